@@ -1,21 +1,45 @@
 import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
-// A layer may import only the layers after it.
-const layers = [['cfn'], ['engine', 'helm'], ['clusters'], ['kube'], ['aws'], ['runtime'], ['objects'], ['contract']];
+const DOORS = ['lambda', 'cli', 'cdk'];
+// A folder of core/ may import only those after it.
+const LAYERS = [
+  ['plan'],
+  ['helm'],
+  ['engine'],
+  ['clusters'],
+  ['kube'],
+  ['aws'],
+  ['net'],
+  ['packaging', 'cue'],
+  ['cloudformation'],
+  ['objects'],
+  ['contract'],
+];
 
 const forbidImports = (files, regex, message) => ({
   files,
   rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] },
 });
 
-const importDirection = layers.map((folders, depth) =>
-  forbidImports(
-    folders.map((folder) => `lambda/${folder}/**`),
-    `^(\\.\\./)+(${['index', 'cdk', 'scripts', ...layers.slice(0, depth).flat()].join('|')})(/|$)`,
-    `Imports run one way: ${layers.map((layer) => layer.join(', ')).join(' > ')}.`,
+const upwards = (folders) => `^(\\.\\./)+(${folders.join('|')})(/|$)`;
+
+const importDirection = [
+  ...LAYERS.map((folders, depth) =>
+    forbidImports(
+      folders.map((folder) => `core/${folder}/**`),
+      upwards([...DOORS, 'scripts', ...LAYERS.slice(0, depth).flat()]),
+      `Imports run one way: ${LAYERS.map((layer) => layer.join(', ')).join(' > ')}.`,
+    ),
   ),
-);
+  ...DOORS.map((door) =>
+    forbidImports(
+      [`${door}/**`],
+      upwards([...DOORS.filter((other) => other !== door), 'scripts']),
+      'A door imports only itself and core/.',
+    ),
+  ),
+];
 
 export default tseslint.config(
   { ignores: ['dist', 'cdk.out', '.tools', '.bench', '**/.generated', 'coverage'] },
@@ -23,7 +47,7 @@ export default tseslint.config(
   tseslint.configs.recommended,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   {
-    files: ['{lambda,cdk,scripts,templates}/**/*.ts'],
+    files: ['{lambda,cli,cdk,core,scripts,templates}/**/*.ts'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
@@ -32,9 +56,4 @@ export default tseslint.config(
     },
   },
   ...importDirection,
-  forbidImports(
-    ['cdk/**'],
-    '/lambda/(?!contract/|objects/(object|parse|tree|yaml)$)',
-    'The construct library imports only lambda/contract, and the pure modules that read a manifest.',
-  ),
 );

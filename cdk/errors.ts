@@ -1,5 +1,5 @@
 import type { IConstruct } from 'constructs';
-import { about, Failure } from '../lambda/contract/failure';
+import { about, Failure } from '../core/contract/failure';
 
 /** Thrown for a feature that has a name in the API but that the library does not provide. */
 export class UnsupportedFeatureError extends Failure {

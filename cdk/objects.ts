@@ -1,10 +1,10 @@
 import type { Construct } from 'constructs';
-import { KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../lambda/contract/kubernetes';
-import type { Mapping } from '../lambda/contract/schema';
-import type { KubeObject } from '../lambda/objects/object';
+import { KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../core/contract/kubernetes';
+import type { Mapping } from '../core/contract/schema';
+import type { KubeObject } from '../core/objects/object';
 import { publish } from './core/assets';
 import { hasDeployTimeNumber, toJsonText, type Encoder } from './core/encoder';
-import { stableGzip } from './core/gzip';
+import { stableGzip } from '../core/packaging/stable-gzip';
 import { sha256, shortHash } from './core/hash';
 import { withoutUndefined } from './core/plain';
 import { concerning, invalid } from './errors';

@@ -7,8 +7,8 @@ import * as iam from 'aws-cdk-lib/aws-iam';
 import * as lambda from 'aws-cdk-lib/aws-lambda';
 import * as logs from 'aws-cdk-lib/aws-logs';
 import { Construct, DependencyGroup } from 'constructs';
-import type { ClusterReference } from '../lambda/contract/common';
-import { PROVIDER_FUNCTION, PROVIDER_VARIABLES } from '../lambda/contract/provider';
+import type { ClusterReference } from '../core/contract/common';
+import { PROVIDER_FUNCTION, PROVIDER_VARIABLES } from '../core/contract/provider';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
 

@@ -1,8 +1,8 @@
 import { Annotations, AspectPriority, Aspects, CustomResource, Lazy, Stack, type CfnResource } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import type { GenericSchema } from 'valibot';
-import type { OutputDeclaration } from '../lambda/contract/common';
-import type { Mapping } from '../lambda/contract/schema';
+import type { OutputDeclaration } from '../core/contract/common';
+import type { Mapping } from '../core/contract/schema';
 import { KubernetesCluster } from './cluster/cluster';
 import { differ } from './cluster/eks';
 import { checkProperties } from './core/check-properties';

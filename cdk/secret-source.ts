@@ -2,8 +2,8 @@ import { Token, type IResolvable } from 'aws-cdk-lib';
 import type * as kms from 'aws-cdk-lib/aws-kms';
 import type * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import type * as ssm from 'aws-cdk-lib/aws-ssm';
-import type { SecretReference } from '../lambda/contract/common';
-import { Failure } from '../lambda/contract/failure';
+import type { SecretReference } from '../core/contract/common';
+import { Failure } from '../core/contract/failure';
 import type { Grants } from './core/grants';
 
 /**

@@ -1,8 +1,8 @@
 import type { Context } from 'aws-lambda';
-import type { ResourceEvent } from './cfn/event';
-import { handleResourceEvent } from './cfn/handle';
+import type { ResourceEvent } from './event';
+import { handleResourceEvent } from './handle';
 
 export async function handler(event: ResourceEvent | { Reconcile: unknown }, context: Context): Promise<void> {
-  if ('Reconcile' in event) return (await import('./cfn/reconcile')).handleScheduledEvent(event, context);
+  if ('Reconcile' in event) return (await import('./reconcile')).handleScheduledEvent(event, context);
   return handleResourceEvent(event, context);
 }

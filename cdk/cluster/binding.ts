@@ -1,7 +1,7 @@
 import type { CustomResource } from 'aws-cdk-lib';
 import type * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type { Construct, IConstruct } from 'constructs';
-import type { ClusterReference } from '../../lambda/contract/common';
+import type { ClusterReference } from '../../core/contract/common';
 import type { KubernetesProvider, ProviderOptions } from '../provider';
 
 /** What differs between kinds of cluster. A new cloud is one more function that returns this. */

@@ -4,7 +4,7 @@ import type * as eksV1 from 'aws-cdk-lib/aws-eks';
 import * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
 import type { Construct, IConstruct } from 'constructs';
-import { CLUSTER_ACCESS_POLICY } from '../../lambda/contract/provider';
+import { CLUSTER_ACCESS_POLICY } from '../../core/contract/provider';
 import { invalid } from '../errors';
 import type { KubernetesProvider, ProviderOptions } from '../provider';
 import type { Binder } from './binding';

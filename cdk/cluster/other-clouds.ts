@@ -1,8 +1,8 @@
 import { CfnDeletionPolicy, type CfnResource, CustomResource, type Duration, Lazy, RemovalPolicy } from 'aws-cdk-lib';
 import type * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
-import { CLOUDS_BUNDLE, CLUSTER_RESOURCE_TYPE } from '../../lambda/contract/clouds';
-import { clusterProperties } from '../../lambda/contract/cluster';
-import { isMapping, type Mapping } from '../../lambda/contract/schema';
+import { CLOUDS_BUNDLE, CLUSTER_RESOURCE_TYPE } from '../../core/contract/clouds';
+import { clusterProperties } from '../../core/contract/cluster';
+import { isMapping, type Mapping } from '../../core/contract/schema';
 import { checkProperties } from '../core/check-properties';
 import { withoutUndefined } from '../core/plain';
 import { concerning, invalid } from '../errors';

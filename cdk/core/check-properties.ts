@@ -1,9 +1,9 @@
 import { Token } from 'aws-cdk-lib';
 import type { GenericSchema } from 'valibot';
-import { Failure } from '../../lambda/contract/failure';
-import { AWS_LIMITS } from '../../lambda/contract/limits';
-import { InvalidProperties, parse, type Mapping } from '../../lambda/contract/schema';
-import { field } from '../../lambda/objects/object';
+import { Failure } from '../../core/contract/failure';
+import { AWS_LIMITS } from '../../core/contract/limits';
+import { InvalidProperties, parse, type Mapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 
 /** An update's event carries the old properties and the new, and a little else. */
 const MAX_BYTES = AWS_LIMITS.eventBytes / 2 - 8 * 1024;

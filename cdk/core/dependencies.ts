@@ -1,6 +1,6 @@
 import { CfnResource, Stack, Stage } from 'aws-cdk-lib';
 import type { IConstruct, IDependable } from 'constructs';
-import { nearest } from '../../lambda/contract/nearest';
+import { nearest } from '../../core/contract/nearest';
 import type { KubernetesCluster } from '../cluster/cluster';
 import { invalid } from '../errors';
 import { perStage } from './per-stage';

@@ -1,9 +1,9 @@
 import { Lazy, SecretValue, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import type { IResolvable, IResolveContext } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
-import { Failure } from '../../lambda/contract/failure';
-import { isMapping } from '../../lambda/contract/schema';
-import { displayPath, mapChildren, type Path } from '../../lambda/objects/tree';
+import { Failure } from '../../core/contract/failure';
+import { isMapping } from '../../core/contract/schema';
+import { displayPath, mapChildren, type Path } from '../../core/objects/tree';
 import { SecretSource } from '../secret-source';
 import { plain, withoutUndefined } from './plain';
 

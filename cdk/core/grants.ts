@@ -1,7 +1,7 @@
 import { Fn, Names, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { PROVIDER_ACTIONS, type ProviderFeature } from '../../lambda/contract/provider';
+import { PROVIDER_ACTIONS, type ProviderFeature } from '../../core/contract/provider';
 
 const S3_URL = /^(\{"Fn::Sub":|\{"Fn::Join":\["",\[)?"s3:\/\//;
 

@@ -1,4 +1,4 @@
-import { isMapping, type Mapping } from '../../lambda/contract/schema';
+import { isMapping, type Mapping } from '../../core/contract/schema';
 
 const BY_NAME = [
   'claims',

@@ -1,9 +1,9 @@
 import { ResolutionTypeHint, Token, Tokenization, type IResolvable } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
-import { Failure } from '../../lambda/contract/failure';
-import { LIMITS } from '../../lambda/contract/limits';
-import { isMapping } from '../../lambda/contract/schema';
-import { displayPath, mapChildren, TOO_DEEP, type Path } from '../../lambda/objects/tree';
+import { Failure } from '../../core/contract/failure';
+import { LIMITS } from '../../core/contract/limits';
+import { isMapping } from '../../core/contract/schema';
+import { displayPath, mapChildren, TOO_DEEP, type Path } from '../../core/objects/tree';
 
 /**
  * A copy of the caller's value that holds JSON types only, with every token in its string or number form.

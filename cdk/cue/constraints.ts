@@ -1,8 +1,8 @@
 import { Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { concerning } from '../errors';
-import { describeProblem } from './run';
-import { vetKnownFields } from './unknowns';
+import { describeProblem } from '../../core/cue/run';
+import { vetKnownFields } from '../../core/cue/unknowns';
 
 export interface ConstraintOptions {
   /**

@@ -1,9 +1,9 @@
 import { Token } from 'aws-cdk-lib';
-import { Failure } from '../../lambda/contract/failure';
-import { isMapping } from '../../lambda/contract/schema';
-import { someScalar } from '../../lambda/objects/tree';
+import { Failure } from '../../core/contract/failure';
+import { isMapping } from '../../core/contract/schema';
+import { someScalar } from '../../core/objects/tree';
 import { plain } from '../core/plain';
-import { exportCue } from './run';
+import { exportCue } from '../../core/cue/run';
 
 export interface CueSource {
   /** A `.cue` file, or the folder of a package. */

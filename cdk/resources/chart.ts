@@ -1,8 +1,8 @@
 import { Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { Failure } from '../../lambda/contract/failure';
+import { Failure } from '../../core/contract/failure';
 import { publish } from '../core/assets';
-import { chartArchive } from '../core/chart-archive';
+import { chartArchive } from '../../core/packaging/chart-archive';
 import type { Grants } from '../core/grants';
 
 /** The names that these projects' own instructions give to `helm repo add`. */

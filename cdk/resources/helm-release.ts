@@ -1,8 +1,8 @@
 import type { Construct } from 'constructs';
-import { Failure } from '../../lambda/contract/failure';
-import { HELM_RESOURCE_TYPE, helmProperties } from '../../lambda/contract/helm';
-import { isMapping, type Mapping } from '../../lambda/contract/schema';
-import { parseYamlDocuments } from '../../lambda/objects/yaml';
+import { Failure } from '../../core/contract/failure';
+import { HELM_RESOURCE_TYPE, helmProperties } from '../../core/contract/helm';
+import { isMapping, type Mapping } from '../../core/contract/schema';
+import { parseYamlDocuments } from '../../core/objects/yaml';
 import { Encoder, toJsonText } from '../core/encoder';
 import { plain } from '../core/plain';
 import { concerning } from '../errors';

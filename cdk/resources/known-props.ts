@@ -1,5 +1,5 @@
 import type { IConstruct } from 'constructs';
-import { nearest } from '../../lambda/contract/nearest';
+import { nearest } from '../../core/contract/nearest';
 import { invalid } from '../errors';
 import type { ApplyOptions, ObjectsOptions, ResourceOptions } from '../options';
 import type { K8sConfigMapProps } from './config-map';

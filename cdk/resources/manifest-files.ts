@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { Failure } from '../../lambda/contract/failure';
-import { LIMITS } from '../../lambda/contract/limits';
-import type { KubeObject } from '../../lambda/objects/object';
-import { parseManifest } from '../../lambda/objects/parse';
+import { Failure } from '../../core/contract/failure';
+import { LIMITS } from '../../core/contract/limits';
+import type { KubeObject } from '../../core/objects/object';
+import { parseManifest } from '../../core/objects/parse';
 import { concerning } from '../errors';
 
 /** The objects in a file, or in every YAML and JSON file below a folder, in order of name. */

@@ -1,9 +1,9 @@
 import type { Construct } from 'constructs';
-import { Failure } from '../../lambda/contract/failure';
-import { unknownName } from '../../lambda/contract/nearest';
-import type { Mapping } from '../../lambda/contract/schema';
-import type { KubeObject } from '../../lambda/objects/object';
-import { parseManifest } from '../../lambda/objects/parse';
+import { Failure } from '../../core/contract/failure';
+import { unknownName } from '../../core/contract/nearest';
+import type { Mapping } from '../../core/contract/schema';
+import type { KubeObject } from '../../core/objects/object';
+import { parseManifest } from '../../core/objects/parse';
 import { plain } from '../core/plain';
 import { exportObjects, type CueSource } from '../cue/source';
 import { concerning } from '../errors';

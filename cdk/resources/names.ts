@@ -1,5 +1,5 @@
 import { Token } from 'aws-cdk-lib';
-import { Failure } from '../../lambda/contract/failure';
+import { Failure } from '../../core/contract/failure';
 
 const LABEL = { pattern: /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, length: 63, extra: '"-"' };
 const SUBDOMAIN = { pattern: /^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$/, length: 253, extra: '"-" or "."' };

@@ -1,7 +1,7 @@
 import { SizeRoundingBehavior, type Size } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Mapping } from '../../lambda/contract/schema';
-import { field } from '../../lambda/objects/object';
+import type { Mapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 import type { Patch, PersistentVolumeClaimSpec } from '../api';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';

@@ -1,5 +1,5 @@
 import { Token } from 'aws-cdk-lib';
-import type { Mapping } from '../../lambda/contract/schema';
+import type { Mapping } from '../../core/contract/schema';
 import type { Container, EnvFromSource, EnvVar, PodSpec, Volume, VolumeMount } from '../api';
 import { shortHash } from '../core/hash';
 import { invalid } from '../errors';

@@ -1,5 +1,5 @@
-import { isMapping, type Mapping } from '../../lambda/contract/schema';
-import type { KubeObject } from '../../lambda/objects/object';
+import { isMapping, type Mapping } from '../../core/contract/schema';
+import type { KubeObject } from '../../core/objects/object';
 
 /** For each field that refers to an object: that object's kind, and the keys that may hold its name. */
 const REFERENCES = new Map<string, [kind: string, ...keys: string[]]>([

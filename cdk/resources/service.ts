@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { isMapping } from '../../lambda/contract/schema';
-import { field } from '../../lambda/objects/object';
+import { isMapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 import type { Patch, ServicePort, ServiceSpec } from '../api';
 import { invalid } from '../errors';
 import { K8sLoadBalanced } from './load-balanced';

@@ -1,8 +1,8 @@
 import { Annotations } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Mapping } from '../../lambda/contract/schema';
-import type { KubeObject } from '../../lambda/objects/object';
-import { parseManifest } from '../../lambda/objects/parse';
+import type { Mapping } from '../../core/contract/schema';
+import type { KubeObject } from '../../core/objects/object';
+import { parseManifest } from '../../core/objects/parse';
 import { differ } from '../cluster/eks';
 import type { Name } from '../core/dependencies';
 import { merge } from '../core/merge';

@@ -1,7 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Mapping } from '../../lambda/contract/schema';
-import { field } from '../../lambda/objects/object';
+import type { Mapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 import type { Container, LabelSelector } from '../api';
 import { invalid } from '../errors';
 import { podSpec, type PodProps } from './pod';

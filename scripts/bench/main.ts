@@ -1,7 +1,7 @@
 import { cpus, loadavg } from 'node:os';
 import { resolve } from 'node:path';
 import { Argument, InvalidArgumentError, program } from 'commander';
-import { messageOf } from '../../lambda/contract/failure';
+import { messageOf } from '../../core/contract/failure';
 import { startLocalCloud } from '../local/cloud';
 import { FaultProxy } from '../local/network/fault-proxy';
 import { output } from '../tools/run';

@@ -1,5 +1,5 @@
-import { HELM_RESOURCE_TYPE } from '../../lambda/contract/helm';
-import { KUBERNETES_RESOURCE_TYPE } from '../../lambda/contract/kubernetes';
+import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
+import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
 import type { Properties } from '../local/cloudformation/event';
 import { toolPath } from '../tools/tools';
 import type { Contender } from './contender';

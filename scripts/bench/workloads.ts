@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { KubeObject } from '../../lambda/objects/object';
-import { parseManifest } from '../../lambda/objects/parse';
+import type { KubeObject } from '../../core/objects/object';
+import { parseManifest } from '../../core/objects/parse';
 import { PROJECT_ROOT } from '../tools/tools';
 
 export interface Workload {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
-import type { BuiltInTypes } from '../../lambda/kube/built-in-schemas';
+import type { BuiltInTypes } from '../../core/kube/built-in-schemas';
 
 const MODULE = 'virtual:built-in-types';
 

@@ -4,7 +4,7 @@ import { builtInTypesPlugin } from './built-in-types';
 /** Writes the command as one file, so that installing the package pulls in nothing else. */
 export async function bundleCli(outfile: string): Promise<void> {
   await build({
-    entryPoints: ['scripts/cli/main.ts'],
+    entryPoints: ['cli/main.ts'],
     outfile,
     bundle: true,
     platform: 'node',

@@ -1,4 +1,4 @@
-import { CLOUDS_BUNDLE } from '../../lambda/contract/clouds';
+import { CLOUDS_BUNDLE } from '../../core/contract/clouds';
 import { bundleFunction } from './bundle';
 import { buildCdk } from './cdk';
 import { bundleCli } from './cli';
@@ -13,7 +13,7 @@ async function build(): Promise<void> {
   if (process.argv[2] === 'lambda') return;
   await bundleCli('dist/cli/index.js');
   await buildCdk();
-  const entryPoints = ['lambda/index.ts', 'lambda/clouds.ts', 'scripts/cli/main.ts', 'cdk/index.ts'];
+  const entryPoints = ['lambda/index.ts', 'lambda/clouds.ts', 'cli/main.ts', 'cdk/index.ts'];
   await writeNotices(entryPoints, 'dist/THIRD-PARTY-NOTICES.txt');
 }
 

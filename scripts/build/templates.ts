@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { bundlesIn } from '../template/inline-code';
-import { packageTemplate } from '../template/package';
-import { readTemplate } from '../template/read';
+import { bundlesIn } from '../../core/packaging/inline-code';
+import { packageTemplate } from '../../core/packaging/package';
+import { readTemplate } from '../../core/cloudformation/template/read';
 
 /** The templates in a folder, at any depth. What they package lies beside them, in `manifests` or `charts` folders. */
 export function templateNames(folder: string): string[] {

@@ -1,9 +1,9 @@
-import { HELM_RESOURCE_TYPE } from '../../lambda/contract/helm';
-import type { ResourceHandler, ResourceRequest, ResourceResponse } from '../stack/handler';
-import { Stack } from '../stack/stack';
-import { emptyState, type StackEvent } from '../stack/state';
-import { splitAttribute } from '../template/intrinsics';
-import { isCustomResource, own } from '../template/template';
+import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
+import type { ResourceHandler, ResourceRequest, ResourceResponse } from '../../core/cloudformation/stack/handler';
+import { Stack } from '../../core/cloudformation/stack/stack';
+import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
+import { splitAttribute } from '../../core/cloudformation/template/intrinsics';
+import { isCustomResource, own } from '../../core/cloudformation/template/template';
 import { toolPath } from '../tools/tools';
 import { partitionOf } from './aws/account';
 import { publishStandIn } from './charts/stand-in';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { ParameterValues } from '../template/parameters';
-import { own, type TemplateSource } from '../template/template';
+import type { ParameterValues } from '../../core/cloudformation/template/parameters';
+import { own, type TemplateSource } from '../../core/cloudformation/template/template';
 import type { LocalCloud } from './cloud';
 import { GOOGLE_ACCOUNT } from './clouds/google-identity';
 import { backupKey } from './operators/velero';

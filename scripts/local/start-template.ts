@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { Failure } from '../../lambda/contract/failure';
+import { Failure } from '../../core/contract/failure';
 import { templateNames } from '../build/templates';
-import { bundlesIn } from '../template/inline-code';
-import { packageTemplate } from '../template/package';
-import { parseTemplate, readTemplate } from '../template/read';
-import type { TemplateSource } from '../template/template';
+import { bundlesIn } from '../../core/packaging/inline-code';
+import { packageTemplate } from '../../core/packaging/package';
+import { parseTemplate, readTemplate } from '../../core/cloudformation/template/read';
+import type { TemplateSource } from '../../core/cloudformation/template/template';
 import { PROJECT_ROOT, usersPath } from '../tools/tools';
 
 const TEMPLATES = join(PROJECT_ROOT, 'templates');

@@ -1,10 +1,14 @@
 import { once } from 'node:events';
 import { basename, dirname, extname } from 'node:path';
 import { Command } from 'commander';
-import { messageOf } from '../../lambda/contract/failure';
-import { formatEvent } from '../stack/format';
-import { type ParameterValues, parseAssignments, requireParameters } from '../template/parameters';
-import type { TemplateSource } from '../template/template';
+import { messageOf } from '../../core/contract/failure';
+import { formatEvent } from '../../core/cloudformation/stack/format';
+import {
+  type ParameterValues,
+  parseAssignments,
+  requireParameters,
+} from '../../core/cloudformation/template/parameters';
+import type { TemplateSource } from '../../core/cloudformation/template/template';
 import { type LocalCloud, startLocalCloud } from './cloud';
 import { OtherClouds } from './clouds/other-clouds';
 import { startOperators } from './operators';

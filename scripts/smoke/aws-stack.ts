@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { S3 } from '@aws-sdk/client-s3';
-import { Failure } from '../../lambda/contract/failure';
+import { Failure } from '../../core/contract/failure';
 
 const POLL_MS = 5000;
 

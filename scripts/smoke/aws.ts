@@ -3,11 +3,11 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { connect } from '../../lambda/clusters/connect';
-import { Failure, messageOf } from '../../lambda/contract/failure';
-import { KubeClient } from '../../lambda/kube/client';
-import { field, type KubeObject } from '../../lambda/objects/object';
-import { Deadline } from '../../lambda/runtime/deadline';
+import { connect } from '../../core/clusters/connect';
+import { Failure, messageOf } from '../../core/contract/failure';
+import { KubeClient } from '../../core/kube/client';
+import { field, type KubeObject } from '../../core/objects/object';
+import { Deadline } from '../../core/net/deadline';
 import { PROJECT_ROOT } from '../tools/tools';
 import { AwsStack } from './aws-stack';
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { brotliDecompressSync } from 'node:zlib';
-import { LIMITS } from '../../lambda/contract/limits';
-import { PROVIDER_FUNCTION } from '../../lambda/contract/provider';
-import { isMapping } from '../../lambda/contract/schema';
-import type { InlineCode } from '../template/inline-code';
-import type { Resource, Template } from '../template/template';
+import { LIMITS } from '../../core/contract/limits';
+import { PROVIDER_FUNCTION } from '../../core/contract/provider';
+import { isMapping } from '../../core/contract/schema';
+import type { InlineCode } from '../../core/packaging/inline-code';
+import type { Resource, Template } from '../../core/cloudformation/template/template';
 
 export interface Finding {
   readonly matches: boolean;

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { CLOUDS_BUNDLE } from '../../lambda/contract/clouds';
-import { messageOf } from '../../lambda/contract/failure';
-import { bundlesIn } from '../template/inline-code';
-import { readTemplate } from '../template/read';
+import { CLOUDS_BUNDLE } from '../../core/contract/clouds';
+import { messageOf } from '../../core/contract/failure';
+import { bundlesIn } from '../../core/packaging/inline-code';
+import { readTemplate } from '../../core/cloudformation/template/read';
 import { PROJECT_ROOT, usersPath } from '../tools/tools';
 import { verifyFunctions } from './inlined-code';
 

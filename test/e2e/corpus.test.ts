@@ -2,7 +2,7 @@
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { parseManifest } from '../../lambda/objects/parse';
+import { parseManifest } from '../../core/objects/parse';
 import { sharedCorpus, sharedPath, testWith } from '../support/corpus';
 import { eventually } from '../support/eventually';
 import { asEntries, sample, settings, widget, widgetCrd } from '../support/samples';

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
-import { readTemplate } from '../../scripts/template/read';
+import { readTemplate } from '../../core/cloudformation/template/read';
 import { localStack, type TestStackOptions } from './stack';
 import type { World } from './world';
 

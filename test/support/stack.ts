@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import type { Outcome as Delivery } from '../../scripts/local/cloudformation/custom-resources';
 import { createLocalStack, type LocalStackOptions } from '../../scripts/local/stack';
-import type { ResourceRequest } from '../../scripts/stack/handler';
-import type { DeployOptions } from '../../scripts/stack/stack';
-import type { StackEvent } from '../../scripts/stack/state';
-import { readTemplate, templateFrom } from '../../scripts/template/read';
-import type { TemplateSource } from '../../scripts/template/template';
+import type { ResourceRequest } from '../../core/cloudformation/stack/handler';
+import type { DeployOptions } from '../../core/cloudformation/stack/stack';
+import type { StackEvent } from '../../core/cloudformation/stack/state';
+import { readTemplate, templateFrom } from '../../core/cloudformation/template/read';
+import type { TemplateSource } from '../../core/cloudformation/template/template';
 import { PROJECT_ROOT } from '../../scripts/tools/tools';
 import type { World } from './world';
 

@@ -1,4 +1,4 @@
-import { AWS_LIMITS } from '../../../lambda/contract/limits';
+import { AWS_LIMITS } from '../../../core/contract/limits';
 import { type FunctionOptions, LocalFunction } from '../lambda/function';
 import type { Answer } from '../network/loopback';
 import type { Account } from './account';

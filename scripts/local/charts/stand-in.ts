@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parse } from 'yaml';
-import type { ResourceRequest } from '../../stack/handler';
+import type { ResourceRequest } from '../../../core/cloudformation/stack/handler';
 import type { Charts } from './charts';
 
 const STAND_INS = join(__dirname, 'stand-ins');

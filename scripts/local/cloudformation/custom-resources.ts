@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { AWS_LIMITS } from '../../../lambda/contract/limits';
+import { AWS_LIMITS } from '../../../core/contract/limits';
 import type { Account } from '../aws/account';
 import { checkAsyncPayload, type Lambda } from '../aws/lambda';
 import { AwsError } from '../aws/service';

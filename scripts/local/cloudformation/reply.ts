@@ -1,4 +1,4 @@
-import { AWS_LIMITS } from '../../../lambda/contract/limits';
+import { AWS_LIMITS } from '../../../core/contract/limits';
 import type { ResourceEvent } from './event';
 
 /** What CloudFormation makes of a request. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import type { KubeObject } from '../../../lambda/objects/object';
+import type { KubeObject } from '../../../core/objects/object';
 import type { ControlPlane } from './control-plane';
 
 export class KubeError extends Error {

@@ -1,4 +1,4 @@
-import { field, type KubeObject } from '../../../lambda/objects/object';
+import { field, type KubeObject } from '../../../core/objects/object';
 
 // An object picks its fate with an image such as `stand-in/crash-loop` or `stand-in/delay:1500`,
 // or with an annotation of the same name, such as `stand-in/never-ready: ''` or `stand-in/delay: '1500'`.

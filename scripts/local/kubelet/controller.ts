@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../../lambda/objects/object';
+import type { KubeObject } from '../../../core/objects/object';
 import { type KubeAdmin, KubeError } from '../cluster/admin';
 import { delayOf } from './behaviour';
 

@@ -1,4 +1,4 @@
-import { field, type KubeObject } from '../../../lambda/objects/object';
+import { field, type KubeObject } from '../../../core/objects/object';
 import type { KubeAdmin } from '../cluster/admin';
 import { patch, runningDeployment } from './operator';
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../../lambda/objects/object';
+import type { KubeObject } from '../../../core/objects/object';
 import type { LocalCloud } from '../cloud';
 import { Controller } from '../kubelet/controller';
 import { reconcileApplication } from './argo-cd';

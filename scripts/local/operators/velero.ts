@@ -1,4 +1,4 @@
-import { field, type KubeObject } from '../../../lambda/objects/object';
+import { field, type KubeObject } from '../../../core/objects/object';
 import { evaluate } from '../aws/policy';
 import type { LocalCloud } from '../cloud';
 import { KubeError } from '../cluster/admin';

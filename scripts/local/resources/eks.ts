@@ -1,4 +1,4 @@
-import { CLUSTER_ACCESS_POLICY } from '../../../lambda/contract/provider';
+import { CLUSTER_ACCESS_POLICY } from '../../../core/contract/provider';
 import type { LocalCloud } from '../cloud';
 import type { StandIn } from './stand-in';
 

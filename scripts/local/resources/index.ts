@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import type { Mapping } from '../../../lambda/contract/schema';
-import type { ResourceHandler } from '../../stack/handler';
-import type { ResourceState } from '../../stack/state';
+import type { Mapping } from '../../../core/contract/schema';
+import type { ResourceHandler } from '../../../core/cloudformation/stack/handler';
+import type { ResourceState } from '../../../core/cloudformation/stack/state';
 import type { Account } from '../aws/account';
 import { bucket } from './bucket';
 import { eksAccessEntry, eksCluster, podIdentity } from './eks';

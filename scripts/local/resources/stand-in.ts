@@ -1,4 +1,4 @@
-import type { Mapping } from '../../../lambda/contract/schema';
+import type { Mapping } from '../../../core/contract/schema';
 import type { LocalCloud } from '../cloud';
 
 export interface StandInContext {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readTemplate } from '../../../scripts/template/read';
+import { readTemplate } from '../../../core/cloudformation/template/read';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 import { configMap, entry, project, summary } from '../../support/cli';

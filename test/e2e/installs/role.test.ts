@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { PROVIDER_ACTIONS } from '../../../lambda/contract/provider';
-import { providersIn } from '../../../scripts/template/provider';
-import { templateFrom } from '../../../scripts/template/read';
+import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
+import { providersIn } from '../../../core/packaging/provider';
+import { templateFrom } from '../../../core/cloudformation/template/read';
 import { eventually } from '../../support/eventually';
 import { localStack } from '../../support/stack';
 import { BUNDLE, useWorld } from '../../support/world';

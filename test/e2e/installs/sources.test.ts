@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
-import { LIMITS } from '../../../lambda/contract/limits';
+import { LIMITS } from '../../../core/contract/limits';
 import { useWorld } from '../../support/world';
 import { configMap, entry, scene, service } from './fixtures';
 

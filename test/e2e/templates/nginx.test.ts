@@ -1,4 +1,4 @@
-import { parseTemplate } from '../../../scripts/template/read';
+import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { builtTemplate, localStack } from '../../support/stack';
 import { useWorld } from '../../support/world';
 

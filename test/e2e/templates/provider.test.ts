@@ -1,5 +1,5 @@
 import { evaluate } from '../../../scripts/local/aws/policy';
-import { parseTemplate } from '../../../scripts/template/read';
+import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { builtTemplate, localStack } from '../../support/stack';
 import { useWorld } from '../../support/world';
 

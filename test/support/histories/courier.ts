@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Outcome } from '../../../scripts/local/cloudformation/custom-resources';
 import type { ResourceEvent } from '../../../scripts/local/cloudformation/event';
 import type { FaultProxy } from '../../../scripts/local/network/fault-proxy';
-import type { ResourceRequest } from '../../../scripts/stack/handler';
+import type { ResourceRequest } from '../../../core/cloudformation/stack/handler';
 import { ageLease, sendAndKill } from '../claims';
 import type { World } from '../world';
 import { isRelease } from './design';

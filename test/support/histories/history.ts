@@ -1,6 +1,6 @@
-import type { KubeObject } from '../../../lambda/objects/object';
+import type { KubeObject } from '../../../core/objects/object';
 import { randomFaults } from '../../../scripts/local/network/fault-proxy';
-import type { DeployOptions } from '../../../scripts/stack/stack';
+import type { DeployOptions } from '../../../core/cloudformation/stack/stack';
 import { inlineChart } from '../charts';
 import { claimsOf } from '../claims';
 import { localStack } from '../stack';

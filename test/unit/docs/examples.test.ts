@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Outline } from '../../../scripts/cli/offline/outline';
-import { Input } from '../../../scripts/cli/template/input';
-import { engineResources } from '../../../scripts/cli/template/selection';
+import { Outline } from '../../../cli/offline/outline';
+import { Input } from '../../../cli/template/input';
+import { engineResources } from '../../../cli/template/selection';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 
 const docs = readdirSync(join(PROJECT_ROOT, 'docs')).map((name) => `docs/${name}`);

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { kubernetesProperties } from '../../../lambda/contract/kubernetes';
-import { AWS_LIMITS, LIMITS } from '../../../lambda/contract/limits';
-import { PROVIDER_ACTIONS, PROVIDER_VARIABLES } from '../../../lambda/contract/provider';
+import { kubernetesProperties } from '../../../core/contract/kubernetes';
+import { AWS_LIMITS, LIMITS } from '../../../core/contract/limits';
+import { PROVIDER_ACTIONS, PROVIDER_VARIABLES } from '../../../core/contract/provider';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 
 /** One column of the table in a section. */

@@ -1,5 +1,5 @@
-import { prerequisitesOf, resourceGraph } from '../../../scripts/template/graph';
-import { isCustomResource } from '../../../scripts/template/template';
+import { prerequisitesOf, resourceGraph } from '../../../core/cloudformation/template/graph';
+import { isCustomResource } from '../../../core/cloudformation/template/template';
 import { expandedTemplate, TEMPLATE_NAMES } from './sources';
 
 // A resource of any other AWS type is taken to be needed by every custom resource, so a new one is checked by default.

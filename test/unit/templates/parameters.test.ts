@@ -1,5 +1,5 @@
 import { localParameters } from '../../../scripts/local/start-account';
-import { requireParameters, resolveParameters } from '../../../scripts/template/parameters';
+import { requireParameters, resolveParameters } from '../../../core/cloudformation/template/parameters';
 import { expandedTemplate, TEMPLATE_NAMES } from './sources';
 
 test.each(['provider.yaml', 'quickstart.yaml'])('%s groups, labels and constrains every parameter', (name) => {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { templateNames } from '../../../scripts/build/templates';
-import { expandProviders } from '../../../scripts/template/provider';
-import { readTemplate } from '../../../scripts/template/read';
+import { expandProviders } from '../../../core/packaging/provider';
+import { readTemplate } from '../../../core/cloudformation/template/read';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 
 const FOLDER = join(PROJECT_ROOT, 'templates');

@@ -5,9 +5,10 @@ import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 const read = (...path) => readFileSync(join(PROJECT_ROOT, ...path), 'utf8');
 
 /** The function's source files, without their comment lines. */
-const sources = readdirSync(join(PROJECT_ROOT, 'lambda'), { recursive: true, encoding: 'utf8' })
+const sources = ['lambda', 'core']
+  .flatMap((folder) => readdirSync(join(PROJECT_ROOT, folder), { recursive: true }).map((name) => join(folder, name)))
   .filter((name) => name.endsWith('.ts'))
-  .map((name) => read('lambda', name).replace(/^\s*(\/\/|\/?\*).*$/gm, ''));
+  .map((name) => read(name).replace(/^\s*(\/\/|\/?\*).*$/gm, ''));
 
 const keys = read('docs/troubleshooting.md')
   .split('\n\n')

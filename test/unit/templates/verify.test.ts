@@ -1,5 +1,5 @@
-import { inlineCode } from '../../../scripts/template/inline-code';
-import { templateFrom } from '../../../scripts/template/read';
+import { inlineCode } from '../../../core/packaging/inline-code';
+import { templateFrom } from '../../../core/cloudformation/template/read';
 import { verifyFunctions } from '../../../scripts/verify/inlined-code';
 
 const ours = inlineCode(Buffer.from('exports.handler = () => "ours";'));

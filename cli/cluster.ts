@@ -1,0 +1,57 @@
+import { connect, connectLikeKubectl } from '../core/clusters/connect';
+import { Failure, messageOf } from '../core/contract/failure';
+import { Session, type SessionOptions } from '../core/engine/session';
+import type { Connection } from '../core/kube/connection';
+import { Redactor } from '../core/objects/redact';
+import { Deadline } from '../core/net/deadline';
+import type { Options } from './options';
+import { Secrets } from './secrets';
+
+export const LONGEST_RUN_MS = 7 * 24 * 3600_000;
+const FIRST_CONTACT_MS = 15_000;
+const READING_MS = 10 * 60_000;
+const GRACE_MS = 10_000;
+
+/** The one cluster that a command works on. */
+export class Cluster {
+  readonly redactor = new Redactor();
+
+  private constructor(
+    private readonly connection: Connection,
+    private readonly options: Options,
+    readonly secrets: Secrets,
+  ) {}
+
+  static async find(options: Options, secrets = new Secrets(options)): Promise<Cluster> {
+    // A kubeconfig's credentials are renewed under this deadline for as long as the command runs.
+    const connection = await (options.cluster === undefined
+      ? connectLikeKubectl(options.context, Deadline.after(LONGEST_RUN_MS))
+      : connect(options.cluster, Deadline.after(4 * FIRST_CONTACT_MS)));
+    // Unlike a stack's new role, a person's access is not about to take effect.
+    const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets);
+    // The engine would wait for a cluster that does not answer until its time is up.
+    await cluster.session(({ client }) => client.json({ path: '/api' }), {
+      deadline: Deadline.after(FIRST_CONTACT_MS),
+    });
+    return cluster;
+  }
+
+  get name(): string {
+    return this.connection.name;
+  }
+
+  async session<T>(work: (session: Session) => Promise<T>, settings: Partial<SessionOptions> = {}): Promise<T> {
+    const options: SessionOptions = {
+      deadline: Deadline.after(READING_MS),
+      graceMs: GRACE_MS,
+      stateNamespace: this.options.stateNamespace,
+      redactor: this.redactor,
+      readSecret: this.secrets.read,
+      log: () => undefined,
+      ...settings,
+    };
+    return Session.run(this.connection, options, work).catch((error: unknown) => {
+      throw new Failure(this.redactor.redact(messageOf(error)));
+    });
+  }
+}

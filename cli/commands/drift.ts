@@ -1,0 +1,73 @@
+import { Failure } from '../../core/contract/failure';
+import type { Session } from '../../core/engine/session';
+import { isHelmRelease } from '../../core/objects/helm-release';
+import type { KubeObject } from '../../core/objects/object';
+import type { ResourceState } from '../../core/cloudformation/stack/state';
+import { Cluster } from '../cluster';
+import { driftOf, wasChangedByHand } from '../deployed/drift';
+import { type Deployed, findStack } from '../deployed/find';
+import type { Options } from '../options';
+import { fieldChanges } from '../output/fields';
+import { maskingFor } from '../output/masking';
+import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
+import { count, print, printable, printJson } from '../output/terminal';
+import type { Secrets } from '../secrets';
+import { stackOf } from '../template/input';
+
+export async function drift(template: string | undefined, options: Options): Promise<number> {
+  const name = stackOf(template, options);
+  const cluster = await Cluster.find(options);
+  return cluster.session(async (session) => {
+    const deployed = await findStack(session, name);
+    if (!deployed) {
+      throw new Failure(`There is no stack ${name} in ${cluster.name}`, {
+        remedy: 'Check --stack-name, the cluster and --state-namespace.',
+      });
+    }
+    const resources = Object.values(deployed.state.resources);
+    const rows: Row[] = [];
+    for (const resource of resources) rows.push(...(await rowsOf(session, deployed, resource, cluster.secrets)));
+
+    const { stackId } = deployed.state;
+    if (options.json) {
+      printJson({ stack: stackId, totals: totalsOf(rows), changes: rows });
+    } else {
+      print(printable(`Stack ${stackId} in ${cluster.name}`), '');
+      printRows(rows);
+      const totals = Object.entries(totalsOf(rows)).map(([state, amount]) => `${amount} ${state}`);
+      print(rows.length > 0 ? `Drift: ${totals.join(', ')}.` : `No drift in ${count(resources.length, 'resource')}.`);
+      printMissingValues(rows);
+    }
+    return exitCodeOf(rows);
+  });
+}
+
+/** Each field's `before` is what the stack applied, and its `after` what the cluster has. */
+async function rowsOf(session: Session, deployed: Deployed, state: ResourceState, secrets: Secrets): Promise<Row[]> {
+  const resource = state.logicalId;
+  const found = await driftOf(session, deployed, state, secrets);
+  if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];
+  const maskingOf = maskingFor([found.claim], session.options.redactor);
+  const release = found.claim.items.find(({ address }) => isHelmRelease(address))?.address.name;
+  const drifted = found.drifts.map(({ item: { address }, state, live, object, result, manager }): Row => {
+    const row = { resource, action: state, object: address, release: manager && release };
+    if (!live || state !== 'differs') return row;
+    if (isHelmRelease(live)) return { ...row, why: describeRevision(live) };
+    const undone = fieldChanges(live, result ?? object, maskingOf(address), result === undefined);
+    const fields = undone.map(({ path, before, after }) => ({ path, before: after, after: before }));
+    return { ...row, fields };
+  });
+  const unchecked = [...found.unchecked].map(([{ address }, unknown]): Row => ({
+    resource,
+    action: 'unknown',
+    object: address,
+    unknown,
+  }));
+  return [...drifted, ...unchecked];
+}
+
+function describeRevision(release: KubeObject): string {
+  const { revision, state, chartVersion } = release.status as Record<string, unknown>;
+  const cause = wasChangedByHand(release) ? 'was made outside the stack' : 'has other values or did not succeed';
+  return `revision ${revision}, ${state} with chart version ${chartVersion}, ${cause}`;
+}

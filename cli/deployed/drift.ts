@@ -1,0 +1,64 @@
+import type { Claim, Item } from '../../core/engine/claims/claim';
+import { type Drift, findDrift } from '../../core/engine/drift/drift';
+import { readValues } from '../../core/engine/apply/render';
+import type { Session } from '../../core/engine/session';
+import { storedIn } from '../../core/helm/release';
+import { isOurs } from '../../core/helm/storage';
+import { isHelmRelease } from '../../core/objects/helm-release';
+import { field, type KubeObject } from '../../core/objects/object';
+import { findPlaceholders } from '../../core/objects/placeholders';
+import type { ResourceState } from '../../core/cloudformation/stack/state';
+import type { Secrets } from '../secrets';
+import { type Deployed, heldBy } from './find';
+
+export interface ResourceDrift {
+  readonly claim: Claim;
+  readonly drifts: readonly Drift[];
+  /** The items that cannot be compared, with the secrets that they lack. */
+  readonly unchecked: ReadonlyMap<Item, string[]>;
+}
+
+/** Undefined if the resource's last operation did not succeed, which leaves nothing to compare with. */
+export async function driftOf(
+  session: Session,
+  deployed: Deployed,
+  resource: ResourceState,
+  secrets: Secrets,
+): Promise<ResourceDrift | undefined> {
+  const head = heldBy(deployed, resource);
+  const claim = head?.state === 'applied' ? await session.claims.load(head.key) : undefined;
+  if (!claim) return undefined;
+  const available = Object.entries(claim.secrets).filter(([name]) => secrets.has(name));
+  const unchecked = new Map<Item, string[]>();
+  for (const item of claim.items.filter(({ mode }) => mode === 'Apply' || mode === 'Patch')) {
+    const lacking = [...findPlaceholders(item).secrets].filter((name) => !secrets.has(name));
+    if (lacking.length > 0)
+      unchecked.set(
+        item,
+        lacking.map((name) => `secret:${name}`),
+      );
+  }
+  const values = await readValues(session, { ...claim, secrets: Object.fromEntries(available) });
+  const items = claim.items.filter((item) => !unchecked.has(item));
+  const drifts = await findDrift(session, { ...claim, items }, values, deployed.listing);
+  // This much can be told without the secrets.
+  for (const item of unchecked.keys()) {
+    const [live, object] = [await session.objects.read(item.address, 'metadata'), item.content as KubeObject];
+    if (live ? !wasChangedByHand(live) : field(object, 'spec', 'ttlSecondsAfterFinished') !== undefined) continue;
+    drifts.push({ item, state: live ? 'differs' : 'missing', live, object });
+    unchecked.delete(item);
+  }
+  return { claim, drifts, unchecked };
+}
+
+/** Whether `apply` can leave a resource alone if its properties are the same. */
+export async function isIntact(...call: Parameters<typeof driftOf>): Promise<boolean> {
+  // What keeps the comparison from working comes up again, with its remedy, if the resource is still wanted.
+  const found = await driftOf(...call).catch(() => undefined);
+  return found !== undefined && found.drifts.length === 0 && found.unchecked.size === 0;
+}
+
+/** Whether it is a Helm release whose latest revision is someone else's. */
+export function wasChangedByHand(live: KubeObject): boolean {
+  return isHelmRelease(live) && !isOurs(storedIn(live).latest);
+}

@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { Failure, messageOf } from '../../core/contract/failure';
+import { AWS_LIMITS } from '../../core/contract/limits';
+import { apply } from '../../core/engine/apply/apply';
+import { formatPhysicalId } from '../../core/engine/claims/physical-id';
+import { keyOf } from '../../core/engine/rules/succession';
+import { Lock } from '../../core/engine/claims/lock';
+import { deleteResource } from '../../core/engine/delete/delete';
+import { orderOf, type Request, stackName } from '../../core/engine/request';
+import type { Session } from '../../core/engine/session';
+import { Deadline } from '../../core/net/deadline';
+import type { ResourceRequest, ResourceResponse } from '../../core/cloudformation/stack/handler';
+import { Stack, type StackOptions } from '../../core/cloudformation/stack/stack';
+import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
+import { type Cluster, LONGEST_RUN_MS } from '../cluster';
+import type { Progress } from '../output/progress';
+import { desiredOf } from '../template/resource-types';
+import { type Deployed, findStack } from './find';
+import { RecordStore, type StackRecord } from './record';
+
+/** Comes early when the user interrupts. */
+class InterruptibleDeadline extends Deadline {
+  override readonly signal: AbortSignal;
+
+  constructor(
+    milliseconds: number,
+    private readonly interrupt: AbortSignal,
+  ) {
+    super(Date.now() + milliseconds);
+    const controller = new AbortController();
+    setMaxListeners(0, controller.signal);
+    setTimeout(() => controller.abort(), milliseconds).unref();
+    interrupt.addEventListener('abort', () => controller.abort());
+    this.signal = controller.signal;
+  }
+
+  override remainingMs(): number {
+    return this.interrupt?.aborted ? 0 : super.remainingMs();
+  }
+}
+
+/** Takes CloudFormation's place for one `apply` or `destroy`: hands each request to the engine, and keeps the record. */
+export class Operation {
+  readonly stack: Stack;
+  readonly record: StackRecord;
+
+  constructor(
+    private readonly held: HeldStack,
+    private readonly progress: Progress,
+    private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & { interrupt?: AbortSignal } = {},
+  ) {
+    const { name, deployed } = held;
+    this.stack = new Stack({
+      name,
+      state: deployed?.state ?? emptyState(newStackId(name)),
+      lookup: settings.lookup,
+      handler: (request) => this.handle(request),
+      onEvent: (event: StackEvent) => {
+        progress.event(event);
+        settings.onEvent?.(event);
+      },
+    });
+    this.record = { requests: {}, clock: 0, ...deployed?.record, state: this.stack.state };
+  }
+
+  private async handle(asked: ResourceRequest): Promise<ResourceResponse> {
+    const { record } = this;
+    const { LogicalResourceId: logicalId, ResourceProperties: properties, PhysicalResourceId: heldId } = asked;
+    const now = (record.clock = Math.max(Date.now(), record.clock + 1));
+    const request: Request = {
+      stackId: asked.StackId,
+      logicalId,
+      id: asked.RequestId,
+      order: orderOf(now, now),
+      startedAt: Date.now(),
+    };
+    record.requests[logicalId] = request.id;
+
+    const timeoutMs = 1000 * (Number(properties.ServiceTimeout) || AWS_LIMITS.serviceTimeoutSeconds);
+    // The requests that come after an interrupt are its rollback.
+    const interrupt =
+      this.settings.interrupt?.aborted || asked.RequestType === 'Delete' ? undefined : this.settings.interrupt;
+    const deadline = interrupt ? new InterruptibleDeadline(timeoutMs, interrupt) : Deadline.after(timeoutMs);
+    let physicalId = heldId ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
+    const perform = async (session: Session): Promise<ResourceResponse['Data']> => {
+      if (asked.RequestType === 'Delete') return void (await deleteResource(session, { request, physicalId }));
+      const desired = desiredOf(asked.ResourceType, properties);
+      const onClaim = (claimed: string): void => void (physicalId = claimed);
+      return (await apply(session, { request, desired, physicalId: heldId, onClaim })).outputs;
+    };
+    try {
+      await this.held.store.save(record);
+      const Data = await this.held.cluster.session(
+        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes)),
+        { deadline, log: this.progress.logOf(logicalId) },
+      );
+      return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data };
+    } catch (error) {
+      return {
+        Status: 'FAILED',
+        PhysicalResourceId: physicalId,
+        Reason: interrupt?.aborted ? 'Interrupted.' : messageOf(error),
+      };
+    }
+  }
+}
+
+export function newStackId(name: string): string {
+  return `cfn-kubernetes:stack/${name}/${randomUUID()}`;
+}
+
+/** A stack that no other `apply` or `destroy` is working on. */
+export interface HeldStack {
+  readonly name: string;
+  readonly cluster: Cluster;
+  readonly session: Session;
+  readonly store: RecordStore;
+  readonly deployed?: Deployed;
+}
+
+export async function holdStack<T>(
+  cluster: Cluster,
+  stack: string,
+  progress: Progress,
+  work: (held: HeldStack) => Promise<T>,
+): Promise<T> {
+  const name = stackName(stack);
+  const now = Date.now();
+  const request = { stackId: name, logicalId: '*', id: randomUUID(), order: orderOf(now, now), startedAt: now };
+  const holding = async (session: Session): Promise<T> => {
+    if (await Lock.isTaken(session, request)) progress.note(`Waiting for another run on stack ${name} to end.`);
+    return Lock.take(session, request, 'delete', async () => {
+      const store = new RecordStore(session, name);
+      const deployed = await findStack(session, stack, store);
+      refuseCloudFormations(stack, deployed);
+      return work({ name, cluster, session, store, deployed });
+    });
+  };
+  return cluster.session(holding, { deadline: Deadline.after(LONGEST_RUN_MS) });
+}
+
+export function refuseCloudFormations(stack: string, deployed: Deployed | undefined): void {
+  if (deployed ? deployed.record : stack === stackName(stack)) return;
+  throw new Failure(`Stack ${deployed?.state.stackId ?? stack} is not one that apply created`, {
+    remedy: 'Change or delete it through CloudFormation, or choose another --stack-name.',
+  });
+}

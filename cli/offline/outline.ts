@@ -1,0 +1,161 @@
+import type { GenericSchema } from 'valibot';
+import { messageOf } from '../../core/contract/failure';
+import { InvalidProperties, isMapping, type Mapping, parse } from '../../core/contract/schema';
+import type { Item } from '../../core/engine/claims/claim';
+import type { Desired } from '../../core/engine/apply/desired';
+import { resolveReferences } from '../../core/engine/apply/references';
+import type { Edge } from '../../core/objects/graph';
+import { displayName } from '../../core/objects/identity';
+import { field } from '../../core/objects/object';
+import { Deadline } from '../../core/net/deadline';
+import type { Evaluator } from '../../core/cloudformation/template/evaluate';
+import type { Path, Resource } from '../../core/cloudformation/template/template';
+import { desiredOf, PROPERTY_SCHEMAS } from '../template/resource-types';
+import { markedNames, withMarkers } from '../template/unknowns';
+import { placeInNamespaces } from './scope';
+
+/** `path` starts at the resource's evaluated properties. */
+export interface Mistake {
+  readonly path: Path;
+  /** A whole sentence, or with `isPredicate` the rest of one that the path begins. */
+  readonly message: string;
+  readonly isPredicate?: boolean;
+}
+
+/** As much of a Kubernetes or Helm resource as can be told without a cluster, AWS or a download. */
+export class Outline {
+  readonly mistakes: Mistake[] = [];
+  /** The parts that could not be looked into, and why. */
+  readonly unread: { path: Path; entry?: string; why: string }[] = [];
+  items: Item[] = [];
+  /** Between entries. */
+  edges: readonly Edge[] = [];
+  private readonly positions = new Map<unknown, number>();
+
+  private constructor(
+    readonly id: string,
+    readonly type: string,
+    /** With a marker for each unknown value. */
+    readonly properties: Mapping,
+  ) {}
+
+  static async of(evaluator: Evaluator, id: string): Promise<Outline> {
+    const { Type } = evaluator.source.template.Resources[id] as Resource;
+    const outline = new Outline(id, Type, withMarkers(evaluator.properties(id)));
+    const readable = outline.readableProperties();
+    if (readable) await outline.read(readable);
+    return outline;
+  }
+
+  /** Where an item's content is written. */
+  pathOf({ entry }: Pick<Item, 'entry'>): Path {
+    const position = this.positions.get(entry);
+    return position === undefined ? [] : ['Objects', position];
+  }
+
+  /** The properties less those that are invalid only because their value is unknown. */
+  private readableProperties(): Mapping | undefined {
+    const properties = structuredClone(this.properties);
+    for (const isRetry of [false, true]) {
+      const problems = problemsIn(PROPERTY_SCHEMAS[this.type]!, properties);
+      if (problems.length === 0) return properties;
+      if (isRetry) break;
+      for (const { path, message } of problems) {
+        const value = field(properties, ...path);
+        const unknown = typeof value === 'string' && !/known property/.test(message) ? markedNames(value) : [];
+        if (unknown.length === 0) this.mistakes.push({ path, message, isPredicate: true });
+        else if (path[0] === 'Namespace') properties.Namespace = 'unknown';
+        else this.leaveOut(properties, path, unknown);
+      }
+      if (this.mistakes.length > 0) break;
+    }
+    return undefined;
+  }
+
+  private leaveOut(properties: Mapping, path: Path, unknown: readonly string[]): void {
+    this.unread.push({ path, why: `it needs ${unknown.join(', ')}` });
+    const [parent, key] = [field(properties, ...path.slice(0, -1)) as Mapping, path.at(-1) as string];
+    if (path.length === 2 && path[0] === 'Objects') parent[key] = standIn({ name: `entry-${key}` });
+    else if (key === 'source') Object.assign(parent, standIn(parent));
+    else delete parent[key];
+  }
+
+  private async read(properties: Mapping): Promise<void> {
+    const entries = Array.isArray(properties.Objects) ? (properties.Objects as Mapping[]) : [];
+    for (const [position, entry] of entries.entries()) {
+      this.positions.set(entry.name, position);
+      if (!(await this.isReadable(properties, entry, ['Objects', position]))) entries[position] = standIn(entry);
+    }
+    try {
+      const desired = desiredOf(this.type, properties);
+      this.items = await itemsOf(desired);
+      placeInNamespaces(this.items, desired.properties.Namespace);
+      this.edges = resolveReferences(this.items, desired.properties).edges;
+    } catch (error) {
+      // What an unknown value stands for may be just what is missing.
+      const isExcused = markedNames(messageOf(error)).length > 0 || this.unread.some(({ entry }) => !entry);
+      if (!isExcused) this.mistakes.push({ path: this.blame(messageOf(error)), message: messageOf(error) });
+    }
+    this.items = this.items.filter(({ content }) => content?.apiVersion !== STAND_IN_VERSION);
+  }
+
+  /** Each entry is read alone first, so that all mistakes are reported, each at its own line. */
+  private async isReadable(properties: Mapping, entry: Mapping, path: Path): Promise<boolean> {
+    const skip = (why: string): boolean => {
+      this.unread.push({ path, entry: String(entry.name), why });
+      return false;
+    };
+    if (entry.source !== undefined && !String(entry.source).startsWith('data:')) return skip('it is a download');
+    try {
+      await itemsOf(desiredOf(this.type, { ...properties, Objects: [{ ...entry, dependsOn: [] }] }));
+      return true;
+    } catch (error) {
+      const unknown = markedNames([
+        entry.content,
+        entry.source,
+        /parameter:/.test(JSON.stringify(entry)) && properties.Parameters,
+      ]);
+      const mayBeTheCause = !isMapping(entry.content) || /must be|may not/.test(messageOf(error));
+      if (unknown.length > 0 && mayBeTheCause && !/line \d/i.test(messageOf(error)))
+        return skip(`it needs ${unknown.join(', ')}`);
+      this.mistakes.push({ path: [...path, entry.source ? 'source' : 'content'], message: messageOf(error) });
+      return false;
+    }
+  }
+
+  /** The engine's messages begin with what they concern. */
+  private blame(message: string): Path {
+    const [, output] = /^Output ([\w.-]+)/.exec(message) ?? [];
+    if (output) return ['Outputs', output];
+    const item = this.items.find(({ address }) => message.startsWith(`${displayName(address)}:`));
+    const [, named] = /^(?:Entry|Two entries are named|The entries form a cycle:) (\S+?)[:.]? /.exec(message) ?? [];
+    return this.pathOf({ entry: item?.entry ?? named ?? '' });
+  }
+}
+
+const STAND_IN_VERSION = 'cfn-kubernetes.invalid/v1';
+
+/** An entry of one object, so that what refers to it by name still finds it. */
+function standIn(entry: Mapping): Mapping {
+  const metadata = { name: encodeURIComponent(String(entry.name)).replaceAll('%', '-') };
+  return {
+    ...entry,
+    source: undefined,
+    sha256: undefined,
+    content: { apiVersion: STAND_IN_VERSION, kind: 'Entry', metadata },
+  };
+}
+
+export function problemsIn(schema: GenericSchema, properties: Mapping): InvalidProperties['problems'] {
+  try {
+    parse(schema, properties);
+    return [];
+  } catch (error) {
+    if (error instanceof InvalidProperties) return error.problems;
+    throw error;
+  }
+}
+
+function itemsOf(desired: Desired): Promise<Item[]> {
+  return desired.items(new Map(), Deadline.after(10 * 60_000));
+}

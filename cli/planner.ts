@@ -1,0 +1,180 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../core/contract/failure';
+import { InvalidProperties, type Mapping } from '../core/contract/schema';
+import { parsePhysicalId } from '../core/engine/claims/physical-id';
+import { digestOfProperties } from '../core/engine/apply/desired';
+import { Plan } from '../core/plan/plan';
+import { UnknownKind } from '../core/plan/discovery';
+import { orderOf, stackName } from '../core/engine/request';
+import type { Session } from '../core/engine/session';
+import { inOrder } from '../core/cloudformation/stack/order';
+import { type Removal, removed, superseded } from '../core/cloudformation/stack/removal';
+import { isSettled, type ResourceState } from '../core/cloudformation/stack/state';
+import type { Evaluator } from '../core/cloudformation/template/evaluate';
+import { own, type Resource } from '../core/cloudformation/template/template';
+import { unknownNames } from '../core/cloudformation/template/unknown';
+import { dataLossOf } from './data-loss';
+import { isIntact } from './deployed/drift';
+import { type Deployed, heldBy } from './deployed/find';
+import { newStackId } from './deployed/operation';
+import { fieldChanges } from './output/fields';
+import { maskingFor } from './output/masking';
+import type { Row } from './output/report';
+import type { Secrets } from './secrets';
+import type { Input } from './template/input';
+import { desiredOf } from './template/resource-types';
+import type { Selection } from './template/selection';
+import { forThisCluster } from './template/standalone';
+import { markedNames, marker, withMarkers } from './template/unknowns';
+
+export interface Intent {
+  readonly input: Input;
+  readonly selection: Selection;
+  readonly secrets: Secrets;
+}
+
+/** Goes through a stack's requests in the order of a deployment, and has the engine rehearse each. */
+export class Planner {
+  private readonly plan: Plan;
+  private readonly stackId: string;
+  private readonly evaluator: Evaluator;
+  /** What `Ref` and `Fn::GetAtt` give for the resources planned so far. */
+  private readonly attributes = new Map<string, unknown>();
+  /** For resources that cannot be planned object by object. */
+  private readonly rows: Row[] = [];
+  private readonly changing = new Set<string>();
+  private readonly removals: Removal[] = [];
+
+  constructor(
+    private readonly session: Session,
+    private readonly deployed: Deployed | undefined,
+    private readonly intent: Intent,
+  ) {
+    const { input } = intent;
+    const valueOf = (name: string): string => own(input.values, name) ?? marker(name);
+    this.plan = new Plan(session, { valueOf, namesIn: markedNames });
+    this.stackId = deployed?.state.stackId ?? newStackId(stackName(input.stack));
+    if (deployed) this.attributes.set('AWS::StackId', this.stackId);
+    this.evaluator = input.evaluator((name) => this.attributes.get(name));
+  }
+
+  async run(): Promise<Row[]> {
+    const { selection } = this.intent;
+    for (const id of selection.keys()) await this.planResource(id);
+    const { resources = {}, replaced = [] } = this.deployed?.state ?? {};
+    const dropped = Object.values(resources).filter(({ logicalId }) => !selection.has(logicalId));
+    const removals = [...dropped.map(removed), ...replaced.map(superseded), ...this.removals];
+    await dropAll(this.plan, removals);
+    return [...(await rowsOf(this.session, this.plan)), ...this.rows];
+  }
+
+  private async planResource(id: string): Promise<void> {
+    const { input, secrets } = this.intent;
+    const { Type, UpdateReplacePolicy } = input.source.template.Resources[id] as Resource;
+    const written = this.evaluator.properties(id);
+    const isCloudFormations = this.deployed !== undefined && !this.deployed.record;
+    const properties = withMarkers(forThisCluster(written, secrets));
+    const current = own(this.deployed?.state.resources ?? {}, id);
+    const undecided = unknownNames(this.evaluator.isIncluded(id));
+    this.changing.add(id);
+    if (undecided.length > 0) return this.giveUp(id, 'its condition is undecided', undecided);
+    if (current && (await this.isLeftAlone(current, isCloudFormations ? written : properties)))
+      return void this.changing.delete(id);
+
+    const unknown = markedNames(properties);
+    try {
+      const desired = desiredOf(Type, properties);
+      const inNames = markedNames(desired.inline);
+      if (inNames.length > 0) return this.giveUp(id, 'the names of its objects are not known', inNames);
+      const now = Math.max(Date.now(), this.deployed?.record?.clock ?? 0) + this.attributes.size + 1;
+      const request = {
+        stackId: this.stackId,
+        logicalId: id,
+        id: randomUUID(),
+        order: orderOf(now, now),
+        startedAt: now,
+      };
+      const { physicalId, outputs } = await this.plan.apply({ request, desired, physicalId: current?.physicalId });
+      this.supply(id, physicalId === current?.physicalId ? physicalId : marker(id), outputs);
+      if (current && physicalId !== current.physicalId) {
+        this.removals.push(superseded({ ...current, updateReplacePolicy: UpdateReplacePolicy }));
+      }
+    } catch (error) {
+      if (unknown.length > 0 && (error instanceof InvalidProperties || markedNames(messageOf(error)).length > 0)) {
+        return this.giveUp(id, 'its properties are not all known', unknown);
+      }
+      const installer = this.intent.selection.get(id)?.find((other) => this.changing.has(other));
+      if (error instanceof UnknownKind && installer) {
+        return this.giveUp(id, `${error.problem} yet, but ${installer} may install it`);
+      }
+      this.rows.push({ resource: id, action: 'fail', why: messageOf(error) });
+    }
+  }
+
+  /** CloudFormation sends no Update for the same properties. `apply` sends one all the same after drift. */
+  private async isLeftAlone(current: ResourceState, properties: Mapping): Promise<boolean> {
+    const deployed = this.deployed as Deployed;
+    const head = heldBy(deployed, current);
+    if (!isSettled(current) || head?.digest !== digestOfProperties(withMarkers(properties))) return false;
+    if (deployed.record && !(await isIntact(this.session, deployed, current, this.intent.secrets))) return false;
+    const claim = await this.session.claims.load(head.key);
+    if (!claim) return false;
+    this.plan.leave(claim);
+    const outputs = Object.entries(claim.outputs).map(([name, { value }]) => [name, value]);
+    this.supply(current.logicalId, current.physicalId, { ...Object.fromEntries(outputs), ...current.attributes });
+    return true;
+  }
+
+  private supply(id: string, ref: string, attributes: Mapping): void {
+    this.attributes.set(id, ref);
+    for (const [name, value] of Object.entries(attributes)) this.attributes.set(`${id}.${name}`, value);
+  }
+
+  private giveUp(resource: string, why: string, unknown?: readonly string[]): void {
+    this.rows.push({ resource, action: 'unknown', why, unknown });
+  }
+}
+
+export async function planDestruction(session: Session, { state }: Deployed): Promise<Row[]> {
+  const plan = new Plan(session, { valueOf: marker, namesIn: markedNames });
+  await dropAll(plan, [...Object.values(state.resources).map(removed), ...state.replaced.map(superseded)]);
+  return rowsOf(session, plan);
+}
+
+/** One at a time, dependents first. */
+async function dropAll(plan: Plan, removals: readonly Removal[]): Promise<void> {
+  const ordered: Removal[] = [];
+  await inOrder(
+    removals,
+    ({ resource }, other) => other.resource.dependsOn.includes(resource.logicalId),
+    async (removal) => ordered.push(removal) > 0,
+  );
+  for (const { resource, retain } of ordered) {
+    const id = parsePhysicalId(resource.physicalId);
+    if (id) await plan.drop(id.key, retain);
+  }
+}
+
+async function rowsOf(session: Session, plan: Plan): Promise<Row[]> {
+  const changes = plan.changes();
+  const maskingOf = maskingFor(
+    plan.claims,
+    session.options.redactor,
+    changes.flatMap(({ before }) => before ?? []),
+  );
+  const rows: Row[] = [];
+  for (const { logicalId, action, address, release, before, after, why, unknown } of changes) {
+    const isEdit = before && after && (action === 'update' || action === 'replace' || action === 'unknown');
+    rows.push({
+      resource: logicalId,
+      action,
+      object: address,
+      release: release?.name,
+      why: why && session.options.redactor.redact(why),
+      unknown,
+      fields: isEdit ? fieldChanges(before, after, maskingOf(address), action === 'replace') : undefined,
+      dataLoss: before && (action === 'delete' || action === 'replace') ? await dataLossOf(session, before) : undefined,
+    });
+  }
+  return rows;
+}

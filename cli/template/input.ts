@@ -1,0 +1,102 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { Failure } from '../../core/contract/failure';
+import type { Mapping } from '../../core/contract/schema';
+import { stackName } from '../../core/engine/request';
+import { field } from '../../core/objects/object';
+import { mapChildren, type Path } from '../../core/objects/tree';
+import { Evaluator, type Lookup } from '../../core/cloudformation/template/evaluate';
+import { PSEUDO_PARAMETERS, splitAttribute } from '../../core/cloudformation/template/intrinsics';
+import { localSources } from '../../core/packaging/local-sources';
+import { type ParameterValues, parseAssignments, suggest } from '../../core/cloudformation/template/parameters';
+import { expandProviders } from '../../core/packaging/provider';
+import { readTemplate } from '../../core/cloudformation/template/read';
+import { own, type TemplateSource } from '../../core/cloudformation/template/template';
+import type { Options } from '../options';
+import { assetsOf, stackIn, synthesizedName } from './assembly';
+import { isEngineType } from './resource-types';
+
+/** A template as it would be deployed, with all that the command line says about it. */
+export class Input {
+  /** As the file has it. */
+  readonly written: TemplateSource;
+  /** As CloudFormation would get it, less the provider's code. */
+  readonly uploaded: TemplateSource;
+  /** The same with the CDK's assets inside, so that it needs no bucket. */
+  readonly source: TemplateSource;
+  /** The stack's name, or its id if that was given. */
+  readonly stack: string;
+  readonly parameters: ParameterValues;
+  readonly values: ParameterValues;
+
+  constructor(location: string, options: Options) {
+    const file = templateFile(location, options);
+    this.written = readTemplate(file);
+    this.uploaded = withLocalSources(expandProviders(this.written));
+    this.source = withAssets(this.uploaded);
+    this.stack = stackOf(location, options);
+    this.parameters = parseAssignments(options.parameter ?? []);
+    this.values = parseAssignments(options.value ?? []);
+    const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
+    const stray = Object.keys(this.values).find(
+      (name) => !/^(import|ssm|azs):/.test(name) && !Object.hasOwn(known, splitAttribute(name)[0]),
+    );
+    if (stray !== undefined) throw new Failure(`--value ${stray} names nothing in ${file}${suggest(stray, known)}`);
+  }
+
+  readonly lookup: Lookup = (name) =>
+    own(this.values, name) ?? (name === 'AWS::StackName' ? stackName(this.stack) : undefined);
+
+  /** The values of the `NoEcho` parameters. */
+  hiddenValues(): string[] {
+    const hidden = Object.entries(this.source.template.Parameters).filter(([, { NoEcho }]) => NoEcho);
+    return hidden.flatMap(([name, { Default }]) => own(this.parameters, name) ?? Default ?? []);
+  }
+
+  /** `first` is asked before the command line's values. */
+  evaluator(first?: Lookup, source = this.source): Evaluator {
+    const lookup: Lookup = (name) => first?.(name) ?? this.lookup(name);
+    return new Evaluator(source, { parameters: this.parameters, lookup });
+  }
+}
+
+/** The stack that a command means: by flag, else by the name that the CDK gave it, else by the file's name. */
+export function stackOf(location: string | undefined, options: Options): string {
+  if (options.stackName !== undefined) {
+    if (/^[A-Za-z][A-Za-z0-9-]{0,127}$/.test(stackName(options.stackName))) return options.stackName;
+    throw new Failure('--stack-name must be a letter and up to 127 more letters, digits and "-".');
+  }
+  if (location === undefined) throw new Failure('Give a template or --stack-name.');
+  const file = templateFile(location, options);
+  const stem = basename(file).replace(/(\.template)?\.(ya?ml|json)$/i, '');
+  return synthesizedName(file) ?? stem.replace(/[^A-Za-z0-9]+/g, '-').replace(/^(?![A-Za-z])/, 'stack-');
+}
+
+function templateFile(location: string, options: Options): string {
+  const stats = statSync(location, { throwIfNoEntry: false });
+  if (!stats) throw new Failure(`${location} does not exist.`);
+  return stats.isDirectory() ? stackIn(location, options.stackName && stackName(options.stackName)).file : location;
+}
+
+function withLocalSources(source: TemplateSource): TemplateSource {
+  const Resources = structuredClone(source.template.Resources);
+  for (const { path, url } of localSources(source)) {
+    (field(Resources, ...path.slice(1, -1)) as Mapping)[path.at(-1) as string] = url;
+  }
+  return { ...source, template: { ...source.template, Resources } };
+}
+
+function withAssets(source: TemplateSource): TemplateSource {
+  const Resources = structuredClone(source.template.Resources);
+  const assets = [...assetsOf(source.file)];
+  const path: Path = [];
+  const inline = (value: unknown, key: string | number): unknown => {
+    if (key !== 'source' && key !== 'Chart') return path.length < 3 ? mapChildren(value, path, inline) : value;
+    const [, file] = assets.find(([objectKey]) => JSON.stringify(value).includes(objectKey)) ?? [];
+    return file ? `data:application/gzip;base64,${readFileSync(file, 'base64')}` : value;
+  };
+  for (const resource of Object.values(Resources).filter(({ Type }) => isEngineType(Type) && assets.length > 0)) {
+    resource.Properties = mapChildren(resource.Properties, path, inline) as Mapping;
+  }
+  return { ...source, template: { ...source.template, Resources } };
+}

@@ -1,0 +1,9 @@
+import { dirname } from 'node:path';
+import { bundlesIn } from '../../core/packaging/inline-code';
+import { packageTemplate } from '../../core/packaging/package';
+import type { TemplateSource } from '../../core/cloudformation/template/template';
+
+export function packaged(source: TemplateSource): string {
+  // This runs as dist/cli/index.js, beside the functions' bundles.
+  return packageTemplate(source, bundlesIn(dirname(__dirname)));
+}

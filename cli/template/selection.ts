@@ -1,0 +1,78 @@
+import { distance } from 'fastest-levenshtein';
+import { Failure } from '../../core/contract/failure';
+import { unknownName } from '../../core/contract/nearest';
+import { isMapping } from '../../core/contract/schema';
+import { PROVIDER_VARIABLES } from '../../core/contract/provider';
+import { groupBy } from '../../core/objects/group-by';
+import { field } from '../../core/objects/object';
+import type { Evaluator } from '../../core/cloudformation/template/evaluate';
+import { prerequisitesOf } from '../../core/cloudformation/template/graph';
+import { referencesIn } from '../../core/cloudformation/template/references';
+import {
+  InvalidTemplate,
+  problemAt,
+  type TemplateProblem,
+  type TemplateSource,
+} from '../../core/cloudformation/template/template';
+import { isEngineType, PROPERTY_SCHEMAS } from './resource-types';
+
+/** The resources to run, each with those among them that it needs. A resource comes after all that it needs. */
+export type Selection = ReadonlyMap<string, readonly string[]>;
+
+export function engineResources(evaluator: Evaluator): string[] {
+  return [...evaluator.graph().keys()].filter((id) => isEngineType(evaluator.source.template.Resources[id]!.Type));
+}
+
+/** Resources whose type is nearly one of the engine's. They would be taken for another provider's, and passed by. */
+export function misspeltTypes(source: TemplateSource): TemplateProblem[] {
+  return Object.entries(source.template.Resources).flatMap(([id, { Type }]) => {
+    const meant = Object.keys(PROPERTY_SCHEMAS).find((type) => distance(type.toLowerCase(), Type.toLowerCase()) <= 2);
+    if (!meant || meant === Type) return [];
+    return problemAt(source, ['Resources', id, 'Type'], `is not one of this provider. Did you mean ${meant}?`);
+  });
+}
+
+/** A command works on one cluster, so a template for several must say which of them that stands for. */
+export function select(evaluator: Evaluator, clusterOf: readonly string[] = []): Selection {
+  const { file, template } = evaluator.source;
+  // Such a resource would count as removed from the template, and its objects would be deleted.
+  const misspelt = misspeltTypes(evaluator.source);
+  if (misspelt.length > 0) throw new InvalidTemplate(misspelt);
+  if (!Object.values(template.Resources).some(({ Type }) => isEngineType(Type))) {
+    throw new Failure(`${file} has no Custom::Kubernetes or Custom::HelmRelease resource.`);
+  }
+  const all = engineResources(evaluator);
+  const stray = clusterOf.find((id) => !all.includes(id));
+  if (stray !== undefined) throw unknownName('--cluster-of names', stray, 'a Kubernetes or Helm resource', all);
+  const groups = [...groupBy(all, (id) => clusterName(evaluator, id) ?? '').values()];
+  if (groups.length > 1 && clusterOf.length === 0) {
+    throw new Failure(
+      `${file} deploys to ${groups.length} clusters: ${groups.map((ids) => ids.join(', ')).join('; ')}`,
+      {
+        remedy: `Say which to take, as in --cluster-of ${all[0]}.`,
+      },
+    );
+  }
+  const chosen = new Set(groups.filter((ids) => !clusterOf[0] || ids.some((id) => clusterOf.includes(id))).flat());
+  const graph = evaluator.graph();
+  const needs = [...chosen].map((id) => [id, [...prerequisitesOf(graph, id)].filter((to) => chosen.has(to))] as const);
+  return new Map(needs.sort(([, a], [, b]) => a.length - b.length));
+}
+
+/** The function in the template that serves a resource, if it is there. */
+export function providerOf({ source }: Evaluator, id: string): string | undefined {
+  const { Resources } = source.template;
+  return referencesIn(Resources[id]?.Properties?.ServiceToken, [])
+    .map(({ name }) => name)
+    .find((name) => Resources[name]?.Type === 'AWS::Lambda::Function');
+}
+
+/** Equal for resources that name the same cluster, even if only AWS knows its name. */
+export function clusterName(evaluator: Evaluator, id: string): string | undefined {
+  const provider = providerOf(evaluator, id);
+  const cluster =
+    evaluator.properties(id).Cluster ??
+    (provider && field(evaluator.properties(provider), 'Environment', 'Variables', PROVIDER_VARIABLES.clusterName));
+  if (!isMapping(cluster) || 'names' in cluster) return cluster === undefined ? undefined : String(cluster);
+  return [cluster.Name, cluster.Region, cluster.KubeconfigSecret, cluster.Context].filter(Boolean).join(' ');
+}

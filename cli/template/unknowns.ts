@@ -1,0 +1,34 @@
+import { mapChildren, mapStrings } from '../../core/objects/tree';
+import type { Template } from '../../core/cloudformation/template/template';
+import { Unknown } from '../../core/cloudformation/template/unknown';
+
+// It has no space or comma, so that it stays one scalar inside YAML text.
+const MARKER = /<unknown:([^\s>]+)>/g;
+
+export function marker(name: string): string {
+  return `<unknown:${name}>`;
+}
+
+/** Text stands in for each unknown value, so that the engine can read the rest. */
+export function withMarkers<T>(value: T): T {
+  if (!(value instanceof Unknown)) return mapChildren(value, [], withMarkers) as T;
+  return value.text.replace(/<unknown: ([^>]+)>/g, (_, names: string) => marker(names.replaceAll(', ', '+'))) as T;
+}
+
+/** The names behind the markers anywhere in a value. */
+export function markedNames(value: unknown): string[] {
+  const names = new Set<string>();
+  mapStrings(value, (text) => {
+    for (const [, found] of text.matchAll(MARKER)) found!.split('+').forEach((name) => names.add(name));
+  });
+  return [...names];
+}
+
+/** The flags that would supply these values. */
+export function flagsFor(names: readonly string[], template?: Template): string {
+  const flag = (name: string): string => {
+    if (name.startsWith('secret:')) return `--secret ${name.slice('secret:'.length)}=FILE`;
+    return `${template && Object.hasOwn(template.Parameters, name) ? '--parameter' : '--value'} ${name}=VALUE`;
+  };
+  return names.map(flag).join(' ');
+}

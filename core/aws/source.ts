@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto';
+import { Failure } from '../contract/failure';
+import { LIMITS } from '../contract/limits';
+import type { Deadline } from '../net/deadline';
+import { gunzip } from '../objects/gunzip';
+import { describeUrl, download } from './download';
+
+/** The text of an entry's `source`. `sha256` may be that of the stored bytes or of the decompressed ones. */
+export async function readSource(url: string, sha256: string | undefined, deadline: Deadline): Promise<string> {
+  const subject = describeUrl(url);
+  const stored = await download(url, { deadline, maxBytes: LIMITS.manifestBytes });
+  const plain = stored[0] === 0x1f && stored[1] === 0x8b ? gunzip(stored, subject, LIMITS.manifestBytes) : stored;
+  if (sha256 !== undefined && ![stored, plain].some((bytes) => checksum(bytes) === sha256.toLowerCase())) {
+    throw new Failure(`${subject} has the SHA-256 checksum ${checksum(stored)}, not ${sha256}`, {
+      remedy: 'If the file was meant to change, update sha256.',
+    });
+  }
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(plain);
+  } catch {
+    throw new Failure(`${subject} is not UTF-8 text`, { remedy: 'Save it as UTF-8 YAML or JSON, plain or gzip.' });
+  }
+}
+
+function checksum(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}

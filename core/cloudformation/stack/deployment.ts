@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Failure, messageOf } from '../../contract/failure';
+import { Evaluator, type Lookup } from '../template/evaluate';
+import type { Graph } from '../template/graph';
+import { splitAttribute } from '../template/intrinsics';
+import { MASK, type ParameterValues, requireParameters } from '../template/parameters';
+import { invalidAt, isCustomResource, own, type Resource, type TemplateSource } from '../template/template';
+import { unknownNames } from '../template/unknown';
+import type { Wanted } from './resources';
+import { isSettled, type ResourceState, type StackState } from './state';
+
+/** A template with its parameters, read against a stack's resources as they come into being. */
+export class Deployment {
+  readonly parameters: ParameterValues;
+  readonly graph: Graph;
+  private readonly evaluator: Evaluator;
+  private masking = false;
+
+  /** Throws what CloudFormation refuses before it starts. */
+  constructor(
+    private readonly source: TemplateSource,
+    given: ParameterValues,
+    private readonly state: StackState,
+    outside: Lookup,
+  ) {
+    this.parameters = requireParameters(source, given);
+    const lookup: Lookup = (name) => this.fromResources(name) ?? outside(name);
+    this.evaluator = new Evaluator(source, { parameters: this.parameters, lookup });
+    this.graph = this.evaluator.graph();
+    for (const id of this.graph.keys()) {
+      known(this.evaluator.isIncluded(id), `The condition of ${id}`);
+      const existing = own(state.resources, id)?.type;
+      if (existing === undefined || existing === this.written(id).Type) continue;
+      throw invalidAt(source, ['Resources', id, 'Type'], `cannot change from ${existing}. Use a new logical id`);
+    }
+  }
+
+  written(id: string): Resource {
+    return this.source.template.Resources[id] as Resource;
+  }
+
+  /** Call it once everything that `id` needs is complete. */
+  wanted(id: string): Wanted {
+    const { Type, DeletionPolicy, UpdateReplacePolicy } = this.written(id);
+    const properties = known(this.evaluator.properties(id), id);
+    const current = own(this.state.resources, id);
+    if (isCustomResource(Type)) {
+      if (typeof properties.ServiceToken !== 'string') throw new Failure(`${id} needs a ServiceToken.`);
+      if (current && wasCreated(current) && current.properties.ServiceToken !== properties.ServiceToken) {
+        throw new Failure('Modifying service token is not allowed.');
+      }
+    }
+    return {
+      logicalId: id,
+      type: Type,
+      properties,
+      dependsOn: this.graph.get(id)?.map(({ to }) => to) ?? [],
+      deletionPolicy: DeletionPolicy,
+      updateReplacePolicy: UpdateReplacePolicy,
+    };
+  }
+
+  outputs(): Pick<StackState, 'outputs' | 'exports'> | { reason: string } {
+    this.masking = true;
+    try {
+      const outputs = this.evaluator.outputs().map((output) => known(output, `Output ${output.name}`));
+      const exported = outputs.filter(({ exportName }) => exportName !== undefined);
+      return {
+        outputs: Object.fromEntries(outputs.map(({ name, value }) => [name, String(value)])),
+        exports: Object.fromEntries(exported.map(({ exportName, value }) => [String(exportName), String(value)])),
+      };
+    } catch (error) {
+      return { reason: messageOf(error) };
+    } finally {
+      this.masking = false;
+    }
+  }
+
+  private fromResources(name: string): unknown {
+    const [id, attribute] = splitAttribute(name);
+    const resource = own(this.state.resources, id);
+    if (!resource || attribute === undefined) return resource?.physicalId;
+    const value = own(resource.attributes, attribute);
+    return value !== undefined && resource.noEcho && this.masking ? MASK : value;
+  }
+}
+
+function known<T>(value: T, subject: string): T {
+  const missing = unknownNames(value);
+  if (missing.length > 0) throw new Failure(`${subject} needs ${missing.join(' and ')}, which nothing supplies.`);
+  return value;
+}
+
+export function wasCreated({ status }: ResourceState): boolean {
+  return status !== 'CREATE_IN_PROGRESS' && status !== 'CREATE_FAILED';
+}
+
+/** CloudFormation sends an Update only when a property has changed, or the last one did not succeed. */
+export function isUpToDate(current: ResourceState, wanted: Wanted): boolean {
+  // Through JSON, so that a saved state compares as a live one does.
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  return isSettled(current) && isDeepStrictEqual(plain(current.properties), plain(wanted.properties));
+}

@@ -1,0 +1,230 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { Failure, messageOf } from '../../contract/failure';
+import type { Lookup } from '../template/evaluate';
+import { maskParameters, type ParameterValues } from '../template/parameters';
+import { isCustomResource, own, type TemplateSource } from '../template/template';
+import { Deployment, isUpToDate, wasCreated } from './deployment';
+import type { ResourceHandler } from './handler';
+import { inOrder } from './order';
+import { removeAll, removed, superseded, undone } from './removal';
+import { Resources, type Wanted } from './resources';
+import {
+  emptyState,
+  type ResourceState,
+  STACK_TYPE,
+  type StackEvent,
+  type StackState,
+  type StackStatus,
+} from './state';
+
+export interface StackOptions {
+  readonly name: string;
+  readonly handler: ResourceHandler;
+  /** Supplies `AWS::Region`, `AWS::AccountId`, imports and the rest of what lies outside the stack. */
+  readonly lookup?: Lookup;
+  /** Called as each event happens. `state` is then consistent, and can be saved. */
+  readonly onEvent?: (event: StackEvent) => void;
+  /** A saved state to carry on from, or `emptyState(id)` to choose the stack's id. */
+  readonly state?: StackState;
+}
+
+export interface RollbackOptions {
+  /**
+   * How a custom resource's replacement is undone: by a Delete of the new id alone (the default), or with a
+   * reverse Update before it. AWS documents neither, so a provider must be right under both.
+   */
+  readonly replacementRollback?: 'DeleteOnly' | 'ReverseUpdate';
+}
+
+export interface DeployOptions extends RollbackOptions {
+  readonly parameters?: ParameterValues;
+  readonly disableRollback?: boolean;
+  /** After a failure, stop waiting for running Creates, so that their Delete can overtake them. */
+  readonly abandonCreates?: boolean;
+  /** Cancels the operation: nothing more starts, and the stack rolls back. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Outcome {
+  /** False for a deployment that was rolled back, however cleanly. */
+  readonly succeeded: boolean;
+  readonly status: StackStatus;
+  /** This operation's failed events, the first cause first. */
+  readonly failures: readonly StackEvent[];
+}
+
+const NOT_UPDATABLE = /^(ROLLBACK_|UPDATE_ROLLBACK_(FAILED|IN_PROGRESS)|DELETE_(FAILED|IN_PROGRESS))/;
+
+function newStackId(name: string, lookup?: Lookup): string {
+  const part = (parameter: string): unknown => lookup?.(`AWS::${parameter}`) ?? '';
+  return `arn:${part('Partition') || 'aws'}:cloudformation:${part('Region')}:${part('AccountId')}:stack/${name}/${randomUUID()}`;
+}
+
+/** Sequences a stack's requests as CloudFormation does. What a request does is up to the handler. */
+export class Stack {
+  readonly state: StackState;
+  private readonly resources: Resources;
+  private failures: StackEvent[] = [];
+
+  constructor(private readonly options: StackOptions) {
+    const { name, handler, lookup, state } = options;
+    this.state = state ? structuredClone(state) : emptyState(newStackId(name, lookup));
+    this.resources = new Resources(name, this.state, handler, (event) => this.emit(event));
+  }
+
+  /** Creates the stack or updates it. Throws only if the template, parameters or status forbid a start. */
+  async deploy(source: TemplateSource, options: DeployOptions = {}): Promise<Outcome> {
+    const { state } = this;
+    if (NOT_UPDATABLE.test(state.status)) {
+      throw new Failure(`Stack ${this.options.name} is in ${state.status} state and cannot be updated.`);
+    }
+    const deployment = new Deployment(source, options.parameters ?? {}, state, (name) => this.lookup(name));
+    const isUpdate = state.status === 'CREATE_COMPLETE' || state.status.startsWith('UPDATE_');
+    const action = isUpdate ? 'UPDATE' : 'CREATE';
+    this.failures = [];
+    if (isUpdate) state.baseline ??= { ...state.resources };
+    this.enter(`${action}_IN_PROGRESS`);
+
+    const result = (await this.converge(deployment, options)) ? deployment.outputs() : { reason: this.cause() };
+    if ('reason' in result) {
+      if (options.disableRollback) this.enter(`${action}_FAILED`, result.reason);
+      else await this.undo(options, result.reason);
+      return this.outcome(false);
+    }
+
+    Object.assign(state, result, { parameters: maskParameters(source, deployment.parameters) });
+    delete state.baseline;
+    if (isUpdate) this.enter('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
+    const dropped = Object.values(state.resources).filter(({ logicalId }) => !deployment.graph.has(logicalId));
+    await removeAll(this.resources, [...dropped.map(removed), ...state.replaced.map(superseded)], 'abandon');
+    this.enter(`${action}_COMPLETE`);
+    return this.outcome(true);
+  }
+
+  /** Rolls back a deployment that failed with rollback disabled or was interrupted, or retries a failed rollback. */
+  async rollback(options: RollbackOptions = {}): Promise<Outcome> {
+    if (!this.state.baseline && !/^(CREATE|ROLLBACK)_(FAILED|IN_PROGRESS)$/.test(this.state.status)) {
+      throw new Failure(`Stack ${this.options.name} is in ${this.state.status} state and has nothing to roll back.`);
+    }
+    this.failures = [];
+    return this.outcome(await this.undo(options));
+  }
+
+  /** `retain` lists logical ids to leave behind, as after a failed delete. */
+  async delete({ retain = [] }: { retain?: readonly string[] } = {}): Promise<Outcome> {
+    const { state } = this;
+    this.failures = [];
+    delete state.baseline;
+    this.enter('DELETE_IN_PROGRESS');
+    const removals = [...Object.values(state.resources).map(removed), ...state.replaced.map(superseded)].map(
+      (removal) => (retain.includes(removal.resource.logicalId) ? { ...removal, retain: true } : removal),
+    );
+    const deleted = await removeAll(this.resources, removals, 'block');
+    if (deleted) Object.assign(state, { outputs: {}, exports: {} });
+    this.finish('DELETE', deleted);
+    return this.outcome(deleted);
+  }
+
+  private converge(deployment: Deployment, { signal, abandonCreates }: DeployOptions): Promise<boolean> {
+    const failure = new AbortController();
+    const abandoned = abandonCreates ? once(failure.signal, 'abort') : undefined;
+    return inOrder(
+      [...deployment.graph],
+      ([, edges], [other]) => edges.some(({ to }) => to === other),
+      async ([id]) => {
+        const done = !failure.signal.aborted && !signal?.aborted && (await this.apply(deployment, id, abandoned));
+        if (!done) failure.abort();
+        return done && !signal?.aborted;
+      },
+    );
+  }
+
+  private async apply(deployment: Deployment, id: string, abandoned?: Promise<unknown>): Promise<boolean> {
+    const current = own(this.state.resources, id);
+    let wanted: Wanted;
+    try {
+      wanted = deployment.wanted(id);
+    } catch (error) {
+      const status = current ? 'UPDATE_FAILED' : 'CREATE_FAILED';
+      this.emit({ logicalId: id, type: deployment.written(id).Type, status, reason: messageOf(error) });
+      return false;
+    }
+    if (current && wasCreated(current)) return this.update(current, wanted);
+    // What an earlier attempt left of a failed Create goes first.
+    if (current && !(await this.resources.delete(current))) return false;
+    return this.resources.create(wanted, abandoned);
+  }
+
+  private async update(current: ResourceState, wanted: Wanted): Promise<boolean> {
+    if (!isUpToDate(current, wanted)) return this.resources.update(current, wanted);
+    const { dependsOn, deletionPolicy, updateReplacePolicy } = wanted;
+    this.state.resources[current.logicalId] = { ...current, dependsOn, deletionPolicy, updateReplacePolicy };
+    return true;
+  }
+
+  private async undo(options: RollbackOptions, reason?: string): Promise<boolean> {
+    const { state, resources } = this;
+    const { baseline } = state;
+    const phase = baseline ? 'UPDATE_ROLLBACK' : 'ROLLBACK';
+    this.enter(`${phase}_IN_PROGRESS`, reason);
+    const restored = await inOrder(
+      Object.values(baseline ?? {}),
+      (earlier, other) => earlier.dependsOn.includes(other.logicalId),
+      (earlier) => this.restore(earlier, options),
+    );
+    if (!restored) return this.finish(phase, false);
+
+    if (baseline) this.enter('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
+    const added = Object.values(state.resources).filter(({ logicalId }) => !own(baseline ?? {}, logicalId));
+    const removals = [...added.map(undone), ...state.replaced.map((resource) => ({ resource, retain: false }))];
+    const cleaned = await removeAll(resources, removals, baseline ? 'abandon' : 'block');
+    delete state.baseline;
+    return this.finish(phase, cleaned);
+  }
+
+  private async restore(earlier: ResourceState, { replacementRollback }: RollbackOptions): Promise<boolean> {
+    const current = this.state.resources[earlier.logicalId] ?? earlier;
+    if (current.physicalId === earlier.physicalId) return this.update(current, earlier);
+    if (replacementRollback === 'ReverseUpdate' && isCustomResource(earlier.type)) {
+      return this.resources.update(current, earlier);
+    }
+    this.resources.reinstate(earlier, current);
+    return true;
+  }
+
+  private lookup(name: string): unknown {
+    if (name === 'AWS::StackName') return this.options.name;
+    if (name === 'AWS::StackId') return this.state.stackId;
+    return name === 'AWS::NotificationARNs' ? [] : this.options.lookup?.(name);
+  }
+
+  private cause(): string {
+    const failed = new Set(this.failures.map(({ logicalId }) => logicalId));
+    return failed.size > 0 ? `The following resource(s) failed: [${[...failed].join(', ')}].` : 'Cancelled.';
+  }
+
+  private finish(phase: 'DELETE' | 'ROLLBACK' | 'UPDATE_ROLLBACK', succeeded: boolean): boolean {
+    if (succeeded) this.enter(`${phase}_COMPLETE`);
+    else this.enter(`${phase}_FAILED`, this.cause());
+    return succeeded;
+  }
+
+  private enter(status: StackStatus, reason?: string): void {
+    this.state.status = status;
+    this.emit({ logicalId: this.options.name, type: STACK_TYPE, status, physicalId: this.state.stackId, reason });
+  }
+
+  private emit(details: Omit<StackEvent, 'time'>): void {
+    const event = { time: new Date().toISOString(), ...details };
+    const isOwn = event.physicalId === this.state.stackId;
+    // The stack's own reason matters only where no resource has given one, as for an output that cannot be read.
+    const failed = isOwn ? event.reason !== undefined && this.failures.length === 0 : event.status.endsWith('_FAILED');
+    if (failed) this.failures.push(event);
+    this.options.onEvent?.(event);
+  }
+
+  private outcome(succeeded: boolean): Outcome {
+    return { succeeded, status: this.state.status, failures: this.failures };
+  }
+}

@@ -1,0 +1,209 @@
+import { Failure } from '../../contract/failure';
+import { isMapping, type Mapping } from '../../contract/schema';
+import { checkTemplate } from './check';
+import { asList, asText, asTextOrUnknown, mapScalars, PURE_FUNCTIONS, stringify } from './functions';
+import { type Graph, resourceGraph } from './graph';
+import { asCall, type Call, subParts } from './intrinsics';
+import { isSsmParameter, type ParameterValues, referencedValue, resolveParameters, suggest } from './parameters';
+import { invalidAt, InvalidTemplate, isCustomResource, own, type Path, type TemplateSource } from './template';
+import { concatenate, Unknown, unknownNames } from './unknown';
+
+/**
+ * Supplies what the template does not hold. `undefined` makes the value an `Unknown`. The names are
+ * `AWS::Region` and the like, `Resource`, `Resource.Attribute`, `import:NAME`, `ssm:NAME` and `azs:REGION`.
+ */
+export type Lookup = (name: string) => unknown;
+
+export interface EvaluatorOptions {
+  /** A parameter with no value here and no default is unknown. */
+  readonly parameters?: ParameterValues;
+  readonly lookup?: Lookup;
+}
+
+export interface Output {
+  readonly name: string;
+  readonly value: string | Unknown;
+  readonly exportName?: string | Unknown;
+}
+
+/** Resolves a template's functions as CloudFormation does. `AWS::NoValue` evaluates to `undefined`. */
+export class Evaluator {
+  private readonly parameters: ParameterValues;
+  private readonly lookup: Lookup;
+  private readonly conditions = new Map<string, boolean | Unknown>();
+
+  constructor(
+    readonly source: TemplateSource,
+    { parameters = {}, lookup = () => undefined }: EvaluatorOptions = {},
+  ) {
+    const problems = checkTemplate(source);
+    if (problems.length > 0) throw new InvalidTemplate(problems);
+    this.parameters = resolveParameters(source, parameters);
+    this.lookup = lookup;
+  }
+
+  /** The resources that the conditions leave in, or may leave in, and what each needs. */
+  graph(): Graph {
+    const graph = resourceGraph(this.source.template, (name) => this.condition(name));
+    for (const { from, to, path } of [...graph.values()].flat()) {
+      if (graph.has(to) || this.isIncluded(from) !== true || this.hasUndecidedCondition()) continue;
+      throw invalidAt(this.source, path, `needs ${to}, which its condition leaves out of the stack`);
+    }
+    return graph;
+  }
+
+  isIncluded(id: string): boolean | Unknown {
+    return this.condition(this.source.template.Resources[id]?.Condition);
+  }
+
+  /** The properties that the resource's handler receives. A custom resource's scalars are all text. */
+  properties(id: string): Mapping {
+    const properties = this.typedProperties(id);
+    const type = this.source.template.Resources[id]?.Type ?? '';
+    return isCustomResource(type) ? (stringify(properties) as Mapping) : properties;
+  }
+
+  /** The properties with the numbers and booleans that were written. */
+  typedProperties(id: string): Mapping {
+    const written = this.source.template.Resources[id]?.Properties ?? {};
+    const evaluated = this.evaluate(written, ['Resources', id, 'Properties']) ?? {};
+    return mapScalars(evaluated, (scalar) => this.resolveSsmReferences(scalar)) as Mapping;
+  }
+
+  outputs(): Output[] {
+    return Object.entries(this.source.template.Outputs).flatMap(([name, { Condition, Value, Export }]) => {
+      const included = this.condition(Condition);
+      if (included !== true) return included ? [{ name, value: included }] : [];
+      const text = (value: unknown, ...keys: string[]): string | Unknown => {
+        const path = ['Outputs', name, ...keys];
+        return this.blaming(path, () => asTextOrUnknown(this.evaluate(value, path)));
+      };
+      return [
+        { name, value: text(Value, 'Value'), ...(Export && { exportName: text(Export.Name, 'Export', 'Name') }) },
+      ];
+    });
+  }
+
+  condition(name: string | undefined): boolean | Unknown {
+    if (name === undefined) return true;
+    const path = ['Conditions', name];
+    const value = this.conditions.get(name) ?? this.evaluate(this.source.template.Conditions[name], path);
+    if (typeof value !== 'boolean' && !(value instanceof Unknown)) {
+      throw invalidAt(this.source, path, 'must be Fn::Equals, Fn::And, Fn::Or or Fn::Not');
+    }
+    this.conditions.set(name, value);
+    return value;
+  }
+
+  /** `path` is where `value` is written, for messages. */
+  evaluate(value: unknown, path: Path): unknown {
+    const call = asCall(value, path[0] === 'Conditions');
+    if (call) return this.blaming([...path, call.name], () => this.call(call, [...path, call.name]));
+    if (Array.isArray(value)) return this.operands(value, path).filter((item) => item !== undefined);
+    if (!isMapping(value)) return value;
+    const entries = Object.entries(value).map(([key, item]) => [key, this.evaluate(item, [...path, key])]);
+    return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
+  }
+
+  private operands(list: unknown[], path: Path): unknown[] {
+    return list.map((item, index) => this.evaluate(item, [...path, index]));
+  }
+
+  private call({ name, argument }: Call, path: Path): unknown {
+    if (name === 'Fn::If') return this.choose(asList(argument, 3), path);
+    if (name === 'Fn::Sub') return this.substitute(argument, path);
+    const value = Array.isArray(argument) ? this.operands(argument, path) : this.evaluate(argument, path);
+    const pure = own(PURE_FUNCTIONS, name);
+    if (pure) return pure(value);
+
+    const missing = unknownNames(value);
+    if (missing.length > 0) return new Unknown(missing);
+    switch (name) {
+      case 'Condition':
+        return this.condition(asText(value));
+      case 'Fn::FindInMap':
+        return this.findInMap(asList(value, 3).map(asText));
+      case 'Fn::GetAtt':
+        return this.attribute([value].flat().map(asText).join('.'));
+      case 'Fn::GetAZs':
+        return this.availabilityZones(asText(value) || this.ask('AWS::Region'));
+      case 'Fn::ImportValue':
+        return this.ask(`import:${asText(value)}`);
+      default:
+        return this.ref(asText(value));
+    }
+  }
+
+  private choose([condition, ...branches]: unknown[], path: Path): unknown {
+    const decision = this.condition(asText(condition));
+    if (decision instanceof Unknown) return decision;
+    const taken = decision ? 0 : 1;
+    return this.evaluate(branches[taken], [...path, taken + 1]);
+  }
+
+  private substitute(argument: unknown, path: Path): string | Unknown {
+    const [text, variables] = Array.isArray(argument) ? asList(argument, 2) : [argument, {}];
+    if (!isMapping(variables)) throw new Failure('needs a mapping of variables after its text');
+    const valueOf = (name: string): unknown => {
+      if (Object.hasOwn(variables, name)) return this.evaluate(variables[name], [...path, 1, name]);
+      return name.includes('.') ? this.attribute(name) : this.ref(name);
+    };
+    const parts = subParts(asText(text));
+    return concatenate(
+      parts.map((part) => (typeof part === 'string' ? part : asTextOrUnknown(valueOf(part.variable)))),
+    );
+  }
+
+  private ref(name: string): unknown {
+    if (name === 'AWS::NoValue') return undefined;
+    const parameter = own(this.source.template.Parameters, name);
+    if (!parameter) return this.ask(name);
+    const given = own(this.parameters, name);
+    if (given === undefined) return new Unknown([name]);
+    const value = isSsmParameter(parameter) ? this.ask(`ssm:${given}`) : given;
+    return value instanceof Unknown ? value : referencedValue(parameter, asText(value));
+  }
+
+  private attribute(name: string): unknown {
+    if (!/.\../.test(name)) throw new Failure('needs a resource and an attribute, as in Function.Arn');
+    return this.ask(name);
+  }
+
+  private availabilityZones(region: unknown): unknown {
+    const zones = region instanceof Unknown ? region : this.ask(`azs:${asText(region)}`);
+    return typeof zones === 'string' ? zones.split(',') : zones;
+  }
+
+  private findInMap(keys: string[]): unknown {
+    return keys.reduce<unknown>((level, key) => {
+      const entries = isMapping(level) ? level : {};
+      if (!Object.hasOwn(entries, key)) throw new Failure(`finds no ${key} in Mappings${suggest(key, entries)}`);
+      return entries[key];
+    }, this.source.template.Mappings);
+  }
+
+  /** CloudFormation resolves these itself. It passes the other dynamic references to a custom resource as they are. */
+  private resolveSsmReferences(scalar: unknown): unknown {
+    if (typeof scalar !== 'string') return scalar;
+    const parts = scalar.split(/\{\{resolve:(ssm:[\w./-]+)(?::\d+)?\}\}/);
+    return concatenate(parts.map((part, index) => (index % 2 === 0 ? part : this.ask(part))));
+  }
+
+  private hasUndecidedCondition(): boolean {
+    return [...this.conditions.values()].some((value) => value instanceof Unknown);
+  }
+
+  private ask(name: string): unknown {
+    return this.lookup(name) ?? new Unknown([name]);
+  }
+
+  /** Gives a function's complaint the file and line of the innermost call. */
+  private blaming<T>(path: Path, compute: () => T): T {
+    try {
+      return compute();
+    } catch (error) {
+      if (!(error instanceof Failure) || error instanceof InvalidTemplate) throw error;
+      throw invalidAt(this.source, path, error.message);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import { isMapping } from '../../contract/schema';
+
+export interface Call {
+  readonly name: string;
+  readonly argument: unknown;
+}
+
+/** `Condition` is a function only among the conditions. Elsewhere it is an ordinary key, as in an IAM policy. */
+export function asCall(value: unknown, amongConditions = false): Call | undefined {
+  const [entry, other] = isMapping(value) ? Object.entries(value) : [];
+  if (!entry || other) return undefined;
+  const [name, argument] = entry;
+  const isFunction = name === 'Ref' || name.startsWith('Fn::') || (amongConditions && name === 'Condition');
+  return isFunction ? { name, argument } : undefined;
+}
+
+/** Splits `Resource.Attribute`. The attribute may have dots of its own. */
+export function splitAttribute(name: string): [string, string?] {
+  const dot = name.indexOf('.');
+  return dot < 0 ? [name] : [name.slice(0, dot), name.slice(dot + 1)];
+}
+
+/** The text of a `Fn::Sub` as literal parts and variables. `${!A}` is the literal `${A}`. */
+export function subParts(text: string): (string | { variable: string })[] {
+  return text.split(/\$\{([^{}]*)\}/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    return part.startsWith('!') ? `\${${part.slice(1)}}` : { variable: part.trim() };
+  });
+}
+
+export const PSEUDO_PARAMETERS: readonly string[] = [
+  'AWS::AccountId',
+  'AWS::NotificationARNs',
+  'AWS::NoValue',
+  'AWS::Partition',
+  'AWS::Region',
+  'AWS::StackId',
+  'AWS::StackName',
+  'AWS::URLSuffix',
+];

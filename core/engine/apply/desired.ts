@@ -1,0 +1,154 @@
+import type { CommonProperties, OutputDeclaration } from '../../contract/common';
+import { about, Failure } from '../../contract/failure';
+import {
+  type Entry,
+  KUBERNETES_RESOURCE_TYPE,
+  type KubernetesProperties,
+  kubernetesProperties,
+} from '../../contract/kubernetes';
+import { LIMITS } from '../../contract/limits';
+import { unknownName } from '../../contract/nearest';
+import { type Mapping, parse } from '../../contract/schema';
+import { digest } from '../../objects/digest';
+import { type Address, addressOf, CRD, groupKind, identity, NAMESPACE, namespaceAddress } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { parseManifest } from '../../objects/parse';
+import { withParameters } from '../../objects/placeholders';
+import type { Deadline } from '../../net/deadline';
+import type { Item } from '../claims/claim';
+
+/** Downloads that claims already hold, by key. */
+export type StoredSources = ReadonlyMap<string, KubeObject[]>;
+
+/** What a resource's properties ask for, whatever its type. */
+export interface Desired {
+  readonly type: string;
+  readonly digest: string;
+  readonly properties: CommonProperties;
+  readonly prune: KubernetesProperties['Prune'];
+  /** The objects that are known without a download. */
+  readonly inline: readonly Address[];
+  /** Fresh items on each call. Those that name no namespace have none yet. */
+  items(stored: StoredSources, deadline: Deadline): Promise<Item[]>;
+}
+
+export function digestOfProperties(properties: Mapping): string {
+  const { ServiceToken: _token, ServiceTimeout: _timeout, ...rest } = properties;
+  return digest(rest);
+}
+
+/** Reads the inline content at once, so that a mistake in it needs no cluster to be found. */
+export function desiredObjects(given: Mapping): Desired {
+  const properties = parse(kubernetesProperties, given);
+  const entries = properties.Objects;
+  checkNames(entries);
+  const propertiesDigest = digestOfProperties(given);
+  const inline = new Map(entries.map((entry) => [entry, entry.content && read(entry, entry.content, properties)]));
+
+  async function itemsOf(entry: Entry, stored: StoredSources, deadline: Deadline): Promise<Item[]> {
+    if (entry.source === undefined) return (inline.get(entry) || []).map((content) => itemOf(entry, content));
+    // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
+    const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
+    const objects = stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties);
+    // An upload that went wrong must not pass for the wish to delete everything.
+    if (objects.length === 0) {
+      throw new Failure(`Entry ${entry.name}: its source holds no objects`, {
+        remedy: 'Check the file, or remove the entry.',
+      });
+    }
+    return objects.map((content) => ({ ...itemOf(entry, content), source }));
+  }
+
+  return {
+    type: KUBERNETES_RESOURCE_TYPE,
+    digest: propertiesDigest,
+    properties,
+    prune: properties.Prune,
+    inline: [...inline.values()].flatMap((objects) => (objects || []).map(addressOf)),
+    async items(stored, deadline) {
+      const items: Item[] = [];
+      for (const entry of entries) {
+        const more = await itemsOf(entry, stored, deadline);
+        if (items.length + more.length > LIMITS.objectsPerResource) {
+          throw new Failure(`Objects has more than ${LIMITS.objectsPerResource} objects`, {
+            remedy: 'Split them between several resources.',
+          });
+        }
+        items.push(...more);
+      }
+      return withImpliedNamespace(items, properties);
+    },
+  };
+}
+
+export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace }: CommonProperties): Item[] {
+  const address = namespaceAddress(Namespace);
+  const provides = identity(address);
+  if (!CreateNamespace || items.some((item) => identity({ ...item.address, namespace: undefined }) === provides)) {
+    return items;
+  }
+  const content = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: Namespace } };
+  return [{ address, entry: 'CreateNamespace', mode: 'Apply', role: 'implied', content, provides }, ...items];
+}
+
+export function addressOfOutput(target: Exclude<OutputDeclaration['Object'], string>, namespace: string): Address {
+  return {
+    apiVersion: target.ApiVersion,
+    kind: target.Kind,
+    name: target.Name,
+    namespace: target.Namespace ?? namespace,
+  };
+}
+
+function checkNames(entries: readonly Entry[]): void {
+  const names = new Set<string>();
+  for (const { name } of entries) {
+    if (names.has(name)) throw new Failure(`Two entries are named ${name}`, { remedy: 'Give each its own name.' });
+    names.add(name);
+  }
+  for (const { name, dependsOn } of entries) {
+    const unknown = dependsOn.find((other) => !names.has(other));
+    if (unknown !== undefined) throw unknownName(`Entry ${name} depends on`, unknown, 'an entry', [...names]);
+  }
+}
+
+async function download(entry: Entry, url: string, deadline: Deadline): Promise<string> {
+  const { readSource } = await import('../../aws/source');
+  return readSource(url, entry.sha256, deadline).catch((error) => {
+    throw about(`Entry ${entry.name}`, error);
+  });
+}
+
+function read(entry: Entry, content: NonNullable<Entry['content']>, { Parameters }: CommonProperties): KubeObject[] {
+  try {
+    const objects = parseManifest(content);
+    // A parameter may be part of a name, which must then be checked again.
+    const fill = (object: KubeObject): KubeObject[] => parseManifest(withParameters(object, Parameters));
+    return Object.keys(Parameters).length > 0 ? objects.flatMap(fill) : objects;
+  } catch (error) {
+    throw about(`Entry ${entry.name}`, error);
+  }
+}
+
+function itemOf(entry: Entry, content: KubeObject): Item {
+  const { name, mode, waitFor, retain, recreate, ignore, dependsOn } = entry;
+  return {
+    address: addressOf(content),
+    entry: name,
+    mode,
+    content,
+    provides: providedBy(content),
+    waitFor,
+    untyped: typeof entry.content === 'object' || undefined,
+    retain: retain || undefined,
+    recreate: recreate || undefined,
+    ignore: ignore.length > 0 ? ignore : undefined,
+    dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+  };
+}
+
+function providedBy(object: KubeObject): string | undefined {
+  if (groupKind(object) === NAMESPACE) return identity(namespaceAddress(object.metadata.name));
+  if (groupKind(object) === CRD) return `${field(object, 'spec', 'group')}/${field(object, 'spec', 'names', 'kind')}`;
+  return undefined;
+}

@@ -1,0 +1,105 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Failure } from '../../contract/failure';
+import { hasCode } from '../../kube/errors';
+import { type FieldPath, ownedFields, owns, setValueAt, valueAt } from '../../objects/managed-fields';
+import { FIELD_MANAGER } from '../../objects/marks';
+import type { KubeObject, ManagedFields } from '../../objects/object';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import type { Claim, Item } from '../claims/claim';
+import { type Owner, ownerKey } from '../request';
+import type { Session } from '../session';
+
+type Before = NonNullable<Item['before']>;
+
+export const MANAGER_PREFIX = `${FIELD_MANAGER}-patch-`;
+const PROBE = `${FIELD_MANAGER}-probe`;
+
+// Each resource has its own manager, so that several can patch one object.
+export const managerOf = (owner: Owner): string => `${MANAGER_PREFIX}${ownerKey(owner)}`;
+const entriesOf = (object: KubeObject): ManagedFields[] => object.metadata.managedFields ?? [];
+const byPath = (before: Before): Map<string, Before[number]> =>
+  new Map(before.map((one) => [one.path.join('\n'), one]));
+
+export interface PatchTarget {
+  /** The record of what the patch replaced. It is saved before a further field is overwritten. */
+  readonly claim: Claim;
+  readonly item: Item;
+  /** Whose patch it is. */
+  readonly owner: Owner;
+}
+
+/**
+ * Makes `fields` all that the owner has changed in someone else's object: what an earlier patch of its set and this
+ * one does not goes back to its former value. No fields undoes the patch. Undefined if the object is missing.
+ */
+export async function setPatch(
+  session: Session,
+  target: PatchTarget,
+  fields?: KubeObject,
+): Promise<KubeObject | undefined> {
+  return retry(session.deadline, () =>
+    attempt(session, target, fields).catch((error) => {
+      throw hasCode(error, 409) ? new Failure(error.problem, { retryForMs: UNTIL_DEADLINE }) : error;
+    }),
+  );
+}
+
+async function attempt(
+  session: Session,
+  { claim, item, owner }: PatchTarget,
+  fields?: KubeObject,
+): Promise<KubeObject | undefined> {
+  const { objects } = session;
+  const live = await objects.read(item.address);
+  const manager = managerOf(owner);
+  if (!live || (!fields && !entriesOf(live).some((entry) => entry.manager === manager))) return live;
+  const { apiVersion, kind } = live;
+  const { name, namespace, uid } = live.metadata;
+  const patch = fields ?? { apiVersion, kind, metadata: { name, namespace } };
+  const on = ({ metadata: { resourceVersion } }: KubeObject): KubeObject => ({
+    ...patch,
+    metadata: { ...patch.metadata, uid, resourceVersion },
+  });
+
+  // Only the server knows which list items a patch addresses.
+  const probed = fields && (await objects.apply(on(live), { manager: PROBE, dryRun: true, detail: 'metadata' }));
+  const next = probed && entriesOf(probed).find((entry) => entry.manager === PROBE);
+  const before = rememberValues(item.before ?? [], live, next ? ownedFields(next) : []);
+  if (!isDeepStrictEqual(before, item.before ?? [])) {
+    item.before = before;
+    await session.claims.save(claim);
+  }
+
+  const isOursAlone = (path: FieldPath): boolean =>
+    entriesOf(live).every((entry) => owns(entry, path) === (entry.manager === manager));
+  const dropped = before.filter(
+    ({ path, value }) => value !== undefined && isOursAlone(path) && !(next && owns(next, path)),
+  );
+  // Values go back first, as the apply would otherwise remove a required field such as an image.
+  const restored = await putBack(session, live, dropped);
+  return putBack(session, await objects.apply(on(restored), { manager }), dropped);
+}
+
+/** A field that a patch holds now has its former value on record already. Any other has it in the object. */
+function rememberValues(known: Before, live: KubeObject, paths: readonly FieldPath[]): Before {
+  const patches = entriesOf(live).filter(({ manager }) => manager.startsWith(MANAGER_PREFIX));
+  const remembered = byPath(known);
+  for (const path of paths) {
+    if (remembered.has(path.join('\n')) && patches.some((entry) => owns(entry, path))) continue;
+    const value = valueAt(live, path);
+    remembered.set(path.join('\n'), value === undefined ? { path } : { path, value });
+  }
+  return [...remembered.values()];
+}
+
+async function putBack(session: Session, live: KubeObject, values: Before): Promise<KubeObject> {
+  const restored = structuredClone(live);
+  for (const { path, value } of values) setValueAt(restored, path, value);
+  return isDeepStrictEqual(restored, live) ? live : session.objects.replace(restored);
+}
+
+/** What other patches of the object, newest first, know of its values before any of them. */
+export function inheritedValues(patches: readonly Item[]): Before | undefined {
+  const before = [...byPath([...patches].reverse().flatMap((patch) => patch.before ?? [])).values()];
+  return before.length > 0 ? before : undefined;
+}

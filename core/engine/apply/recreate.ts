@@ -1,0 +1,59 @@
+import { Failure } from '../../contract/failure';
+import { type ApiError, hasCode } from '../../kube/errors';
+import { CRD, groupKind, JOB, NAMESPACE } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { readiness } from '../../objects/readiness';
+import { type Claim, isLive, type Item } from '../claims/claim';
+import type { Session } from '../session';
+import type { Write } from './write';
+
+const HOLDS_DATA = [NAMESPACE, CRD, '/PersistentVolume', '/PersistentVolumeClaim'];
+
+// The server has no code for this, only these wordings.
+const IMMUTABLE =
+  /immutable|may not (change|be changed)|cannot (change|be changed)|updates to .* (are|is) forbidden|pod updates may not/i;
+
+/** Whether the server objects to a change as such. A dry run then shows whether it objects to anything else. */
+export function isImmutable(error: unknown): error is ApiError {
+  if (!hasCode(error, 422)) return false;
+  const causes = error.status.details?.causes ?? [];
+  // The value that a cause quotes is the user's text, and may say anything.
+  const verdict = (message: string): string => message.replace(/^Invalid value: .*["}\]]: /s, '');
+  return causes.some(({ message }) => IMMUTABLE.test(verdict(message)));
+}
+
+/** Deletes the live object so that it can be created anew, or explains why that is not done. */
+export async function clearForRecreation(
+  session: Session,
+  { claim, item, object }: Write,
+  live: KubeObject,
+  refusal: ApiError,
+): Promise<void> {
+  const refuse = (remedy: string): Failure => new Failure(refusal.problem, { remedy });
+  const rename = 'Undo the change, or give the object a new name.';
+  if (HOLDS_DATA.includes(groupKind(live))) {
+    throw refuse(`A ${live.kind} holds data, so the recreate option does not apply to it. ${rename}`);
+  }
+  if (item.retain) throw refuse(`It is retained, so it is not recreated. ${rename}`);
+  const whole = await session.objects.read(item.address);
+  if (!item.recreate && !isSpentJob(claim, item, whole)) {
+    throw refuse(`Set recreate to true on entry ${item.entry} to delete it and create it again.`);
+  }
+  if (field(whole, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete') {
+    throw refuse('Recreating it would delete its volumes. First set its whenDeleted policy to Retain.');
+  }
+  await session.objects.validateAsNew(object);
+  await session.objects.remove(live);
+  item.uid = undefined;
+  await session.claims.save(claim);
+}
+
+/**
+ * A Job that only awaits its TTL would be created anew a moment later anyway. One that is in a rollback's way was
+ * started by the failed update, after the earlier one had gone, and no option can be set by then.
+ */
+function isSpentJob(claim: Claim, { address, origin }: Item, live: KubeObject | undefined): boolean {
+  if (groupKind(address) !== JOB || origin !== 'created') return false;
+  if (!live || claim.rollback || !isLive(claim)) return true;
+  return field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined && readiness(live).state !== 'waiting';
+}

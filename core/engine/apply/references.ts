@@ -1,0 +1,123 @@
+import type { CommonProperties } from '../../contract/common';
+import { about, Failure } from '../../contract/failure';
+import { unknownName } from '../../contract/nearest';
+import { depths, type Edge } from '../../objects/graph';
+import { groupBy } from '../../objects/group-by';
+import { type Address, CRD, displayName, groupKind } from '../../objects/identity';
+import { checkJsonPath, locate } from '../../objects/jsonpath';
+import { findPlaceholders } from '../../objects/placeholders';
+import { type Body, isWhole, type Item, needsOf, type Output } from '../claims/claim';
+import { addressOfOutput } from './desired';
+
+export interface References extends Pick<Body, 'outputs' | 'secrets'> {
+  /** Between entries. */
+  readonly edges: readonly Edge[];
+}
+
+/** Checks what the items and outputs refer to, and gives each item its depth and its wait. Needs no cluster. */
+export function resolveReferences(items: readonly Item[], properties: CommonProperties): References {
+  const entries = groupBy(items, (item) => item.entry);
+  const outputs = Object.fromEntries(
+    Object.entries(properties.Outputs).map(([name, { Object: target, JsonPath: jsonPath }]) =>
+      naming(`Output ${name}`, () => {
+        checkJsonPath(jsonPath);
+        const address =
+          typeof target === 'string' ? soleObject(entries, target) : addressOfOutput(target, properties.Namespace);
+        if (groupKind(address) === '/Secret' && !/^\{?\$?\.?(metadata\.[^{]*|type\}?)$/.test(jsonPath)) {
+          throw new Failure("a Secret's data cannot be an output, as anyone who can see the stack could read it", {
+            remedy: 'Read the Secret from a pod, or keep the value in Secrets Manager and use Secrets.',
+          });
+        }
+        return [name, { address, jsonPath }];
+      }),
+    ),
+  );
+
+  const secrets: Body['secrets'] = {};
+  const edges = new Map<string, Edge>();
+  const addEdge = (from: string, reason: string, to?: string): void => {
+    if (to !== undefined && entries.has(to)) edges.set(JSON.stringify([from, to]), { from, to, reason });
+  };
+  const providers = providersAmong(items);
+  const producers = new Map(Object.entries(outputs).map(([name, output]) => [name, producerOf(output, items)]));
+  for (const item of items) {
+    const used = naming(displayName(item.address), () => checkItem(item, properties));
+    for (const name of used.secrets) secrets[name] = properties.Secrets[name] as Body['secrets'][string];
+    for (const provider of needsOf(item).map((need) => providers.get(need))) {
+      // A provider that waits for nothing is simply applied first, whichever entry has it.
+      const waits = provider?.dependsOn !== undefined && provider.entry !== item.entry;
+      if (waits) addEdge(item.entry, `needs ${displayName(provider.address)} from`, provider.entry);
+    }
+    for (const name of used.outputs) {
+      const producer = producers.get(name);
+      // One object of a manifest may use a field of another.
+      if (producer === item || producer?.entry !== item.entry) {
+        addEdge(item.entry, `uses output ${name} of`, producer?.entry);
+      }
+    }
+  }
+  for (const [entry, [first]] of entries) first?.dependsOn?.forEach((other) => addEdge(entry, 'depends on', other));
+
+  const depth = depths([...entries.keys()], [...edges.values()]);
+  const dependedOn = new Set([...entries.values()].flatMap(([first]) => first?.dependsOn ?? []));
+  for (const item of items) {
+    item.depth = depth.get(item.entry) || undefined;
+    item.waitFor ??= properties.Wait || item.mode === 'Read' || dependedOn.has(item.entry);
+    // Until a CRD is established, nothing can use it.
+    if (groupKind(item.address) === CRD) item.waitFor ||= true;
+  }
+  return { outputs, secrets, edges: [...edges.values()] };
+}
+
+/** The Namespaces and CRDs in the list, by the name under which objects need them. */
+export function providersAmong(items: readonly Item[]): Map<string | undefined, Item> {
+  return new Map(items.filter((item) => item.provides && isWhole(item)).map((item) => [item.provides, item]));
+}
+
+/** The item in the list that an output reads, if it reads one of them. */
+export function producerOf({ address }: Output, items: readonly Item[]): Item | undefined {
+  return items.find(
+    ({ address: other, role }) =>
+      other.name === address.name &&
+      role !== 'kept' &&
+      groupKind(other) === groupKind(address) &&
+      (other.namespace === undefined || other.namespace === address.namespace),
+  );
+}
+
+function soleObject(entries: ReadonlyMap<string, Item[]>, name: string): Address {
+  const [first, ...others] = entries.get(name) ?? [];
+  if (!first) throw unknownName('reads', name, 'an entry with an object', [...entries.keys()]);
+  if (others.length === 0) return first.address;
+  throw new Failure(`entry ${name} has ${others.length + 1} objects`, {
+    remedy: 'Name the one to read with Object: {ApiVersion, Kind, Name, Namespace}.',
+  });
+}
+
+function checkItem(item: Item, { Secrets, Outputs }: CommonProperties): ReturnType<typeof findPlaceholders> {
+  const inAddress = findPlaceholders(item.address);
+  if (inAddress.secrets.size + inAddress.outputs.size > 0) {
+    throw new Failure('a secret or output cannot be part of a kind, name or namespace', {
+      remedy: 'Those must be known before anything is applied.',
+    });
+  }
+  if (typeof item.waitFor === 'object' && 'jsonPath' in item.waitFor) checkJsonPath(item.waitFor.jsonPath);
+  item.ignore?.forEach((path) => locate(path, {}));
+  const used = findPlaceholders(item.content);
+  for (const [names, declared, property] of [
+    [used.secrets, Secrets, 'Secrets'],
+    [used.outputs, Outputs, 'Outputs'],
+  ] as const) {
+    const unknown = [...names].find((name) => !Object.hasOwn(declared, name));
+    if (unknown !== undefined) throw unknownName('uses', unknown, `declared in ${property}`, Object.keys(declared));
+  }
+  return used;
+}
+
+function naming<T>(subject: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw about(subject, error);
+  }
+}

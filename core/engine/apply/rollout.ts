@@ -1,0 +1,207 @@
+import { about, Failure } from '../../contract/failure';
+import type { LiveObjects } from '../../kube/objects';
+import { type Address, CRD, displayName, groupKind, identity, JOB } from '../../objects/identity';
+import type { KubeObject } from '../../objects/object';
+import { inRanks, stageOf } from '../../objects/order';
+import { findPlaceholders } from '../../objects/placeholders';
+import { OutOfTime } from '../../net/deadline';
+import { backoffMs } from '../../net/retry';
+import { type Claim, type Item, needsOf } from '../claims/claim';
+import { explain, type Unfinished } from '../wait/explain';
+import { producerOf, providersAmong } from './references';
+import { observe } from '../wait/observe';
+import { isDue, type Reading, takeReading } from '../wait/outputs';
+import { setPatch } from './patch';
+import { render, type Values } from './render';
+import type { Session } from '../session';
+import { write } from './write';
+
+export interface RolloutInput {
+  readonly claim: Claim;
+  readonly values: Values;
+  /** The objects as the ownership check saw them. */
+  readonly live: LiveObjects;
+  readonly adopt: boolean;
+}
+
+const MAY_BE_OPERATORS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
+
+/** Writes each item once what it depends on is there, and waits for readiness and outputs. Progress is in the claim. */
+export class Rollout {
+  private readonly items: Item[];
+  private readonly providers: ReadonlyMap<string | undefined, Item>;
+  private readonly outputsUsed: ReadonlyMap<Item, string[]>;
+  /** What is being waited for, by item or output name. */
+  private readonly waiting = new Map<Item | string, Unfinished>();
+  private readonly readings: Reading[];
+  /** The entries that an item yet to be written depends on. */
+  private readonly dependedOn: ReadonlySet<string>;
+  /** When an awaited workload was last not ready. */
+  private operatorsAt = 0;
+
+  constructor(
+    private readonly session: Session,
+    private readonly input: RolloutInput,
+  ) {
+    this.items = input.claim.items.filter(({ role }) => role !== 'kept');
+    this.providers = providersAmong(this.items);
+    const anyOutputs = Object.keys(input.claim.outputs).length > 0;
+    this.outputsUsed = new Map(anyOutputs ? this.items.map((i) => [i, [...findPlaceholders(i.content).outputs]]) : []);
+    const used = new Set([...this.outputsUsed.values()].flat());
+    this.readings = Object.entries(input.claim.outputs).map(([name, output]) => ({
+      name,
+      output,
+      producer: producerOf(output, this.items),
+      used: used.has(name),
+    }));
+    this.dependedOn = dependenciesOf(this.items.filter(({ writtenAt }) => !writtenAt));
+  }
+
+  async run(): Promise<void> {
+    this.skipSpentReads();
+    try {
+      for (let idle = 0; ;) {
+        const [next] = inRanks(this.startable(), ({ address }) => stageOf(address).apply);
+        if (next) await this.writeAll(next);
+        else if (this.items.every(({ ready }) => ready) && this.dueOutputs().length === 0) return;
+        if (next || (await this.poll())) idle = 0;
+        else if (!(await this.session.deadline.sleep(backoffMs(idle++)))) throw new OutOfTime('Time ran out.');
+      }
+    } catch (error) {
+      if (!(error instanceof OutOfTime) || this.waiting.size === 0) throw error;
+      throw new OutOfTime(await explain(this.session, [...this.waiting.values()], this.input.claim.startedAt));
+    }
+  }
+
+  /** A backup that has been restored may expire, and that must not hold up later updates. */
+  private skipSpentReads(): void {
+    const served = dependenciesOf(this.items.filter(({ mode, ready }) => mode === 'CreateOnly' && ready));
+    for (const item of this.items) {
+      if (item.mode !== 'Read' || !served.has(item.entry) || this.dependedOn.has(item.entry)) continue;
+      Object.assign(item, { writtenAt: Date.now(), ready: true });
+    }
+  }
+
+  private startable(): Item[] {
+    if (this.items.some((item) => groupKind(item.address) === CRD && item.uid && item.writtenAt && !item.ready))
+      return [];
+    const unready = new Set(this.items.filter(({ ready }) => !ready).map(({ entry }) => entry));
+    return this.items.filter(
+      (item) =>
+        !item.writtenAt &&
+        !this.waiting.has(item) &&
+        !item.dependsOn?.some((entry) => unready.has(entry)) &&
+        needsOf(item).every((need) => this.providers.get(need)?.ready ?? !this.providers.has(need)) &&
+        (this.outputsUsed.get(item) ?? []).every((name) => this.input.claim.outputs[name]?.value !== undefined),
+    );
+  }
+
+  private async writeAll(items: readonly Item[]): Promise<void> {
+    const written = new Map<Item, KubeObject | undefined>();
+    await this.session.client.each(items, async (item) => {
+      const object = await this.writeOne(item).catch((error) => {
+        // What a write was retrying says more than what others are waiting for.
+        this.waiting.clear();
+        throw about(displayName(item.address), error);
+      });
+      if (item.mode === 'Patch' && !object) {
+        this.track(item, { address: item.address, message: 'does not exist, so it cannot be patched' });
+        return;
+      }
+      item.writtenAt = Date.now();
+      if (groupKind(item.address) === JOB) item.resourceVersion = object?.metadata.resourceVersion;
+      if (item.waitFor || item.mode === 'Read') written.set(item, object);
+      else item.ready = true;
+    });
+    // A kill must not make these run a second time.
+    if (items.some(({ mode }) => mode === 'CreateOnly')) await this.session.claims.save(this.input.claim);
+    await this.judgeAll(written);
+  }
+
+  private async writeOne(item: Item): Promise<KubeObject | undefined> {
+    const { session } = this;
+    const { claim, values, adopt } = this.input;
+    if (item.mode === 'Read') return session.objects.read(item.address);
+    if (item.mode === 'Patch' && !(await session.objects.read(item.address, 'metadata'))) return undefined;
+    if (item.scopeUnknown) await this.settleScope(item);
+    const wanted = await render(session, item, values);
+    if (item.mode === 'Patch') {
+      const patched = await setPatch(session, { claim, item, owner: claim }, wanted);
+      if (patched) session.record('patched', item.address);
+      return patched;
+    }
+    const live = this.input.live.get(identity(item.address));
+    const schemaIsFresh = this.providers.has(groupKind(item.address));
+    const { object, action } = await write(session, { claim, item, object: wanted, live, adopt, schemaIsFresh });
+    session.record(action, item.address);
+    // An object that was left alone has been read without its status.
+    return item.waitFor && item.mode === 'CreateOnly' && live ? session.objects.read(item.address) : object;
+  }
+
+  private async settleScope(item: Item): Promise<void> {
+    const { namespaced } = await this.session.discovery.require(item.address);
+    item.scopeUnknown = undefined;
+    if (namespaced) return;
+    item.address = { ...item.address, namespace: undefined };
+    await this.session.claims.save(this.input.claim);
+  }
+
+  /** Looks once at everything awaited, and says whether anything has moved on. */
+  private async poll(): Promise<boolean> {
+    const unready = this.items.filter((item) => !item.ready && (item.writtenAt || this.waiting.has(item)));
+    const outputs = this.dueOutputs();
+    const addresses = [...unready, ...outputs.map(({ output }) => output)].map(({ address }) => address);
+    if (addresses.length === 0) throw new Failure('The entries wait for each other, so none of them can start.');
+    const live = await this.session.objects.readMany(addresses);
+    const found = (address: Address): KubeObject | undefined => live.get(identity(address));
+    // Its kind may be installed while we wait.
+    addresses.filter((address) => !found(address)).forEach((address) => this.session.discovery.forget(address));
+
+    const patchable = unready.filter((item) => !item.writtenAt && found(item.address));
+    patchable.forEach((item) => this.waiting.delete(item));
+    await this.judgeAll(new Map(unready.filter((item) => item.writtenAt).map((item) => [item, found(item.address)])));
+    await this.session.client.each(outputs, async (reading) =>
+      this.track(reading.name, await takeReading(this.session, reading, found(reading.output.address))),
+    );
+    const anyRead = outputs.some(({ output }) => output.value !== undefined);
+    return anyRead || patchable.length > 0 || unready.some(({ ready }) => ready);
+  }
+
+  private async judgeAll(objects: ReadonlyMap<Item, KubeObject | undefined>): Promise<void> {
+    const failed: Unfinished[] = [];
+    const starting = this.items.filter(({ waitFor, ready }) => waitFor && !ready);
+    if (starting.some(({ address }) => MAY_BE_OPERATORS.includes(groupKind(address)))) this.operatorsAt = Date.now();
+    await this.session.client.each(objects, async ([item, live]) => {
+      // Those workloads may in turn be waiting for what depends on this item.
+      const operatorsAt = this.dependedOn.has(item.entry) ? 0 : this.operatorsAt;
+      const { state, message, object } = await observe(this.session, item, live, operatorsAt);
+      const { address } = item;
+      if (state === 'failed') failed.push({ address, message, object });
+      if (state === 'waiting') this.track(item, { address, message, object });
+      if (state !== 'ready') return;
+      item.ready = true;
+      this.track(item, undefined);
+      if (groupKind(address) === CRD) this.session.discovery.forgetAll();
+    });
+    if (failed.length > 0) throw new Failure(await explain(this.session, failed));
+  }
+
+  /** Notes what something waits for, or that it no longer does, and logs each change. */
+  private track(key: Item | string, now: Unfinished | undefined): void {
+    const before = this.waiting.get(key);
+    if (now) this.waiting.set(key, now);
+    else this.waiting.delete(key);
+    const address = (now ?? before)?.address;
+    if (!address || now?.message === before?.message) return;
+    this.session.options.log({ action: now ? 'waiting' : 'ready', object: displayName(address), why: now?.message });
+  }
+
+  private dueOutputs(): Reading[] {
+    const allReady = this.items.every(({ ready }) => ready);
+    return this.readings.filter((reading) => isDue(reading, allReady));
+  }
+}
+
+function dependenciesOf(items: readonly Item[]): Set<string> {
+  return new Set(items.flatMap(({ dependsOn = [] }) => dependsOn));
+}

@@ -1,0 +1,46 @@
+import { OutOfTime } from '../../net/deadline';
+import { backoffMs } from '../../net/retry';
+import { describeOwner, sameOwner } from '../request';
+import type { Session } from '../session';
+import { type Claim, isLive } from './claim';
+import { type Listed, listedPrints, mentions, namesOf } from './listing';
+import { Lock } from './lock';
+
+/** Whether another resource lists one of the claim's objects, or a Namespace or CRD that they live in. */
+export function isEntangled(claim: Claim, listing: readonly Listed[]): boolean {
+  const overlaps = mentions([...namesOf(claim.items), ...claim.needs]);
+  return listing.some((head) => !sameOwner(head, claim) && overlaps(listedPrints(head)));
+}
+
+/**
+ * A release that began before the claim was written has not seen it, and may yet delete what it takes over, or the
+ * Namespace or CRD that its objects go into. Call this once the claim is saved.
+ */
+export async function awaitDeletesInFlight(session: Session, claim: Claim): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    const releasing = await deleteInFlight(session, claim);
+    if (!releasing) return;
+    if (!(await session.deadline.sleep(backoffMs(attempt)))) {
+      throw new OutOfTime(`The deletion of ${describeOwner(releasing)} concerns the same objects, and still runs.`, {
+        remedy: 'Try again once it has ended.',
+      });
+    }
+  }
+}
+
+async function deleteInFlight(session: Session, claim: Claim): Promise<Listed | undefined> {
+  const listsObject = mentions(namesOf(claim.items.filter(({ provides }) => !provides)));
+  const hasContainer = mentions([...claim.needs, ...claim.items.flatMap(({ provides }) => provides ?? [])]);
+  // Containers are deleted only from a lingering claim: the one that lists them, or the last that needed them.
+  const endangers = (head: Listed): boolean =>
+    head.state === 'lingering' ? hasContainer(listedPrints(head) + head.needPrints) : listsObject(head.objectPrints);
+
+  const listing = await session.claims.list();
+  // A request that is still applying releases nothing until later, and then sees us. It may be waiting for us, too.
+  const applying = listing.filter(({ state }) => state === 'applying').map(({ requestId }) => requestId);
+  for (const head of listing) {
+    if (isLive(head) || sameOwner(head, claim) || !endangers(head)) continue;
+    if (await Lock.isTaken(session, head, applying)) return head;
+  }
+  return undefined;
+}

@@ -1,0 +1,204 @@
+import { randomUUID } from 'node:crypto';
+import { Failure } from '../../contract/failure';
+import type { Request as ApiRequest } from '../../kube/client';
+import { hasCode, ignoreNotFound, isMissingNamespace } from '../../kube/errors';
+import { digest } from '../../objects/digest';
+import type { KubeObject } from '../../objects/object';
+import { OutOfTime } from '../../net/deadline';
+import { backoffMs } from '../../net/retry';
+import { describeOwner, type Owner, ownerKey, type Request } from '../request';
+import type { Session } from '../session';
+
+const STATE_ANNOTATION = 'cfn-kubernetes/turn';
+const RENEW_MS = 1500;
+const LEASE_MS = 4500;
+const REQUESTS_REMEMBERED = 8;
+
+interface State {
+  /** The hash of a request's id, then what tells that request's deliveries apart. */
+  readonly holder?: string;
+  readonly renewedAt?: number;
+  /** The order of the resource's latest requests, by a hash of their id. */
+  readonly requests: Readonly<Record<string, string>>;
+}
+
+/** The stack has moved on to a later request for the same resource. */
+export class Superseded extends Failure {
+  constructor() {
+    super('A later request for this resource has overtaken this one.');
+  }
+}
+
+class LockLost extends Failure {}
+
+/** A write gives way to a later request. A Delete does not, as the later one may concern another physical id. */
+export type Purpose = 'create' | 'update' | 'delete';
+
+/**
+ * The right to change one resource's claims and objects. It is a lease, so a killed holder blocks nobody for long.
+ * It is kept in an Event: that outlives the claims, to stop a Create that arrives after its Delete, and Kubernetes
+ * removes it after an hour, the longest that CloudFormation waits.
+ */
+export class Lock {
+  private readonly me: string;
+  private readonly path: string;
+  private readonly name: string;
+  private event?: KubeObject;
+  private renewal?: Promise<void>;
+  private lost = false;
+
+  private constructor(
+    private readonly session: Session,
+    private readonly asked: Request,
+    private readonly purpose: Purpose,
+  ) {
+    this.path = `/api/v1/namespaces/${encodeURIComponent(session.options.stateNamespace)}/events`;
+    this.name = lockName(asked);
+    this.me = `${digest(asked.id)}/${randomUUID()}`;
+  }
+
+  /** Runs `work` while holding the lock, again from its start if the lease was lost, so it must be repeatable. */
+  static async take<T>(
+    session: Session,
+    request: Request,
+    purpose: Purpose,
+    work: (lock: Lock) => Promise<T>,
+  ): Promise<T> {
+    for (;;) {
+      const lock = new Lock(session, request, purpose);
+      await lock.acquire();
+      const heartbeat = setInterval(() => void lock.renew().catch(() => undefined), RENEW_MS);
+      session.client.guard = () => lock.confirm();
+      try {
+        return await work(lock);
+      } catch (error) {
+        if (!lock.lost) throw error;
+      } finally {
+        clearInterval(heartbeat);
+        session.client.guard = undefined;
+        // If this fails, the lease lapses.
+        await session.inGrace(1, () => lock.giveUp()).catch(() => undefined);
+      }
+    }
+  }
+
+  /** Whether an invocation is working on this resource right now, other than for the requests with these ids. */
+  static async isTaken(session: Session, owner: Owner, except: readonly string[] = []): Promise<boolean> {
+    const lock = new Lock(session, { ...owner, id: '', order: '', startedAt: 0 }, 'delete');
+    await lock.read();
+    const { holder, renewedAt = 0 } = lock.state;
+    if (holder === undefined || except.some((id) => holder.startsWith(digest(id)))) return false;
+    return Date.now() - renewedAt < LEASE_MS;
+  }
+
+  /** The request, with the place that its first delivery got. */
+  get request(): Request {
+    return { ...this.asked, order: this.state.requests[digest(this.asked.id)] ?? this.asked.order };
+  }
+
+  /** The orders of the resource's latest requests. */
+  get history(): string[] {
+    return Object.values(this.state.requests);
+  }
+
+  private get state(): State {
+    return JSON.parse(this.event?.metadata.annotations?.[STATE_ANNOTATION] ?? '{"requests":{}}') as State;
+  }
+
+  private async acquire(): Promise<void> {
+    if (this.purpose !== 'create') await this.read();
+    const firstSeen = new Map<number | undefined, number>();
+    for (let attempt = 0; ; attempt++) {
+      this.stopIfSuperseded();
+      const { holder, renewedAt, requests } = this.state;
+      if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, Date.now());
+      // Our own clock also counts, in case the holder's runs ahead.
+      const quietSince = Math.min(renewedAt ?? 0, firstSeen.get(renewedAt) as number);
+      if (holder === undefined || holder === this.me || Date.now() - quietSince > LEASE_MS) {
+        if (await this.write({ holder: this.me, renewedAt: Date.now() })) return;
+        continue;
+      }
+      // Announcing the request tells the holder to stop, if ours is the later one.
+      if (!(digest(this.asked.id) in requests) && !(await this.write({ holder, renewedAt }))) continue;
+      if (!(await this.session.deadline.sleep(Math.min(backoffMs(attempt), 300)))) {
+        throw new OutOfTime(`Another invocation is still working on ${describeOwner(this.asked)}. Try again.`);
+      }
+      await this.read();
+    }
+  }
+
+  private async confirm(): Promise<void> {
+    if (Date.now() - (this.state.renewedAt ?? 0) > LEASE_MS - RENEW_MS) await this.renew();
+    if (this.lost) throw new LockLost('Another invocation took over this resource.');
+    this.stopIfSuperseded();
+  }
+
+  private stopIfSuperseded(): void {
+    const { order } = this.request;
+    if (this.purpose !== 'delete' && this.history.some((other) => other > order)) throw new Superseded();
+  }
+
+  private async renew(): Promise<void> {
+    this.renewal ??= this.whileHeld(() => ({ holder: this.me, renewedAt: Date.now() })).finally(() => {
+      this.renewal = undefined;
+    });
+    await this.renewal;
+  }
+
+  private async giveUp(): Promise<void> {
+    await this.renewal?.catch(() => undefined);
+    await this.whileHeld(() => ({}));
+  }
+
+  private async whileHeld(lease: () => Omit<State, 'requests'>): Promise<void> {
+    while (!this.lost && !(await this.write(lease()))) {
+      if (this.event && this.state.holder !== this.me) this.lost = true;
+    }
+  }
+
+  /** False if someone else wrote first, in which case their state has been read. */
+  private async write(lease: Omit<State, 'requests'>): Promise<boolean> {
+    const known = Object.entries({ ...this.state.requests, [digest(this.asked.id)]: this.request.order });
+    const requests = Object.fromEntries(known.sort(([, a], [, b]) => (a < b ? 1 : -1)).slice(0, REQUESTS_REMEMBERED));
+    const namespace = this.session.options.stateNamespace;
+    const annotations = { [STATE_ANNOTATION]: JSON.stringify({ ...lease, requests }) };
+    try {
+      this.event = await this.call({
+        method: this.event ? 'PUT' : 'POST',
+        path: this.event ? `${this.path}/${this.name}` : this.path,
+        body: {
+          metadata: { name: this.name, resourceVersion: this.event?.metadata.resourceVersion, annotations },
+          involvedObject: { apiVersion: 'v1', kind: 'Namespace', name: namespace, namespace },
+          type: 'Normal',
+          reason: 'StackOperation',
+          message: `Operation on ${describeOwner(this.asked)}`,
+        },
+      });
+      return true;
+    } catch (error) {
+      if (isMissingNamespace(error)) await this.createNamespace(namespace);
+      else if (!hasCode(error, 409)) throw error;
+      await this.read();
+      // The conflict may be with our own first attempt, whose answer was lost.
+      return this.event?.metadata.annotations?.[STATE_ANNOTATION] === annotations[STATE_ANNOTATION];
+    }
+  }
+
+  private async read(): Promise<void> {
+    this.event = await this.call({ path: `${this.path}/${this.name}` }).catch(ignoreNotFound);
+  }
+
+  private async createNamespace(name: string): Promise<void> {
+    await this.call({ method: 'POST', path: '/api/v1/namespaces', body: { metadata: { name } } }).catch((error) => {
+      if (!hasCode(error, 409)) throw error;
+    });
+  }
+
+  private async call(request: ApiRequest): Promise<KubeObject> {
+    return this.session.client.json({ ...request, unguarded: true, timeoutMs: RENEW_MS });
+  }
+}
+
+function lockName(owner: Owner): string {
+  return `turn-${ownerKey(owner)}`;
+}

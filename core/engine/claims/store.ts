@@ -1,0 +1,170 @@
+import { createHash } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { about, Failure } from '../../contract/failure';
+import type { KubeClient, Request } from '../../kube/client';
+import { hasCode, ignoreNotFound } from '../../kube/errors';
+import { accept } from '../../kube/objects';
+import { FIELD_MANAGER } from '../../objects/marks';
+import { field, type KubeObject } from '../../objects/object';
+import { retry } from '../../net/retry';
+import { describeOwner, type Owner, ownerKey } from '../request';
+import { type Body, type Claim, CLAIM_FORMAT } from './claim';
+import { type Listed, overlapping, printsOf } from './listing';
+
+const CLAIM_LABEL = 'cfn-kubernetes/claim';
+const OWNER_LABEL = 'cfn-kubernetes/owner';
+const HEAD_ANNOTATION = 'cfn-kubernetes/head';
+// Leaves room for the head within a Secret's 1 MiB.
+const CHUNK_BYTES = 700_000;
+
+const headName = (key: string): string => `claim-${key}`;
+
+function chunkNames({ key, revision, chunks }: Listed): string[] {
+  return Array.from({ length: chunks }, (_, n) => (n === 0 ? headName(key) : `${headName(key)}-${revision}-${n}`));
+}
+
+function headOf(secret: KubeObject): Listed | undefined {
+  const head = secret.metadata.annotations?.[HEAD_ANNOTATION];
+  return head === undefined ? undefined : (JSON.parse(head) as Listed);
+}
+
+/** Claims, kept as Secrets. Only the holder of a resource's lock writes its claims. */
+export class ClaimStore {
+  private readonly path: string;
+  /** The Secrets after a claim's first, by name, as last seen. */
+  private chunks = new Map<string, Readonly<Record<string, string>>>();
+  private saving: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly namespace: string,
+  ) {
+    this.path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets`;
+  }
+
+  /** Every claim in the cluster, in one consistent read. */
+  async list(): Promise<Listed[]> {
+    const { items } = await this.call<{ items: KubeObject[] | null }>({
+      path: this.path,
+      query: { labelSelector: CLAIM_LABEL },
+      accept: accept('metadata', 'List'),
+    });
+    const secrets = (items ?? []).map((secret) => ({ head: headOf(secret), ...secret.metadata }));
+    this.chunks = new Map(secrets.filter(({ head }) => !head).map(({ name, labels = {} }) => [name, labels]));
+    return secrets.flatMap(({ head }) => head ?? []);
+  }
+
+  /** Undefined if it was dropped meanwhile. */
+  async load(key: string): Promise<Claim | undefined> {
+    return retry(this.client.deadline, async () => {
+      const first = await this.read(headName(key));
+      const listed = first && headOf(first);
+      if (!listed) return undefined;
+      const { format, objectPrints, needPrints, impliedPrint, revision, chunks, ...head } = listed;
+      const subject = `The claim of ${describeOwner(head)}`;
+      if (format > CLAIM_FORMAT) {
+        throw new Failure(`${subject} was written by a newer cfn-kubernetes`, { remedy: 'Upgrade the provider.' });
+      }
+      const rest = await Promise.all(chunkNames(listed).map(async (name, n) => (n === 0 ? first : this.read(name))));
+      const parts = rest.map((secret) => field<string>(secret, 'data', 'claim'));
+      if (parts.includes(undefined)) {
+        throw new Failure(`${subject} lacks some of its Secrets`, {
+          remedy: `Restore them, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
+          // Its owner may be rewriting it.
+          retryForMs: 3000,
+        });
+      }
+      const packed = Buffer.concat(parts.map((part) => Buffer.from(part as string, 'base64')));
+      return { ...head, ...(JSON.parse(gunzipSync(packed).toString()) as Body) };
+    });
+  }
+
+  /** The claims that list any of these names. */
+  async loadMentioning(listing: readonly Listed[], names: readonly string[]): Promise<Claim[]> {
+    return this.loadAll(overlapping(listing, names));
+  }
+
+  async loadAll(heads: readonly Listed[]): Promise<Claim[]> {
+    const claims: Claim[] = [];
+    await this.client.each(heads, async ({ key }) => {
+      const claim = await this.load(key);
+      if (claim) claims.push(claim);
+    });
+    return claims;
+  }
+
+  /** Saves run one after another, so an older state never overwrites a newer one. */
+  async save(claim: Claim): Promise<void> {
+    const saved = this.saving.then(() => this.write(claim));
+    this.saving = saved.catch(() => undefined);
+    await saved;
+  }
+
+  async remove(key: string): Promise<void> {
+    await this.delete(headName(key));
+    await this.removeChunks((labels) => labels[CLAIM_LABEL] === key, []);
+  }
+
+  /** Removes what a killed save or removal left behind. */
+  async removeStrayChunks(owner: Owner, listing: readonly Listed[]): Promise<void> {
+    const key = ownerKey(owner);
+    await this.removeChunks((labels) => labels[OWNER_LABEL] === key, listing.flatMap(chunkNames));
+  }
+
+  private async write(claim: Claim): Promise<void> {
+    const { items, needs, outputs, secrets, fallback, rollback, ...head } = claim;
+    const body: Body = { items, needs, outputs, secrets, fallback, rollback };
+    const packed = gzipSync(JSON.stringify(body));
+    const listed: Listed = {
+      format: CLAIM_FORMAT,
+      ...head,
+      ...printsOf(claim),
+      revision: createHash('sha256').update(packed).digest('hex').slice(0, 10),
+      chunks: Math.ceil(packed.length / CHUNK_BYTES),
+    };
+    const labels = { [CLAIM_LABEL]: claim.key, [OWNER_LABEL]: ownerKey(claim) };
+    const names = chunkNames(listed);
+    // The head goes last: until it is written, readers get the previous revision whole.
+    for (const [n, name] of [...names.entries()].reverse()) {
+      if (n > 0) this.chunks.set(name, labels);
+      const annotations = n === 0 ? { [HEAD_ANNOTATION]: JSON.stringify(listed) } : undefined;
+      await this.call({
+        method: 'PATCH',
+        path: `${this.path}/${name}`,
+        query: { fieldManager: FIELD_MANAGER, force: 'true' },
+        contentType: 'application/apply-patch+yaml',
+        accept: accept('metadata'),
+        body: {
+          apiVersion: 'v1',
+          kind: 'Secret',
+          type: CLAIM_LABEL,
+          metadata: { name, labels, annotations },
+          data: { claim: packed.toString('base64', n * CHUNK_BYTES, (n + 1) * CHUNK_BYTES) },
+        },
+      });
+    }
+    await this.removeChunks((other) => other[CLAIM_LABEL] === claim.key, names);
+  }
+
+  private async removeChunks(matches: (labels: Record<string, string>) => boolean, keep: string[]): Promise<void> {
+    for (const [name, labels] of this.chunks) {
+      if (!matches(labels) || keep.includes(name)) continue;
+      await this.delete(name);
+      this.chunks.delete(name);
+    }
+  }
+
+  private async read(name: string): Promise<KubeObject | undefined> {
+    return this.call<KubeObject>({ path: `${this.path}/${name}` }).catch(ignoreNotFound);
+  }
+
+  private async delete(name: string): Promise<void> {
+    await this.call({ method: 'DELETE', path: `${this.path}/${name}` }).catch(ignoreNotFound);
+  }
+
+  private async call<T>(request: Request): Promise<T> {
+    return this.client.json<T>(request).catch((error) => {
+      throw hasCode(error, 400, 403, 413, 422) ? about(`Claims in namespace ${this.namespace}`, error) : error;
+    });
+  }
+}

@@ -1,0 +1,88 @@
+import { isHelmRelease } from '../../objects/helm-release';
+import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { readiness } from '../../objects/readiness';
+import type { Item } from '../claims/claim';
+import { helmDriver } from '../driver';
+import type { Session } from '../session';
+import { replaceStuckPods } from './stuck-pods';
+
+export type Verdict = ReturnType<typeof readiness>;
+
+/** The verdict, and the state of the object that it rests on. */
+export type Observation = Verdict & { readonly object?: KubeObject };
+
+const READY: Verdict = { state: 'ready', message: 'ready' };
+// Many custom kinds never get a status, so a missing one is awaited only this long.
+const FIRST_STATUS_MS = 5000;
+
+/** Judges an item that has been written, with what the object alone cannot tell. Its operator runs from `operatorsAt`. */
+export async function observe(
+  session: Session,
+  item: Item,
+  live: KubeObject | undefined,
+  operatorsAt = 0,
+): Promise<Observation> {
+  const vanished = item.uid !== undefined && live?.metadata.uid !== item.uid;
+  if (vanished && groupKind(item.address) === JOB) return outcomeOfJob(session, item);
+  if (vanished) return { state: 'failed', message: 'was deleted by someone else before it became ready' };
+  if (!live) {
+    // The time for its first status counts from when it appears.
+    item.writtenAt = Date.now();
+    return { state: 'waiting', message: 'does not exist' };
+  }
+  if (item.waitFor && isHelmRelease(live)) return (await helmDriver()).observeRelease(session, item, live);
+  item.resourceVersion = live.metadata.resourceVersion;
+  const verdict = await judge(session, item, live, operatorsAt);
+  if (verdict.state === 'waiting' && item.mode === 'Apply') await replaceStuckPods(session, live);
+  return { ...verdict, object: live };
+}
+
+async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Verdict> {
+  const { waitFor, writtenAt = 0 } = item;
+  if (!waitFor) return READY;
+  if (waitFor !== true) return readiness(live, waitFor);
+  const verdict = readiness(live);
+  if (verdict.state === 'waiting' && (await awaitsConsumer(session, live))) return READY;
+  const isEarly = Date.now() - Math.max(writtenAt, operatorsAt) < FIRST_STATUS_MS;
+  if (isEarly && !isBuiltIn(live.apiVersion) && !live.status && (await session.discovery.find(live))?.hasStatus) {
+    return { state: 'waiting', message: 'has no status yet' };
+  }
+  return verdict;
+}
+
+/** Such a volume claim binds only once a pod uses it, and the pod may be waiting for the claim. */
+async function awaitsConsumer(session: Session, live: KubeObject): Promise<boolean> {
+  const name = groupKind(live) === '/PersistentVolumeClaim' && field<string>(live, 'spec', 'storageClassName');
+  if (!name) return false;
+  const storageClass = await session.objects.read({ apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name });
+  return storageClass?.volumeBindingMode === 'WaitForFirstConsumer';
+}
+
+/** The object as it was when it was deleted, if the server still remembers that. */
+export async function lastStateOf(session: Session, item: Item): Promise<KubeObject | undefined> {
+  const { address, uid, resourceVersion } = item;
+  const states = resourceVersion ? await session.objects.history(address, resourceVersion) : [];
+  return states.findLast(({ metadata }) => metadata.uid === uid);
+}
+
+/** A Job with a short TTL can finish and be removed between two looks. */
+async function outcomeOfJob(session: Session, item: Item): Promise<Observation> {
+  const { address, uid } = item;
+  const last = await lastStateOf(session, item);
+  if (last) {
+    const { deletionTimestamp: _deleted, ...metadata } = last.metadata;
+    const verdict = await judge(session, item, { ...last, metadata });
+    if (verdict.state !== 'waiting') return { ...verdict, object: last };
+  }
+  const events = await session.objects.list(
+    { apiVersion: 'v1', kind: 'Event' },
+    { namespace: address.namespace, fieldSelector: `involvedObject.uid=${uid}` },
+  );
+  if (events.some(({ reason }) => reason === 'Completed')) return READY;
+  const warning = events.findLast(({ type }) => type === 'Warning');
+  return {
+    state: 'failed',
+    message: warning ? `${warning.reason}: ${warning.message}` : 'was deleted before it finished',
+  };
+}

@@ -1,0 +1,41 @@
+import { addressOf, groupKind } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { conditionOf, count, holds } from '../../objects/readiness/verdict';
+import { selectorOf } from './diagnose';
+import type { Session } from '../session';
+
+/**
+ * A StatefulSet waits for a broken pod to become ready before it replaces it, even once its template is put right.
+ * Kubernetes' documented way out is to delete that pod, and without that a rollback would never end.
+ */
+export async function replaceStuckPods(session: Session, live: KubeObject): Promise<void> {
+  if (!isRollingStatefulSet(live)) return;
+  const { namespace, uid } = live.metadata;
+  const { currentRevision, updateRevision } = live.status as Record<string, string>;
+  const pods = await session.objects.list(
+    { apiVersion: 'v1', kind: 'Pod' },
+    { namespace, labelSelector: selectorOf(live) },
+  );
+  for (const pod of pods) {
+    const { labels, ownerReferences, deletionTimestamp } = pod.metadata;
+    const revision = labels?.['controller-revision-hash'];
+    const isOurs = ownerReferences?.some((owner) => field(owner, 'uid') === uid);
+    if (!isOurs || deletionTimestamp || revision === updateRevision || holds(conditionOf(pod, 'Ready'))) continue;
+    // A running pod of the last good revision may be recovering its data.
+    if (revision === currentRevision && field(pod, 'status', 'phase') !== 'Pending') continue;
+    await session.objects.remove(pod);
+    session.record('deleted', addressOf(pod), 'it is not ready, and its StatefulSet has left its revision');
+  }
+}
+
+/** Whether the controller has seen the template, and means to give it to pods that do not have it yet. */
+function isRollingStatefulSet(live: KubeObject): boolean {
+  const strategy = field(live, 'spec', 'updateStrategy');
+  return (
+    groupKind(live) === 'apps/StatefulSet' &&
+    field(strategy, 'type') === 'RollingUpdate' &&
+    !field(strategy, 'rollingUpdate', 'partition') &&
+    count(live, 'observedGeneration') === live.metadata.generation &&
+    count(live, 'updatedReplicas') < count(live, 'replicas')
+  );
+}

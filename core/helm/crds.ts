@@ -1,0 +1,99 @@
+import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { about, Failure } from '../contract/failure';
+import type { Session } from '../engine/session';
+import type { Write } from '../engine/apply/write';
+import { addressOf, CRD, displayName, groupKind, identity } from '../objects/identity';
+import { normalize } from '../objects/normalize';
+import { field, type KubeObject } from '../objects/object';
+import { readiness } from '../objects/readiness';
+import { parseYamlDocuments } from '../objects/yaml';
+import { gunzip } from '../objects/gunzip';
+import { retry, UNTIL_DEADLINE } from '../net/retry';
+import { unpack } from './archive';
+import type { Helm } from './helm';
+import { HELM_MANAGER, objectsIn } from './members';
+import { isGoingBack, type Spec, specOf } from './spec';
+
+// Stored in users' clusters: see docs/stored-format.md.
+const CHART_ANNOTATION = 'cfn-kubernetes/chart';
+// Helm's own limit on a chart's size once it is unpacked.
+const MAX_CHART_BYTES = 100 * 1024 * 1024;
+const MAX_SUBCHART_DEPTH = 8;
+const TEMPLATE = /^[^/]+\/(charts\/[^/]+\/)*templates\//;
+const PACKED_SUBCHART = /(^|\/)charts\/[^/_.][^/]*\.tgz$/;
+
+/** What is in the `crds/` of a chart and of the subcharts that the values enable. */
+export async function crdsOf(helm: Helm, archive: string, spec: Spec, namespace: string): Promise<KubeObject[]> {
+  const { session } = helm;
+  const folder = await mkdtemp(join(helm.folder, 'bare-'));
+  if (spec.crds === 'Skip' || !(await unpackBare(archive, folder, 0))) return [];
+  // Helm decides which subcharts count. Without the templates, it needs nothing from the cluster to do so.
+  const { gitVersion } = await session.client.json<{ gitVersion: string }>({ path: '/version' });
+  const command = ['template', '--include-crds', `--kube-version=${gitVersion}`, '--values=-'];
+  const chart = join(folder, ...(await readdir(folder)));
+  const manifest = await helm.run(command, [chart], { input: spec.values });
+  const [described] = parseYamlDocuments(await helm.run(['show', 'chart'], [chart]));
+  const crds = await objectsIn(session, manifest, namespace);
+  for (const { metadata } of crds) {
+    metadata.annotations = {
+      ...metadata.annotations,
+      [CHART_ANNOTATION]: `${field(described, 'name')} ${field(described, 'version')}`,
+    };
+  }
+  // Two subcharts may bring the same one.
+  return [...new Map(crds.map((crd) => [identity(addressOf(crd)), crd])).values()];
+}
+
+/** Unpacks a chart without its templates, and says whether it has any CRDs. */
+async function unpackBare(archive: string, folder: string, depth: number): Promise<boolean> {
+  if (depth > MAX_SUBCHART_DEPTH) throw new Failure(`Its subcharts nest more than ${MAX_SUBCHART_DEPTH} deep.`);
+  const paths: string[] = [];
+  const bytes = gunzip(await readFile(archive), "The chart's archive", MAX_CHART_BYTES);
+  await unpack(bytes, folder, (path) => !TEMPLATE.test(path) && !path.includes('../') && paths.push(path) > 0);
+  let hasCrds = paths.some((path) => path.includes('/crds/'));
+  for (const packed of paths.filter((path) => PACKED_SUBCHART.test(path)).map((path) => join(folder, path))) {
+    hasCrds = (await unpackBare(packed, dirname(packed), depth + 1)) || hasCrds;
+    await rm(packed);
+  }
+  return hasCrds;
+}
+
+/** Why a CRD that exists is not replaced. An older schema would drop the fields that it lacks from every instance. */
+export function whyCrdStays(live: KubeObject, crd: KubeObject, request: Write): string | undefined {
+  const chartOf = ({ metadata }: KubeObject): string[] => metadata.annotations?.[CHART_ANNOTATION]?.split(' ') ?? [];
+  const [[theirs, theirVersion = ''], [ours, ourVersion = '']] = [chartOf(live), chartOf(crd)];
+  const adopts = request.adopt || request.item.origin === 'adopted';
+  if (specOf(request.object).crds === 'Create' || isGoingBack(request)) return 'it exists already';
+  if (theirs !== ours) return adopts ? undefined : 'this chart did not write it. Set Adopt to true to replace it';
+  const numbers = (version: string): string => version.replace(/^v|[-+].*/g, '');
+  const isNewer = numbers(theirVersion).localeCompare(numbers(ourVersion), 'en', { numeric: true }) > 0;
+  return isNewer ? `it is from version ${theirVersion} of the chart` : undefined;
+}
+
+/** No claim lists them, so nothing ever deletes them. */
+export async function writeCrds(session: Session, crds: readonly KubeObject[], request: Write): Promise<void> {
+  const live = await session.objects.readMany(crds.map(addressOf), 'metadata');
+  await session.client.each(crds, async (crd) => {
+    const address = addressOf(crd);
+    const before = live.get(identity(address));
+    const why = before && whyCrdStays(before, crd, request);
+    if (why) return session.record('kept', address, why);
+    try {
+      const after = await session.objects.apply(normalize(crd), { manager: HELM_MANAGER, detail: 'metadata' });
+      const same = after.metadata.resourceVersion === before?.metadata.resourceVersion;
+      session.record(same ? 'unchanged' : before ? 'configured' : 'created', address);
+      if (!same && groupKind(crd) === CRD) await established(session, crd);
+    } catch (error) {
+      throw about(displayName(address), error);
+    }
+  });
+  session.discovery.forgetAll();
+}
+
+async function established(session: Session, crd: KubeObject): Promise<void> {
+  await retry(session.deadline, async () => {
+    const { state, message } = readiness((await session.objects.read(addressOf(crd))) ?? crd);
+    if (state !== 'ready') throw new Failure(message, state === 'waiting' ? { retryForMs: UNTIL_DEADLINE } : {});
+  });
+}

@@ -1,0 +1,81 @@
+import type { CommonProperties } from '../contract/common';
+import { Failure } from '../contract/failure';
+import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmProperties } from '../contract/helm';
+import { type Mapping, parse } from '../contract/schema';
+import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
+import { HELM_RELEASE } from '../objects/helm-release';
+import { withParameters } from '../objects/placeholders';
+import type { Spec } from './spec';
+import { mergeValues } from './values';
+
+const ENTRY = 'release';
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+
+/** A Custom::HelmRelease is a resource with one item, and attributes that are outputs of that item. */
+export function desiredRelease(given: Mapping): Desired {
+  const properties = parse(helmProperties, given);
+  const { Name: name, Namespace: namespace, Credentials: credentials, Crds: crds } = properties;
+  if (!RELEASE_NAME.test(name)) {
+    throw new Failure(`Name ${name} is not a valid release name`, {
+      remedy: 'Use at most 53 lower-case letters, digits, "-" and ".", with a letter or digit at each end.',
+    });
+  }
+  const { values, guessed } = mergeValues(properties.Values);
+  const spec: Spec = {
+    ...chartOf(properties),
+    values: withParameters(values, properties.Parameters),
+    guessed: guessed.length > 0 ? guessed : undefined,
+    credentials,
+    crds,
+  };
+  const content = { ...HELM_RELEASE, metadata: { name }, spec };
+  const address = { ...HELM_RELEASE, name, namespace };
+  return {
+    type: HELM_RESOURCE_TYPE,
+    digest: digestOfProperties(given),
+    properties: { ...properties, Outputs: withAttributes(properties.Outputs) },
+    prune: 'OnCommit',
+    inline: [],
+    items: async () => withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content }], properties),
+  };
+}
+
+function withAttributes(declared: CommonProperties['Outputs']): CommonProperties['Outputs'] {
+  const outputs = { ...declared };
+  for (const [name, JsonPath] of Object.entries(HELM_ATTRIBUTES)) {
+    if (name in declared) {
+      throw new Failure(`Output ${name}: every release has that attribute already`, { remedy: 'Rename the output.' });
+    }
+    outputs[name] = { Object: ENTRY, JsonPath };
+  }
+  return outputs;
+}
+
+function chartOf({ Chart, Repository, Version }: HelmProperties): Pick<Spec, 'chart' | 'repository' | 'version'> {
+  const refuse = (problem: string, remedy: string): never => {
+    throw new Failure(problem, { remedy });
+  };
+  const isUrl = /^([a-z0-9]+:\/\/|data:)/i.test(Chart);
+  if (isUrl && Repository !== undefined) refuse('Chart is a URL, so it has no Repository', 'Remove Repository.');
+  if (/^((https|s3):\/\/|data:)/.test(Chart)) {
+    if (Version !== undefined) refuse('Chart is an archive, which has a version of its own', 'Remove Version.');
+    return { chart: Chart };
+  }
+  if (isUrl && !Chart.startsWith('oci://')) {
+    refuse('Chart is a URL of an unsupported kind', 'Use an oci://, https:// or s3:// URL.');
+  }
+  if (!isUrl && (Repository === undefined || !/^(https?|oci):\/\//.test(Repository))) {
+    refuse(
+      `Chart ${Chart} needs a Repository that starts with https://, http:// or oci://`,
+      'Set Repository to the URL that you would give to "helm repo add", or make Chart a URL.',
+    );
+  }
+  const isPinned = isUrl && /[:@][^/]*$/.test(Chart);
+  if (Version === undefined && !isPinned) {
+    refuse('Version is required for a chart in a repository', 'Set it, so that every deployment gets the same chart.');
+  }
+  if (isUrl) return { chart: Chart, version: Version };
+  if (Repository?.startsWith('oci://')) return { chart: Repository.replace(/\/*$/, '/') + Chart, version: Version };
+  if (Chart.includes('/')) refuse(`Chart ${Chart} has a repository's alias in it`, "Give the chart's name alone.");
+  return { chart: Chart, repository: Repository, version: Version };
+}

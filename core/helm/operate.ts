@@ -1,0 +1,56 @@
+import { Failure } from '../contract/failure';
+import { diagnose } from '../engine/wait/diagnose';
+import type { Session } from '../engine/session';
+import { type Address, addressOf, displayName } from '../objects/identity';
+import { OutOfTime } from '../net/deadline';
+import type { Helm } from './helm';
+import { objectsIn } from './members';
+import { readRelease, storedIn } from './release';
+import { failOurPending } from './unfinished';
+
+export interface Operation {
+  readonly address: Address;
+  readonly command: readonly string[];
+  /** After the release's name. */
+  readonly operands?: readonly string[];
+  readonly values?: object;
+}
+
+/** Runs a command that changes a release. If that fails, it leaves no revision pending, and names the hook at fault. */
+export async function operate(helm: Helm, { address, command, operands = [], values }: Operation): Promise<void> {
+  const { session } = helm;
+  const startedAt = Date.now();
+  // Helm waits for hooks only. Readiness is the engine's to wait for, as that can outlast an invocation.
+  const flags = ['--wait=hookOnly', '--timeout=24h'];
+  try {
+    await helm.run([...command, ...flags], [address.name, ...operands], { input: values });
+  } catch (error) {
+    const hook = await session.inGrace(0.4, () => cleanUp(session, address, startedAt)).catch(() => undefined);
+    if (!hook || !(error instanceof Failure) || error.details.retryForMs) throw error;
+    if (!(error instanceof OutOfTime)) throw new Failure(`its hook ${hook.name} failed. ${hook.why || error.message}`);
+    const problem = `its hook ${hook.name} had not finished when time ran out. ${hook.why || error.message}`;
+    // A further invocation would start the hook again, and helps only if this one had little time left.
+    if (Date.now() - startedAt < (Date.now() - session.openedAt) / 2) throw new OutOfTime(problem);
+    throw new Failure(problem, { remedy: "Hooks must finish within ServiceTimeout and the function's own timeout." });
+  } finally {
+    session.discovery.forgetAll();
+  }
+}
+
+interface StuckHook {
+  readonly name: string;
+  readonly why: string;
+}
+
+async function cleanUp(session: Session, address: Address, since: number): Promise<StuckHook | undefined> {
+  const live = await readRelease(session, address);
+  if (!live) return undefined;
+  await failOurPending(session, live);
+  const stuck = storedIn(live).record.hooks?.find(
+    ({ last_run: run }) => run?.phase !== 'Succeeded' && Date.parse(run?.started_at ?? '') >= since,
+  );
+  const [hook] = await objectsIn(session, stuck?.manifest, address.namespace as string);
+  if (!hook) return undefined;
+  const object = await session.objects.read(addressOf(hook));
+  return { name: displayName(addressOf(hook)), why: object ? await diagnose(session, object) : '' };
+}

@@ -1,0 +1,33 @@
+import type { SecretReference } from '../contract/common';
+import type { HelmProperties } from '../contract/helm';
+import type { Mapping } from '../contract/schema';
+import type { Write } from '../engine/apply/write';
+import { digest } from '../objects/digest';
+import type { KubeObject } from '../objects/object';
+
+/** What a release should be. Claims store it, with its placeholders: see docs/stored-format.md. */
+export interface Spec {
+  /** A name in `repository`, or a URL. */
+  readonly chart: string;
+  readonly repository?: string;
+  readonly version?: string;
+  readonly values: Mapping;
+  readonly guessed?: readonly string[];
+  readonly credentials?: SecretReference;
+  readonly crds: HelmProperties['Crds'];
+}
+
+export function specOf(release: KubeObject): Spec {
+  return release.spec as Spec;
+}
+
+/** Equal when Helm has nothing to do. The stack's id salts it, as the values may hold secrets. */
+export function fingerprintOf(release: KubeObject, stackId: string): string {
+  const { chart, repository, version, values, crds } = specOf(release);
+  return digest([stackId, { chart, repository, version, values, crds }]);
+}
+
+/** The request undoes an update, or gives the release back to an earlier claim. */
+export function isGoingBack({ claim, markFor }: Write): boolean {
+  return claim.rollback === true || markFor !== undefined;
+}

@@ -1,0 +1,87 @@
+import { Failure, messageOf } from '../contract/failure';
+import { removeInOrder } from '../engine/delete/remove';
+import type { Session } from '../engine/session';
+import { addressOf } from '../objects/identity';
+import type { KubeObject } from '../objects/object';
+import { stageOf } from '../objects/order';
+import { OutOfTime } from '../net/deadline';
+import { retry } from '../net/retry';
+import { NoHelm } from './binary';
+import { Helm } from './helm';
+import { leftoversOf } from './leftovers';
+import { dropDeleteHooks, repairLostKinds, unlistSpared } from './repair-record';
+import { observeRelease } from './observe';
+import { operate } from './operate';
+import { readRelease, storedIn } from './release';
+import { hasSucceeded, historyOf, LABELS, setLabels } from './storage';
+import { requireIdle } from './unfinished';
+
+const SERVICES = stageOf({ apiVersion: 'v1', kind: 'Service' }).remove;
+const DOUBTFUL_HOOKS_MS = 120_000;
+// Twice the longest that CloudFormation waits for a Create.
+const NEW_FOR_MS = 2 * 3_600_000;
+
+/** Uninstalls this very release, and returns once its objects are gone. */
+export async function uninstall(session: Session, release: KubeObject): Promise<void> {
+  const address = addressOf(release);
+  await retry(session.deadline, async () => {
+    const live = await readRelease(session, address);
+    if (!live || live.metadata.uid !== release.metadata.uid) return;
+    await requireIdle(session, live);
+    if (storedIn(live).latest.status !== 'uninstalled') {
+      await Helm.use(session, address.namespace, (helm) => runUninstall(helm, live)).catch((error: unknown) => {
+        throw withWayOut(error, live);
+      });
+    }
+    // The history is kept until now, so that a further invocation still knows what to wait for.
+    await removeInOrder(session, await leftoversOf(session, live));
+    for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.remove(secret);
+  });
+}
+
+async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
+  const { session } = helm;
+  const { history, latest, record } = storedIn(live);
+  const run = (): Promise<void> =>
+    operate(helm, { address: addressOf(live), command: ['uninstall', '--keep-history'] });
+  // Nothing is deleted until Helm is known to start.
+  await helm.run(['version'], []);
+  await repairLostKinds(session, live);
+  await unlistSpared(session, live);
+  await setLabels(session, latest, { [LABELS.uninstall]: String(latest.number) });
+  // A finished hook may have lost its service account since.
+  if (latest.status === 'uninstalling') await dropDeleteHooks(session, live, 'finished');
+  else if (!history.some(hasSucceeded)) await dropDeleteHooks(session, live, 'all');
+
+  const events = record.hooks?.flatMap((hook) => hook.events ?? []) ?? [];
+  if (!events.includes('pre-delete')) {
+    // Helm deletes a controller together with the objects whose finalizers only that controller can clear.
+    const dependents = (await leftoversOf(session, live)).filter(({ item }) => stageOf(item.address).remove < SERVICES);
+    await removeInOrder(session, dependents);
+  }
+  if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
+  // Its hooks may well fail as it did, which must not block the rollback of its Create.
+  await session.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2), run).catch(async (error) => {
+    session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
+    await dropDeleteHooks(session, live, 'all');
+    if ((await historyOf(session, addressOf(live)))[0]?.status !== 'uninstalled') await run();
+  });
+}
+
+async function neverCameUp(session: Session, live: KubeObject): Promise<boolean> {
+  const { history, record } = storedIn(live);
+  const isNew = Date.now() - Date.parse(record.info.first_deployed ?? '') < NEW_FOR_MS;
+  if (!isNew || history.filter(hasSucceeded).length > 1) return false;
+  const item = { address: addressOf(live), entry: 'release', mode: 'Apply', waitFor: true } as const;
+  return (await observeRelease(session, item, live)).state !== 'ready';
+}
+
+function withWayOut(error: unknown, { metadata: { name, namespace } }: KubeObject): unknown {
+  if (!(error instanceof Failure) || error instanceof OutOfTime || error.details.retryForMs) return error;
+  const flag = error instanceof NoHelm ? '' : ' --no-hooks';
+  return new Failure(error.message, {
+    remedy:
+      `To get past this, run "helm uninstall ${name} -n ${namespace}${flag}" and delete the stack again, ` +
+      'or delete it again and choose to retain this resource, which leaves the release in place.',
+  });
+}

@@ -1,0 +1,133 @@
+import type { Agent } from 'node:http';
+import pMap from 'p-map';
+import { about, Failure } from '../contract/failure';
+import { LIMITS } from '../contract/limits';
+import { type Deadline, OutOfTime } from '../net/deadline';
+import { createAgent, NetworkFailure, send } from '../net/http';
+import { retry } from '../net/retry';
+import type { Connection } from './connection';
+import { refusalOf } from './errors';
+
+export interface Request {
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly accept?: string;
+  /** How long the first attempt may stall. Each further one gets twice as long. */
+  readonly timeoutMs?: number;
+  /** Skips the guard, for the requests that it makes itself. */
+  readonly unguarded?: boolean;
+}
+
+const CONCURRENCY = 16;
+const STALL_MS = 5000;
+const BYTES_PER_MS = 100;
+
+/** Raw JSON to one API server, on reused connections, with every passing fault retried. */
+export class KubeClient {
+  /** Runs before each attempt, and stops it by throwing. */
+  guard?: () => Promise<void>;
+  private failedBatches = 0;
+
+  private constructor(
+    readonly connection: Connection,
+    private readonly agent: Agent,
+    public deadline: Deadline,
+  ) {}
+
+  static async open(connection: Connection, deadline: Deadline): Promise<KubeClient> {
+    const { server, tls, proxyUrl } = connection;
+    return new KubeClient(connection, await createAgent(server, { tls, proxyUrl }), deadline);
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+
+  async json<T>(request: Request): Promise<T> {
+    return JSON.parse(await this.text(request)) as T;
+  }
+
+  async text(request: Request): Promise<string> {
+    const body = request.body === undefined ? undefined : encode(request.body);
+    let timeoutMs = request.timeoutMs ?? STALL_MS + (body?.length ?? 0) / BYTES_PER_MS;
+    let attempts = 0;
+    return retry(this.deadline, async () => {
+      if (!request.unguarded) {
+        if (attempts++ > 0) this.stopIfBatchFailed();
+        await this.guard?.();
+      }
+      try {
+        return await this.attempt(request, body, timeoutMs);
+      } catch (error) {
+        if (!(error instanceof NetworkFailure)) throw error;
+        if (error.kind === 'timeout') timeoutMs *= 2;
+        const { name, remedies } = this.connection;
+        throw about(name, error.kind === 'tls' ? error : error.withRemedy(remedies.unreachable));
+      }
+    });
+  }
+
+  /**
+   * Works on several items at once. After a failure nothing new starts and nothing is retried, but what is in flight
+   * is awaited, so that no write lands after the caller has recorded the outcome.
+   */
+  async each<T>(items: Iterable<T>, work: (item: T) => Promise<unknown>): Promise<void> {
+    const errors: unknown[] = [];
+    const guarded = async (item: T): Promise<void> => {
+      if (errors.length > 0) return;
+      await work(item).catch((error: unknown) => {
+        if (errors.push(error) === 1) this.failedBatches++;
+      });
+    };
+    await pMap(items, guarded, { concurrency: CONCURRENCY });
+    if (errors.length === 0) return;
+    this.failedBatches--;
+    throw errors.find((error) => !(error instanceof Abandoned)) ?? errors[0];
+  }
+
+  /** For loops that wait inside `each`. */
+  stopIfBatchFailed(): void {
+    if (this.failedBatches > 0 && !this.deadline.passed) throw new Abandoned('Stopped after another failure.');
+  }
+
+  private async attempt(request: Request, body: Buffer | undefined, timeoutMs: number): Promise<string> {
+    if (this.deadline.passed) throw new OutOfTime('Time ran out.');
+    const query = new URLSearchParams(
+      Object.entries(request.query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined),
+    );
+    const response = await send({
+      url: `${this.connection.server.replace(/\/+$/, '')}${request.path}${query.size > 0 ? `?${query}` : ''}`,
+      method: request.method ?? 'GET',
+      headers: {
+        ...(await this.connection.headers()),
+        accept: request.accept ?? 'application/json',
+        'user-agent': 'cfn-kubernetes',
+        ...(body && { 'content-type': request.contentType ?? 'application/json' }),
+      },
+      body,
+      agent: this.agent,
+      deadline: this.deadline,
+      timeoutMs,
+    });
+    if (response.status < 300) return response.body.toString();
+    throw refusalOf(response, this.connection);
+  }
+}
+
+class Abandoned extends Failure {}
+
+function encode(body: unknown): Buffer {
+  // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
+  const json = JSON.stringify(body).replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const bytes = Buffer.from(json);
+  if (bytes.length <= LIMITS.objectBytes) return bytes;
+  throw new Failure(`is ${bytes.length} bytes, and the API server accepts at most ${LIMITS.objectBytes}`, {
+    remedy: 'Split it into smaller objects.',
+  });
+}

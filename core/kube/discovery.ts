@@ -1,0 +1,122 @@
+import { Failure } from '../contract/failure';
+import { nearest } from '../contract/nearest';
+import { groupOf, isBuiltIn, type Kind } from '../objects/identity';
+import { retry } from '../net/retry';
+import type { KubeClient } from './client';
+import { BRIEFLY, ignoreNotFound } from './errors';
+
+export interface ApiResource extends Kind {
+  readonly plural: string;
+  readonly namespaced: boolean;
+  readonly hasStatus: boolean;
+  readonly verbs: readonly string[];
+}
+
+interface ResourceList {
+  resources: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
+}
+
+interface Group {
+  versions: { groupVersion: string }[];
+  preferredVersion: { groupVersion: string };
+}
+
+export function versionPath(apiVersion: string): string {
+  const escaped = apiVersion.split('/').map(encodeURIComponent).join('/');
+  return groupOf(apiVersion) ? `/apis/${escaped}` : `/api/${escaped}`;
+}
+
+/** Finds kinds one group version at a time, so that an API that is down affects only its own objects. */
+export class Discovery {
+  private readonly answers = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly client: KubeClient) {}
+
+  /** The kind under the version asked for, else under any that is served. Undefined if the cluster lacks it. */
+  async find(kind: Kind): Promise<ApiResource | undefined> {
+    const exact = await this.findExact(kind);
+    if (exact) return exact;
+    const name = groupOf(kind.apiVersion);
+    const group = name ? await this.cached<Group>(`/apis/${encodeURIComponent(name)}`) : undefined;
+    for (const { groupVersion } of group?.versions ?? []) {
+      const other = await this.findExact({ apiVersion: groupVersion, kind: kind.kind });
+      if (other) return other;
+    }
+    return undefined;
+  }
+
+  /** The kind under exactly this version. A custom one gets a while to appear, as its CRD may be on its way. */
+  async require(kind: Kind): Promise<ApiResource> {
+    return retry(this.client.deadline, async () => {
+      const exact = await this.findExact(kind);
+      if (exact) return exact;
+      this.client.stopIfBatchFailed();
+      const remedy = await this.remedyForMissing(kind);
+      this.forget(kind);
+      throw new Failure(`the cluster does not serve kind ${kind.kind} in ${kind.apiVersion}`, {
+        remedy,
+        retryForMs: isBuiltIn(kind.apiVersion) ? 0 : 2 * BRIEFLY,
+      });
+    });
+  }
+
+  forget({ apiVersion }: Kind): void {
+    this.answers.delete(versionPath(apiVersion));
+    this.answers.delete(`/apis/${encodeURIComponent(groupOf(apiVersion))}`);
+  }
+
+  forgetAll(): void {
+    this.answers.clear();
+  }
+
+  /** Every kind that can be listed in a namespace and is stored in the cluster itself. */
+  async namespacedKinds(): Promise<ApiResource[]> {
+    const [groups, services] = await Promise.all([
+      this.client.json<{ groups: Group[] }>({ path: '/apis' }),
+      this.client.json<{ items: { spec: { group?: string; service?: unknown } }[] }>({
+        path: '/apis/apiregistration.k8s.io/v1/apiservices',
+      }),
+    ]);
+    // An aggregated API may be down for good, and must not hold up a deletion.
+    const aggregated = new Set(services.items.filter(({ spec }) => spec.service).map(({ spec }) => spec.group));
+    const versions = groups.groups
+      .flatMap((group) => [group.preferredVersion, ...group.versions].map(({ groupVersion }) => groupVersion))
+      .filter((version) => !aggregated.has(groupOf(version)));
+    const resources = (await Promise.all(['v1', ...versions].map((version) => this.resources(version)))).flat();
+    const preferred = new Map(resources.reverse().map((r) => [`${r.plural}.${groupOf(r.apiVersion)}`, r]));
+    return [...preferred.values()].filter(({ namespaced, verbs }) => namespaced && verbs.includes('list'));
+  }
+
+  private async remedyForMissing(kind: Kind): Promise<string> {
+    const other = await this.find(kind);
+    if (other) return `Use apiVersion ${other.apiVersion}.`;
+    const stable = isBuiltIn(kind.apiVersion) ? (await import('./built-in-schemas')).stableVersionsOf(kind.kind) : [];
+    if (stable.includes(kind.apiVersion)) return 'It needs a later version of Kubernetes, or that API turned on.';
+    if (stable.length > 0) return `Use apiVersion ${stable.join(' or ')}.`;
+    const siblings = (await this.resources(kind.apiVersion)).map((resource) => resource.kind);
+    if (isBuiltIn(kind.apiVersion) && siblings.length > 0) return `Did you mean ${nearest(kind.kind, siblings)}?`;
+    return 'Check the spelling, or install its CustomResourceDefinition first.';
+  }
+
+  private async findExact({ apiVersion, kind }: Kind): Promise<ApiResource | undefined> {
+    return (await this.resources(apiVersion)).find((resource) => resource.kind === kind);
+  }
+
+  private async resources(apiVersion: string): Promise<ApiResource[]> {
+    const described = await this.cached(versionPath(apiVersion), ({ resources }: ResourceList) =>
+      resources
+        .filter(({ name }) => !name.includes('/'))
+        .map(({ name, kind, namespaced, verbs = [] }) => {
+          const hasStatus = resources.some((other) => other.name === `${name}/status`);
+          return { apiVersion, kind, plural: name, namespaced, hasStatus, verbs };
+        }),
+    );
+    return described ?? [];
+  }
+
+  private cached<T>(path: string, read = (body: never): T => body): Promise<T | undefined> {
+    const answer = this.answers.get(path) ?? this.client.json<never>({ path }).then(read, ignoreNotFound);
+    this.answers.set(path, answer);
+    return answer as Promise<T | undefined>;
+  }
+}

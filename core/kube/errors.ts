@@ -1,0 +1,135 @@
+import { Failure, type FailureDetails } from '../contract/failure';
+import type { HttpResponse } from '../net/http';
+import { UNTIL_DEADLINE } from '../net/retry';
+import type { Connection } from './connection';
+
+/** The body of the API server's refusals. */
+export interface Status {
+  readonly code: number;
+  readonly message: string;
+  readonly reason?: string;
+  readonly details?: {
+    readonly kind?: string;
+    readonly name?: string;
+    readonly causes?: readonly { readonly field?: string; readonly message: string }[];
+  };
+}
+
+export class ApiError extends Failure {
+  constructor(
+    readonly status: Status,
+    problem: string,
+    details: FailureDetails,
+  ) {
+    super(problem, details);
+  }
+}
+
+export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.status.code);
+}
+
+/** For `.catch`: the object is not there. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (hasCode(error, 404)) return undefined;
+  throw error;
+}
+
+export function isMissingNamespace(error: unknown): boolean {
+  return hasCode(error, 404) && error.status.details?.kind === 'namespaces';
+}
+
+export function isSchemaMismatch(error: unknown): error is ApiError {
+  return error instanceof ApiError && SCHEMA_MISMATCH.test(error.status.message);
+}
+
+export function refusesVersionOnCreate(error: unknown): boolean {
+  return error instanceof ApiError && VERSION_ON_CREATE.test(error.status.message);
+}
+
+/** The fields in which a custom resource's schema allows no null. */
+export function refusedNulls(error: unknown): string[] {
+  const causes = (hasCode(error, 422) && error.status.details?.causes) || [];
+  return causes.flatMap(({ field, message }) => (field && /must be of type \S+ "null"$/.test(message) ? field : []));
+}
+
+export const BRIEFLY = 30_000;
+// Long enough for a first node to boot and start the webhook's pod.
+const WEBHOOK_START = 300_000;
+
+const SCHEMA_MISMATCH = /failed to create typed patch object|failed to convert new object|strict decoding error/;
+const DENIED = /denied (the )?request|violates PodSecurity/;
+const VERSION_ON_CREATE = /resourceVersion should not be set on objects to be created/;
+const CAUSES_SHOWN = 5;
+const FIX_TEMPLATE = 'Correct the object in the template.';
+
+// The first match decides. Several permanent faults arrive as HTTP 500, so the text counts before the code.
+const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
+  [DENIED, { remedy: "Change the object to meet the cluster's policy." }],
+  [VERSION_ON_CREATE, {}],
+  [SCHEMA_MISMATCH, { remedy: "Check that field's spelling and type." }],
+  [
+    /failed calling webhook|conversion webhook for .* failed/,
+    {
+      retryForMs: WEBHOOK_START,
+      remedy: "Check that the webhook's pods run and that the control plane can reach them.",
+    },
+  ],
+  [/is being terminated|definition is terminating/, { retryForMs: BRIEFLY, remedy: 'Try again once it is gone.' }],
+  [/serviceaccount ".*" not found|status unknown for quota|not yet ready to handle/, { retryForMs: BRIEFLY }],
+  [/request is too large|larger than max/, { remedy: 'Split it into smaller objects.' }],
+  [/exceeded quota|failed quota/, { remedy: "Raise the namespace's ResourceQuota or ask for less." }],
+  [/^namespaces ".*" not found/, { remedy: 'Add that Namespace to the template, or set CreateNamespace to true.' }],
+];
+
+/** The error that an answer stands for. After a 401, the next request gets fresh credentials. */
+export function refusalOf({ status: code, headers, body }: HttpResponse, connection: Connection): ApiError {
+  if (code === 401) connection.forgetCredentials();
+  const text = body.toString();
+  const stated = /^application\/json/.test(headers['content-type'] ?? '') && text.startsWith('{');
+  const status = { message: text.slice(0, 200).trim(), ...(stated && JSON.parse(text)), code } as Status;
+  return apiError(status, connection, headers['retry-after']);
+}
+
+export function apiError(status: Status, connection: Connection, retryAfter?: string): ApiError {
+  const { code } = status;
+  const cause = causeOf(status);
+  const refusal = (problem: string, details: FailureDetails): ApiError => new ApiError(status, problem, details);
+  const retryForMs = connection.accessDelayMs;
+  if (code === 401) {
+    const remedy = connection.remedies.unauthorized;
+    return refusal(`${connection.name} does not accept this identity (401 Unauthorized)`, { retryForMs, remedy });
+  }
+  if (code === 403 && !DENIED.test(cause) && /\bcannot \w+ (resource|path)/.test(cause)) {
+    const remedy = connection.remedies.forbidden;
+    return refusal(`${connection.name} denies permission (403 Forbidden): ${cause}`, { retryForMs, remedy });
+  }
+  const rule = RULES.find(([pattern]) => pattern.test(status.message));
+  if (rule) return refusal(cause, rule[1]);
+  if (code === 429 || code >= 500) {
+    return refusal(`${connection.name} answered HTTP ${code}: ${cause}`, {
+      retryForMs: code === 500 ? BRIEFLY : UNTIL_DEADLINE,
+      retryAfterMs: Number(retryAfter) * 1000 || undefined,
+      remedy: "Check the cluster's health and try again.",
+    });
+  }
+  return refusal(cause, { remedy: [400, 413, 422].includes(code) ? FIX_TEMPLATE : undefined });
+}
+
+/** The server's own words, without the objects that it likes to quote. */
+function causeOf({ code, message, details }: Status): string {
+  const fields = code === 422 ? (details?.causes ?? []).filter(({ field }) => field) : [];
+  const parts = fields.length > 0 ? fields.map((cause) => `${cause.field}: ${cause.message}`) : [message];
+  const more = parts.length > CAUSES_SHOWN ? [`and ${parts.length - CAUSES_SHOWN} more`] : [];
+  return [...parts.slice(0, CAUSES_SHOWN), ...more]
+    .map((part) => withoutValues(part.replace(/^failed to create typed patch object \(.*?\): (errors:\s*)?/, '')))
+    .join('; ');
+}
+
+/** What the server quotes of an object may be a secret that we do not know of. */
+export function withoutValues(message: string): string {
+  return message
+    .replace(/(Invalid value): (?:[\w.[\]*&]*\{|\[|"\{).*[}\]"](?=: )/s, '$1')
+    .replace(/, got &\S.*/g, '')
+    .replace(/\n(@@|\s+core\.).*/s, '');
+}

@@ -1,0 +1,80 @@
+import { type ParsedNode, stringify, visit } from 'yaml';
+import { parseSyntax, type Syntax } from '../cloudformation/template/syntax';
+import type { Path } from '../cloudformation/template/template';
+
+/** A change to part of a template's text, which leaves the comments and layout around it as they are. */
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+export function applyEdits(original: string, edits: readonly Edit[]): string {
+  let position = 0;
+  const pieces = edits
+    .toSorted((a, b) => a.start - b.start)
+    .flatMap(({ start, end, text }) => {
+      const kept = original.slice(position, start);
+      position = end;
+      return [kept, text];
+    });
+  return pieces.join('') + original.slice(position);
+}
+
+/** A block node's range takes in its last line break, which has to stay. */
+function replacing(original: string, first: ParsedNode, last: ParsedNode, text: string): Edit {
+  const [start] = first.range;
+  return { start, end: start + original.slice(start, last.range[1]).trimEnd().length, text };
+}
+
+function stepAt(syntax: Syntax, path: Path): { key: ParsedNode; value: ParsedNode } {
+  const { key, value } = syntax.follow(path)[path.length - 1] ?? {};
+  if (!value) throw new Error(`The template has nothing at ${path.join('.')}.`);
+  return { key: key ?? value, value };
+}
+
+export function replaceScalar(original: string, syntax: Syntax, path: Path, text: string): Edit {
+  const { value } = stepAt(syntax, path);
+  return replacing(original, value, value, JSON.stringify(text));
+}
+
+/** Replaces one key and its value with several, in the style of the mapping that holds them. */
+export function replaceEntry(original: string, syntax: Syntax, path: Path, entries: object): Edit {
+  const { key, value } = stepAt(syntax, path);
+  const parent = stepAt(syntax, path.slice(0, -1)).value;
+  if ('flow' in parent && parent.flow) return replacing(original, key, value, JSON.stringify(entries).slice(1, -1));
+
+  const options = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false, singleQuote: true } as const;
+  const blocks = Object.entries(entries).map(([name, entry]) => stringify({ [name]: entry as unknown }, options));
+  const indentation = ' '.repeat(syntax.locate(path).column - 1);
+  const indented = blocks.join('\n').replace(/\n(?=.)/g, `\n${indentation}`);
+  return replacing(original, key, value, indented.trimEnd());
+}
+
+const NOT_ASCII = /[^\t\n -~]/gu;
+
+/** CloudFormation can turn other characters into "?". A scalar that has any is put in double quotes, with escapes. */
+export function toAscii(text: string): string {
+  if (text.search(NOT_ASCII) < 0) return text;
+  const edits: Edit[] = [];
+  visit(parseSyntax(text, 'template').root, {
+    Scalar(_, scalar) {
+      const node = scalar as ParsedNode;
+      if (text.slice(node.range[0], node.range[1]).search(NOT_ASCII) < 0) return;
+      edits.push(replacing(text, node, node, JSON.stringify(scalar.source)));
+    },
+  });
+  const escape = text.trimStart().startsWith('{') ? jsonEscape : yamlEscape;
+  return applyEdits(text, edits).replace(NOT_ASCII, escape);
+}
+
+function jsonEscape(character: string): string {
+  return character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** YAML has no surrogate pairs. */
+function yamlEscape(character: string): string {
+  return character.length === 1
+    ? jsonEscape(character)
+    : `\\U${character.codePointAt(0)?.toString(16).padStart(8, '0')}`;
+}

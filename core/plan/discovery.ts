@@ -1,0 +1,48 @@
+import { Failure } from '../contract/failure';
+import { type ApiResource, Discovery } from '../kube/discovery';
+import { CRD, groupKind, isBuiltIn, type Kind } from '../objects/identity';
+import { field, type KubeObject } from '../objects/object';
+
+/** Also knows the kinds whose CRD is only planned, and does not wait for one that nothing will install. */
+export class DryRunDiscovery extends Discovery {
+  private readonly planned = new Map<string, KubeObject>();
+
+  learn(crd: KubeObject): void {
+    if (groupKind(crd) !== CRD) return;
+    this.planned.set(`${field(crd, 'spec', 'group')}/${field(crd, 'spec', 'names', 'kind')}`, crd);
+  }
+
+  async isServed(kind: Kind): Promise<boolean> {
+    return (await super.find(kind))?.apiVersion === kind.apiVersion;
+  }
+
+  override async find(kind: Kind): Promise<ApiResource | undefined> {
+    return this.fromPlan(kind) ?? super.find(kind);
+  }
+
+  override async require(kind: Kind): Promise<ApiResource> {
+    const planned = this.fromPlan(kind);
+    if (planned) return planned;
+    if (isBuiltIn(kind.apiVersion) || (await this.isServed(kind))) return super.require(kind);
+    throw new UnknownKind(`the cluster does not serve kind ${kind.kind} in ${kind.apiVersion}`, {
+      remedy: 'Check the spelling, or make it depend on what installs its CustomResourceDefinition.',
+    });
+  }
+
+  private fromPlan({ apiVersion, kind }: Kind): ApiResource | undefined {
+    const crd = this.planned.get(groupKind({ apiVersion, kind }));
+    const versions = field<{ name: string }[]>(crd, 'spec', 'versions') ?? [];
+    if (!versions.some(({ name }) => apiVersion.endsWith(`/${name}`))) return undefined;
+    const plural = field(crd, 'spec', 'names', 'plural') as string;
+    return {
+      apiVersion,
+      kind,
+      plural,
+      namespaced: field(crd, 'spec', 'scope') !== 'Cluster',
+      hasStatus: false,
+      verbs: [],
+    };
+  }
+}
+
+export class UnknownKind extends Failure {}

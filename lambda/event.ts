@@ -1,0 +1,23 @@
+import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
+import type { Mapping } from '../core/contract/schema';
+
+/** What one invocation hands to the next. */
+export interface Continuation {
+  readonly arrivedAt: number;
+  /** The id to answer with, if the engine has claimed one. */
+  readonly physicalId?: string;
+  readonly carried?: Mapping;
+}
+
+export type ResourceEvent = CloudFormationCustomResourceEvent<Mapping> & { readonly Continuation?: Continuation };
+
+/** The id that the stack holds. A Create has none. */
+export function heldId(event: ResourceEvent): string | undefined {
+  return event.RequestType === 'Create' ? undefined : event.PhysicalResourceId;
+}
+
+/** The event has no time of its own, but its response URL says when it was signed. */
+export function signedAt(event: ResourceEvent): number | undefined {
+  const date = /[?&]X-Amz-Date=(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/.exec(event.ResponseURL);
+  return date ? Date.parse(`${date.slice(1, 4).join('-')}T${date.slice(4).join(':')}Z`) || undefined : undefined;
+}

@@ -1,0 +1,100 @@
+import type { Context } from 'aws-lambda';
+import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
+import { Failure, messageOf } from '../core/contract/failure';
+import { formatPhysicalId } from '../core/engine/claims/physical-id';
+import { keyOf } from '../core/engine/rules/succession';
+import { orderOf, type Request } from '../core/engine/request';
+import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
+import { Redactor } from '../core/objects/redact';
+import { Deadline, OutOfTime } from '../core/net/deadline';
+import { jsonLog } from '../core/net/log';
+import { type Continuation, heldId, type ResourceEvent } from './event';
+import { perform } from './resources/objects';
+import { type Outcome, reply, responseBody } from './reply';
+import { type Schedule, scheduleOf } from './schedule';
+
+/** Takes one event to its reply, or hands it to a further invocation. Throws only if the reply cannot be delivered. */
+export async function handleResourceEvent(
+  event: ResourceEvent,
+  context: Context,
+  carryOut: typeof perform = perform,
+): Promise<void> {
+  const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
+  const redactor = new Redactor();
+  const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
+  const options: SessionOptions = {
+    deadline: new Deadline(schedule.workUntil),
+    graceMs: schedule.graceMs,
+    stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
+    redactor,
+    log: jsonLog({ resource, request }, redactor),
+  };
+  options.log({ action: event.Continuation ? 'continued' : 'received', type, stack });
+
+  const outcome = await outcomeOf(event, context, schedule, options, carryOut);
+  if (!outcome) return;
+  const footer = context.logGroupName ? `Logs: ${context.logGroupName}` : '';
+  options.log({ action: 'answering', status: outcome.status, why: 'reason' in outcome ? outcome.reason : undefined });
+  await reply(event.ResponseURL, responseBody(event, outcome, footer), new Deadline(schedule.replyBy));
+}
+
+/** Undefined when a further invocation has taken over. */
+async function outcomeOf(
+  event: ResourceEvent,
+  context: Context,
+  schedule: Schedule,
+  options: SessionOptions,
+  carryOut: typeof perform,
+): Promise<Outcome | undefined> {
+  const request: Request = {
+    stackId: event.StackId,
+    logicalId: event.LogicalResourceId,
+    id: event.RequestId,
+    order: orderOf(schedule.issuedAt, schedule.arrivedAt),
+    startedAt: schedule.arrivedAt,
+  };
+  let physicalId =
+    event.Continuation?.physicalId ?? heldId(event) ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
+  const carried = { ...event.Continuation?.carried };
+  const failed = (reason: string): Outcome => ({
+    status: 'FAILED',
+    physicalId,
+    reason: options.redactor.redact(reason),
+  });
+  try {
+    const work = carryOut({ event, request, options, carried, onClaim: (claimed) => (physicalId = claimed) });
+    const data = await Promise.race([work, overrun(new Deadline(schedule.workUntil + 1.1 * schedule.graceMs))]);
+    return { status: 'SUCCESS', physicalId, data };
+  } catch (error) {
+    if (!(error instanceof Failure)) options.log({ action: 'unexpected error', stack: (error as Error).stack });
+    if (!(error instanceof OutOfTime && schedule.mayContinue)) return failed(messageOf(error));
+    try {
+      await continueLater(event, context, { arrivedAt: schedule.arrivedAt, physicalId, carried }, schedule);
+      options.log({ action: 'handed on', why: error.message });
+      return undefined;
+    } catch (refusal) {
+      return failed(`${error.message} The function could not invoke itself to wait longer: ${messageOf(refusal)}`);
+    }
+  }
+}
+
+/** The last defence against anything that ignores its deadline. */
+function overrun({ signal }: Deadline): Promise<never> {
+  return new Promise((_resolve, reject) =>
+    signal.addEventListener('abort', () => reject(new OutOfTime('Time ran out.'))),
+  );
+}
+
+async function continueLater(
+  event: ResourceEvent,
+  context: Context,
+  next: Continuation,
+  schedule: Schedule,
+): Promise<void> {
+  const { invokeAsync } = await import('../core/aws/lambda');
+  // Objects and releases use only the old cluster, and dropping the rest makes room within the payload limit.
+  const trims = event.RequestType === 'Update' && event.ResourceType !== CLUSTER_RESOURCE_TYPE;
+  const old = trims && { OldResourceProperties: { Cluster: event.OldResourceProperties.Cluster } };
+  const payload = JSON.stringify({ ...event, ...old, Continuation: next });
+  await invokeAsync(context.invokedFunctionArn, payload, Deadline.after((schedule.replyBy - Date.now()) / 2));
+}

@@ -1,0 +1,80 @@
+import type { Context } from 'aws-lambda';
+import * as v from 'valibot';
+import { settledPhysicalId } from '../core/aws/cloudformation';
+import { connect } from '../core/clusters/connect';
+import { cluster } from '../core/contract/common';
+import { messageOf } from '../core/contract/failure';
+import { fields, parse } from '../core/contract/schema';
+import type { Head } from '../core/engine/claims/claim';
+import { Superseded } from '../core/engine/claims/lock';
+import { reconcilable, reconcile } from '../core/engine/drift/reconcile';
+import { describeOwner } from '../core/engine/request';
+import { DEFAULT_STATE_NAMESPACE, Session } from '../core/engine/session';
+import { Redactor } from '../core/objects/redact';
+import { Deadline } from '../core/net/deadline';
+import { jsonLog } from '../core/net/log';
+
+const scheduledEvent = fields({ Reconcile: fields({ Cluster: v.optional(cluster) }) });
+
+const GRACE_MS = 1500;
+// One resource that is stuck must leave time for the others.
+const PER_RESOURCE_MS = 180_000;
+
+interface Metrics {
+  DriftedObjects: number;
+  RepairedObjects: number;
+  ReconcileErrors: number;
+}
+
+/** Repairs the drift of this function's resources in one cluster. Never throws: the next run is the retry. */
+export async function handleScheduledEvent(event: unknown, context: Context): Promise<void> {
+  const redactor = new Redactor();
+  const log = jsonLog({ request: context.awsRequestId }, redactor);
+  const deadline = Deadline.after(context.getRemainingTimeInMillis() - 2 * GRACE_MS);
+  const stateNamespace = process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE;
+  const metrics: Metrics = { DriftedObjects: 0, RepairedObjects: 0, ReconcileErrors: 0 };
+  const failed = (error: unknown, head?: Head): void => {
+    if (error instanceof Superseded) return;
+    metrics.ReconcileErrors++;
+    log({ action: 'reconcile failed', resource: head && describeOwner(head), why: messageOf(error) });
+  };
+
+  async function reconcileAll(session: Session): Promise<void> {
+    const own = reconcilable(await session.claims.list()).filter(
+      (head) => head.reconcile === context.invokedFunctionArn,
+    );
+    // A different start each time, so that a run that is cut short does not always miss the same ones.
+    const start = Math.floor(Math.random() * own.length);
+    for (const head of [...own.slice(start), ...own.slice(0, start)]) {
+      // A claim cannot tell that its stack has retained it, or is busy with another resource.
+      const stackIsAtRest = async (): Promise<boolean> =>
+        (await settledPhysicalId(head.stackId, head.logicalId, session.deadline)) === head.physicalId;
+      try {
+        const { drifted, repaired } = await session.within(PER_RESOURCE_MS, () =>
+          reconcile(session, head, stackIsAtRest),
+        );
+        metrics.DriftedObjects += drifted;
+        metrics.RepairedObjects += repaired;
+      } catch (error) {
+        failed(error, head);
+      }
+    }
+  }
+
+  try {
+    const connection = await connect(parse(scheduledEvent, event).Reconcile.Cluster, deadline);
+    await Session.run(connection, { deadline, graceMs: GRACE_MS, stateNamespace, redactor, log }, reconcileAll);
+  } catch (error) {
+    failed(error);
+  }
+  emit(metrics, context.functionName);
+}
+
+/** CloudWatch turns a log line in its embedded metric format into metrics, with no call and no permission. */
+function emit(metrics: Metrics, FunctionName: string): void {
+  const Metrics = Object.keys(metrics).map((Name) => ({ Name, Unit: 'Count' }));
+  const CloudWatchMetrics = [{ Namespace: 'cfn-kubernetes', Dimensions: [['FunctionName']], Metrics }];
+  process.stdout.write(
+    `${JSON.stringify({ _aws: { Timestamp: Date.now(), CloudWatchMetrics }, FunctionName, ...metrics })}\n`,
+  );
+}

@@ -1,0 +1,69 @@
+import { stripVTControlCharacters } from 'node:util';
+import { Failure } from '../core/contract/failure';
+import { AWS_LIMITS } from '../core/contract/limits';
+import type { Deadline } from '../core/net/deadline';
+import { createAgent, NetworkFailure, send } from '../core/net/http';
+import { retry, UNTIL_DEADLINE } from '../core/net/retry';
+import type { ResourceEvent } from './event';
+
+export type Outcome =
+  | { readonly status: 'SUCCESS'; readonly physicalId: string; readonly data?: Readonly<Record<string, string>> }
+  | { readonly status: 'FAILED'; readonly physicalId: string; readonly reason: string };
+
+const ATTEMPT_MS = 5000;
+const REMEDY_CHARACTERS = 200;
+
+/** The response document, within CloudFormation's size limit. `footer` ends a reason even when that is cut. */
+export function responseBody(event: ResourceEvent, outcome: Outcome, footer: string): string {
+  const { StackId, RequestId, LogicalResourceId } = event;
+  const common = {
+    Status: outcome.status,
+    PhysicalResourceId: outcome.physicalId,
+    StackId,
+    RequestId,
+    LogicalResourceId,
+  };
+  const excess = (body: string): number => Buffer.byteLength(body) - AWS_LIMITS.responseBytes;
+  if (outcome.status === 'SUCCESS') {
+    const body = JSON.stringify({ ...common, Data: outcome.data });
+    if (excess(body) <= 0) return body;
+    const [[largest] = []] = Object.entries(outcome.data ?? {}).sort(([, a], [, b]) => b.length - a.length);
+    const reason = `Output ${largest}: the outputs are ${excess(body)} bytes more than CloudFormation accepts. Read smaller fields.`;
+    return responseBody(event, { ...outcome, status: 'FAILED', reason }, footer);
+  }
+  // A control character in a reason breaks the stack's whole event list.
+  const reason = stripVTControlCharacters(outcome.reason).replace(/[\s\p{Cc}]+/gu, ' ');
+  const withReason = (text: string): string => JSON.stringify({ ...common, Reason: `${text.trim()} ${footer}`.trim() });
+  // The middle goes, since a reason begins with its object and ends with its remedy.
+  const start = [...reason.slice(0, AWS_LIMITS.responseBytes)];
+  const end = [...reason.slice(-2 * REMEDY_CHARACTERS)].slice(-REMEDY_CHARACTERS).join('');
+  let body = withReason(reason);
+  while (excess(body) > 0 && start.length > 0) {
+    body = withReason(`${start.join('')} ... ${end}`);
+    start.splice(-Math.ceil(excess(body) / 6));
+  }
+  return body;
+}
+
+/** Uploads the response, and keeps trying: without it the stack waits for its whole timeout. */
+export async function reply(url: string, body: string, deadline: Deadline): Promise<void> {
+  const agent = await createAgent(url);
+  const retryForMs = UNTIL_DEADLINE;
+  try {
+    await retry(deadline, async () => {
+      // The URL's signature may cover an empty content type.
+      const headers = { 'content-type': '' };
+      const timeoutMs = Math.min(ATTEMPT_MS, deadline.remainingMs() / 2 + 200);
+      const { status } = await send({ url, method: 'PUT', headers, body, agent, deadline, timeoutMs }).catch(
+        (error) => {
+          throw error instanceof NetworkFailure ? new Failure(error.problem, { retryForMs }) : error;
+        },
+      );
+      const passing = status >= 500 || status === 429 || status === 408;
+      if (status >= 300)
+        throw new Failure(`The response was refused with HTTP ${status}`, passing ? { retryForMs } : {});
+    });
+  } finally {
+    agent.destroy();
+  }
+}

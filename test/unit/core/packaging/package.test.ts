@@ -1,0 +1,238 @@
+import { execFileSync } from 'node:child_process';
+import { createHash, randomBytes } from 'node:crypto';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { list } from 'tar';
+import { stringify } from 'yaml';
+import { PROVIDER_ACTIONS, PROVIDER_FUNCTION } from '../../../../core/contract/provider';
+import { parseManifest } from '../../../../core/objects/parse';
+import { toAscii } from '../../../../core/packaging/edits';
+import { Evaluator } from '../../../../core/cloudformation/template/evaluate';
+import { prerequisitesOf } from '../../../../core/cloudformation/template/graph';
+import { inlineCode } from '../../../../core/packaging/inline-code';
+import { packageTemplate } from '../../../../core/packaging/package';
+import { expandProviders } from '../../../../core/packaging/provider';
+import { parseTemplate, readTemplate } from '../../../../core/cloudformation/template/read';
+
+const bundle = "module.exports = { handler: async () => require('node:path').basename('/a/\u00e9') };";
+const code = inlineCode(Buffer.from(bundle));
+const root = mkdtempSync(join(tmpdir(), 'package-'));
+afterAll(() => rmSync(root, { recursive: true }));
+
+function write(files) {
+  const folder = mkdtempSync(join(root, 'case-'));
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
+
+const pack = (text, files = {}) =>
+  packageTemplate(readTemplate(join(write({ ...files, 't.yaml': text }), 't.yaml')), () => code);
+
+const readable = `# Kept at the top.
+Parameters:
+  Subnets: {Type: String, Default: ''}
+Conditions:
+  Private: !Not [!Equals [!Ref Subnets, '']]
+Resources:
+  # Kept above.
+  Provider:
+    Type: CfnKubernetes::Provider
+    Properties:
+      ClusterName: prod
+      SecretArns: [secret-arn]
+      Environment: {FLAG: 'on'}
+      VpcConfig: !If
+        - Private
+        - SubnetIds: !Split [',', !Ref Subnets]
+        - !Ref AWS::NoValue
+
+  # Kept below.
+  App:
+    Type: Custom::Kubernetes
+    Properties:
+      ServiceToken: !GetAtt Provider.Arn # Kept beside.
+      Objects: []
+Outputs:
+  Role: {Value: !GetAtt ProviderRole.Arn}
+`;
+
+describe('the provider', () => {
+  const outside = {
+    'AWS::Partition': 'aws-cn',
+    'AWS::Region': 'cn-north-1',
+    'AWS::AccountId': '1',
+    'AWS::StackId': 'arn:stack/name/uuid',
+    'ProviderLogs.Arn': 'logs-arn',
+  };
+  const evaluator = (parameters) =>
+    new Evaluator(parseTemplate(pack(readable)), { parameters, lookup: (name) => outside[name] });
+  const statements = (parameters) =>
+    evaluator(parameters).properties('ProviderRole').Policies[0].PolicyDocument.Statement;
+
+  test('replaces its own lines and no others', () => {
+    const packaged = pack(readable);
+    expect(packaged.startsWith(readable.slice(0, readable.indexOf('Provider:')))).toBe(true);
+    expect(packaged.endsWith(readable.slice(readable.indexOf('\n\n  # Kept below.')))).toBe(true);
+    expect(pack(`\uFEFF${readable.replaceAll('\n', '\r\n')}`)).toBe(packaged);
+    expect(pack(packaged)).toBe(packaged);
+  });
+
+  test('is packaged in JSON as in YAML', () => {
+    const packaged = pack(JSON.stringify(parseTemplate(readable).template, null, 2));
+    expect(JSON.parse(packaged)).toEqual(parseTemplate(pack(readable)).template);
+  });
+
+  test('has a fixed name, the shared settings and a visible checksum', () => {
+    expect(evaluator().properties('Provider')).toMatchObject({
+      FunctionName: 'Provider-uuid',
+      Description: expect.stringContaining(createHash('sha256').update(bundle).digest('hex')),
+      Runtime: PROVIDER_FUNCTION.runtime,
+      RecursiveLoop: 'Allow',
+      Environment: { Variables: { CLUSTER_NAME: 'prod', FLAG: 'on' } },
+    });
+  });
+
+  test('may do only what its settings ask for', () => {
+    const always = [
+      [PROVIDER_ACTIONS.logs, 'logs-arn'],
+      [PROVIDER_ACTIONS.continuation, 'arn:aws-cn:lambda:cn-north-1:1:function:Provider-uuid'],
+      [PROVIDER_ACTIONS.describeCluster, 'arn:aws-cn:eks:cn-north-1:1:cluster/prod'],
+      [PROVIDER_ACTIONS.secrets, ['secret-arn']],
+    ];
+    const grants = (parameters) => statements(parameters).map(({ Action, Resource }) => [Action, Resource]);
+    expect(grants({})).toEqual(always);
+    expect(grants({ Subnets: 'a,b' })).toEqual([...always, [PROVIDER_ACTIONS.vpc, '*']]);
+  });
+
+  test('is whole for as long as a resource that uses it exists', () => {
+    const graph = new Evaluator(expandProviders(parseTemplate(readable))).graph();
+    expect([...prerequisitesOf(graph, 'App')].sort()).toEqual([
+      'Provider',
+      'ProviderAccess',
+      'ProviderLogs',
+      'ProviderRole',
+    ]);
+  });
+
+  test('has a schedule, and may read stacks, only under the condition of the schedule', () => {
+    const setting = 'ReconcileSchedule: !If [Private, rate(5 minutes), !Ref AWS::NoValue]';
+    const source = parseTemplate(pack(readable.replace('SecretArns: [secret-arn]', setting)));
+    const [off, on] = ['', 'a'].map((Subnets) => new Evaluator(source, { parameters: { Subnets } }));
+    const added = [...on.graph().keys()].filter((id) => !off.graph().has(id));
+    expect(added).toEqual(['ProviderSchedule', 'ProviderSchedulePermission']);
+    expect(on.properties('ProviderSchedule').ScheduleExpression).toBe('rate(5 minutes)');
+    expect(JSON.stringify(on.properties('ProviderRole'))).toContain('cloudformation:DescribeStacks');
+    expect(JSON.stringify(off.properties('ProviderRole'))).not.toContain('cloudformation:');
+  });
+
+  test('exports its handler to require() and to import()', () => {
+    const cwd = write({ 'index.js': evaluator().properties('Provider').Code.ZipFile });
+    const script = "import('./index.js').then((m) => Promise.all([m.handler(), require('./index.js').handler()]))";
+    const printed = execFileSync(process.execPath, ['-e', `${script}.then((both) => console.log(...both))`], { cwd });
+    expect(printed.toString()).toBe('\u00e9 \u00e9\n');
+  });
+
+  test.each([
+    ['SecretArns', 'SecretArn', /t\.yaml:12:7: .*Did you mean SecretArns\?/],
+    ['[secret-arn]', '[!Ref Nothing]', /t\.yaml:8:3: .*uses Nothing/],
+    ['App:', 'ProviderRole:', /t\.yaml:20:3: .*Provider needs for itself/],
+    ['  Provider:', `  ${'P'.repeat(28)}:`, /at most 27 characters/],
+    ['ClusterName: prod', 'ClusterName: !If [Private, a, !Ref AWS::NoValue]', /always given or never/],
+  ])('refuses %s written as %s', (from, to, message) => {
+    expect(() => pack(readable.replace(from, to))).toThrow(message);
+  });
+});
+
+describe('local sources', () => {
+  const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}`;
+  const withSource = (source) =>
+    readable.replace('Objects: []', `Objects:\n        - name: a\n          source: ${source}`);
+  const sourceOf = (text) => parseTemplate(text).template.Resources.App.Properties.Objects[0].source;
+  const unpack = (url) =>
+    gunzipSync(Buffer.from(url.replace('data:application/gzip;base64,', ''), 'base64')).toString();
+
+  test('a file keeps its bytes, and a URL is left alone', () => {
+    const text = `# comment\r\n${configMap('a')}`;
+    const choice = sourceOf(pack(withSource("!If [Private, ./a.yaml, 's3://b/a.yaml']"), { 'a.yaml': text }))['Fn::If'];
+    expect(unpack(choice[1])).toBe(text);
+    expect(choice[2]).toBe('s3://b/a.yaml');
+  });
+
+  test('a folder gives the objects of its manifests, in the order of their names', () => {
+    const files = {
+      'k8s/b.yml': `\uFEFF${configMap('b')}\n---\n`,
+      'k8s/a.json': JSON.stringify(parseManifest(configMap('a'))[0]),
+      'k8s/deeper/c.yaml.gz': gzipSync(configMap('c')),
+      'k8s/.hidden/d.yaml': configMap('d'),
+      'k8s/README.md': 'Not a manifest.',
+    };
+    const objects = parseManifest(unpack(sourceOf(pack(withSource('k8s'), files))));
+    expect(objects.map(({ metadata }) => metadata.name)).toEqual(['a', 'b', 'c']);
+  });
+
+  test.each([
+    [{}, /t\.yaml:26:11: .*source cannot be packaged: .*no such file/],
+    [{ 'k8s/notes.txt': '' }, /holds no \.yaml/],
+    [{ 'k8s/bad.yaml': 'kind: Pod' }, /bad\.yaml: .*has no apiVersion/],
+    [{ k8s: `${configMap('a')}\n# ${randomBytes(800_000).toString('base64')}` }, /Once packaged, .* at most 1000000/],
+  ])('refuses what cannot be deployed (%#)', (files, message) => {
+    expect(() => pack(withSource('k8s'), files)).toThrow(message);
+  });
+});
+
+describe('local charts', () => {
+  const chartOf = (Chart, files = {}) => {
+    const text = `Resources:\n  App:\n    Type: Custom::HelmRelease\n    Properties:\n      Chart: ${Chart}\n`;
+    return parseTemplate(pack(text, files)).template.Resources.App.Properties.Chart;
+  };
+  const bytesOf = (url) => Buffer.from(url.replace('data:application/gzip;base64,', ''), 'base64');
+  const files = { 'web/Chart.yaml': 'name: web', 'web/.helmignore': '*.env', 'web/secret.env': 'a' };
+
+  test('a folder becomes the same archive each time, without its ignored files', () => {
+    const url = chartOf('./web', files);
+    const names = [];
+    list({ sync: true, onReadEntry: ({ path }) => names.push(path) }).end(bytesOf(url));
+    expect(names).toEqual(['chart/.helmignore', 'chart/Chart.yaml']);
+    expect(chartOf('./web/', files)).toBe(url);
+  });
+
+  test.each(['./web-1.0.0.tgz', 'web-1.0.0.tgz'])('%s keeps its bytes', (path) => {
+    const archive = gzipSync('archive');
+    expect(bytesOf(chartOf(path, { 'web-1.0.0.tgz': archive }))).toEqual(archive);
+  });
+
+  test.each(['web', 'oci://example.com/web', 'https://example.com/web.tgz'])('%s is left alone', (Chart) => {
+    expect(chartOf(Chart, files)).toBe(Chart);
+  });
+
+  test('a folder that is no chart is refused at its line', () => {
+    expect(() => chartOf('./', files)).toThrow(/t\.yaml:5:7: .*Chart cannot be packaged: .*Chart\.yaml does not exist/);
+  });
+});
+
+test('escaping to ASCII keeps every value, in any style of YAML and in JSON', () => {
+  const text = fc.string({
+    unit: fc.constantFrom('a', ' ', '\n', '"', '\\', '#', ':', '\u00e9', '\u65e5', '\u{1F600}'),
+  });
+  const style = fc.constantFrom('PLAIN', 'QUOTE_SINGLE', 'BLOCK_LITERAL', 'BLOCK_FOLDED', 'JSON');
+  fc.assert(
+    fc.property(text, text, style, (first, second, defaultStringType) => {
+      const Properties = { 'cl\u00e9': `\u00e9${first}`, list: [second], last: 'x' };
+      const data = { Resources: { A: { Type: 'T', Properties } } };
+      const written =
+        defaultStringType === 'JSON'
+          ? JSON.stringify(data)
+          : `# caf\u00e9\n${stringify(data, { defaultStringType, defaultKeyType: 'PLAIN' })}`;
+      const ascii = toAscii(written);
+      expect(ascii).toMatch(/^[\n -~]*$/);
+      expect(parseTemplate(ascii).template).toEqual(parseTemplate(written).template);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
