@@ -1,4 +1,7 @@
-const typescript = {
+import process from 'node:process';
+
+const common = {
+  testPathIgnorePatterns: process.env.TEST_TIER === 'long' ? [] : ['\\.long\\.test\\.ts$'],
   transform: { '\\.(ts|js)$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2023' } }] },
   moduleNameMapper: { '^virtual:built-in-types$': '<rootDir>/test/support/built-in-types.ts' },
   // These ship only as ES modules, which jest cannot require.
@@ -11,9 +14,9 @@ export default {
   // Much of an end-to-end test is waiting, so three workers suit even two cores.
   maxWorkers: 3,
   projects: [
-    { ...typescript, displayName: 'unit', roots: ['<rootDir>/test/unit'] },
+    { ...common, displayName: 'unit', roots: ['<rootDir>/test/unit'] },
     {
-      ...typescript,
+      ...common,
       displayName: 'e2e',
       roots: ['<rootDir>/test/e2e'],
       globalSetup: '<rootDir>/test/support/global-setup.ts',

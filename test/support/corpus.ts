@@ -22,10 +22,3 @@ export function sharedCorpus(name: string): { name: string; path: string; text: 
 
 /** `testWith(sharedCorpus('argo-cd'))('installs', ...)` is reported as skipped when the files are absent. */
 export const testWith = (files: unknown) => (files ? test : test.skip);
-
-/** For what takes minutes: gives the files only with WHOLE_CORPUS=1, and otherwise says that they are skipped. */
-export function onlyInWholeRun<T>(name: string, files: T): T | undefined {
-  if (process.env.WHOLE_CORPUS) return files;
-  writeSync(2, `Skipped without WHOLE_CORPUS=1: ${name}.\n`);
-  return undefined;
-}

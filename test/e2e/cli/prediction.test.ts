@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { configMap, entry, project } from '../../support/cli';
+import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
 
 const SEED = Number(process.env.PREDICTION_SEED ?? 7);
-const HISTORIES = Number(process.env.PREDICTION_HISTORIES ?? 1);
+const HISTORIES = Number(process.env.PREDICTION_HISTORIES ?? (LONG ? 20 : 1));
 const STEPS = 5;
 const RESOURCES = ['A', 'B', 'C'];
 const RBAC = 'rbac.authorization.k8s.io/v1';

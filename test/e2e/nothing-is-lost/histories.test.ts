@@ -1,7 +1,8 @@
 import { History } from '../../support/histories/history';
+import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
-const UPDATES = Number(process.env.HISTORY_UPDATES ?? 10);
+const UPDATES = Number(process.env.HISTORY_UPDATES ?? (LONG ? 550 : 10));
 const SEED = Number(process.env.HISTORY_SEED ?? 1);
 const UPDATES_PER_STACK = 10;
 
@@ -14,7 +15,7 @@ const seeds = Array.from({ length: Math.ceil(UPDATES / UPDATES_PER_STACK) }, (_,
 
 /** Jest reports only at the end, which a long run takes a while to reach. */
 function progress(line) {
-  if (process.env.HISTORY_UPDATES) process.stderr.write(`${line}\n`);
+  if (seeds.length > 1) process.stderr.write(`${line}\n`);
 }
 
 test.concurrent.each(seeds)(

@@ -1,5 +1,6 @@
 import { ageLease, sendAndKill } from '../../support/claims';
 import { configMap, scene } from '../../support/scene';
+import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -8,8 +9,8 @@ const OLD = [configMap('kept', { version: 'old' }), configMap('removed')];
 const NEW = [configMap('kept', { version: 'new' }), configMap('added')];
 const INVENTED = 'stack-App-1A2B3C4D5E6F';
 const FEWEST_REQUESTS = 7;
-// Each kill costs a cold start, so the default run takes every third request.
-const STEP = process.env.EVERY_KILL ? 1 : 3;
+// Each kill costs a cold start, so `npm test` takes every third request.
+const STEP = LONG ? 1 : 3;
 
 /** Plays the story with a kill at the first request, then at the second, and so on until the event gets through. */
 async function atEveryRequest(story) {

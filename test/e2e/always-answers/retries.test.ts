@@ -1,9 +1,9 @@
 import { createServer } from 'node:https';
-import { randomFaults } from '../../scripts/local/network/fault-proxy';
-import { answering, json, listen, LOOPBACK } from '../../scripts/local/network/loopback';
-import { eventually } from '../support/eventually';
-import { asEntries, asText, sample, settings, widget, widgetCrd, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { randomFaults } from '../../../scripts/local/network/fault-proxy';
+import { answering, json, listen, LOOPBACK } from '../../../scripts/local/network/loopback';
+import { eventually } from '../../support/eventually';
+import { asEntries, asText, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 let proxy: Awaited<ReturnType<typeof world.faultProxy>>;

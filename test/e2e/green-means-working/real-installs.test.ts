@@ -1,9 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { Controller } from '../../../scripts/local/kubelet/controller';
-import { onlyInWholeRun, sharedCorpus, testWith } from '../../support/corpus';
+import { sharedCorpus, testWith } from '../../support/corpus';
 import { localStack } from '../../support/stack';
+import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
-import { configMap, entry, HOSTNAME, inFlight, object, scene, volumeClaim, withMetadata } from './fixtures';
+import { configMap, entry, HOSTNAME, inFlight, object, scene, volumeClaim, withMetadata } from '../../support/entries';
 
 const world = useWorld({ privateCluster: true });
 const ServiceTimeout = 300;
@@ -24,8 +25,8 @@ const crdsOf = async (group) =>
     metadata.name.endsWith(group),
   );
 
-const argo = onlyInWholeRun('installing Argo CD', textOf('argo-cd'));
-testWith(argo)('Argo CD installs as one resource, updates and deletes', async () => {
+const argo = textOf('argo-cd');
+testWith(LONG && argo)('Argo CD installs as one resource, updates and deletes', async () => {
   const resource = world.resource();
   const properties = (text) => ({
     ServiceTimeout,
@@ -198,8 +199,8 @@ test('an APIService is awaited until it is available', async () => {
   expect(await resource.delete()).toSucceed();
 });
 
-const prometheus = onlyInWholeRun('installing kube-prometheus', textOf('kube-prometheus'));
-testWith(prometheus)('kube-prometheus installs as one resource, updates and deletes', async () => {
+const prometheus = textOf('kube-prometheus');
+testWith(LONG && prometheus)('kube-prometheus installs as one resource, updates and deletes', async () => {
   const resource = world.resource(undefined, { function: world.function() });
   const properties = (text) => ({ ServiceTimeout, Objects: [{ name: 'monitoring', source: upload(text) }] });
   const instance = () => get('monitoring.coreos.com/v1', 'Prometheus', 'monitoring', 'k8s');

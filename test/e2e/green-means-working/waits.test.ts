@@ -14,7 +14,7 @@ import {
   volumeClaim,
   widgetCrd,
   workload,
-} from './fixtures';
+} from '../../support/entries';
 
 const world = useWorld();
 const Wait = true;

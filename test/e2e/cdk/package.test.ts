@@ -11,12 +11,10 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import * as library from '../../cdk/index';
-import { output } from '../../scripts/tools/run';
-import { PROJECT_ROOT, toolPath } from '../../scripts/tools/tools';
-
-/** `npm run test:git-install` sets this. npm then installs every development dependency, which takes minutes. */
-const FROM_GIT = process.env.INSTALL_FROM === 'git';
+import * as library from '../../../cdk/index';
+import { output } from '../../../scripts/tools/run';
+import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
+import { LONG } from '../../support/tier';
 
 const folder = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-user-'));
 const installed = join(folder, 'node_modules/cfn-kubernetes');
@@ -111,7 +109,8 @@ beforeAll(async () => {
   }
   writeFileSync(join(folder, 'context.d.cts'), CONTEXT);
   for (const { file, code } of DOCUMENTED) writeFileSync(join(folder, file), `${code}\nexport {};`);
-  await (FROM_GIT ? installFromGit() : installFromArchive());
+  // From git, npm installs every development dependency and builds, which takes minutes.
+  await (LONG ? installFromGit() : installFromArchive());
 }, 1_800_000);
 
 afterAll(() => rmSync(folder, { recursive: true, force: true }));

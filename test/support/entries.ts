@@ -1,8 +1,8 @@
-import type { Outcome } from '../../../scripts/local/cloudformation/custom-resources';
-import { type Invocation, logsOfChain } from '../../../scripts/local/lambda/function';
-import { eventually } from '../../support/eventually';
-import { sample, widgetCrd as plainWidgetCrd } from '../../support/samples';
-import type { World } from '../../support/world';
+import type { Outcome } from '../../scripts/local/cloudformation/custom-resources';
+import { type Invocation, logsOfChain } from '../../scripts/local/lambda/function';
+import { eventually } from './eventually';
+import { sample, widgetCrd as plainWidgetCrd } from './samples';
+import type { World } from './world';
 
 export { sample as object };
 

@@ -13,7 +13,7 @@ import {
   widgetCrd,
   withMetadata,
   workload,
-} from './fixtures';
+} from '../../support/entries';
 
 const world = useWorld();
 const uniqueGroup = () => `${world.uniqueName()}.example.com`;

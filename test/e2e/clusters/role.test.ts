@@ -5,7 +5,7 @@ import { templateFrom } from '../../../core/cloudformation/template/read';
 import { eventually } from '../../support/eventually';
 import { localStack } from '../../support/stack';
 import { BUNDLE, useWorld } from '../../support/world';
-import { configMap, entry } from './fixtures';
+import { configMap, entry } from '../../support/entries';
 
 const world = useWorld();
 

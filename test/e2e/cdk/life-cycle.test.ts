@@ -1,11 +1,11 @@
 import { CfnOutput, CfnParameter, Duration } from 'aws-cdk-lib';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
-import { MERGE_KEYS } from '../../cdk/core/merge';
-import * as k from '../../cdk/index';
-import { cdkStack, SUCCEEDED } from '../support/cdk';
-import { chartFolder, notesOf } from '../support/charts';
-import { useWorld } from '../support/world';
+import { MERGE_KEYS } from '../../../cdk/core/merge';
+import * as k from '../../../cdk/index';
+import { cdkStack, SUCCEEDED } from '../../support/cdk';
+import { chartFolder, notesOf } from '../../support/charts';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 

@@ -1,5 +1,5 @@
-import { asEntries, asText, logLines, sample, settings, widget, widgetCrd, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { asEntries, asText, logLines, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 const newGroup = () => `${world.uniqueName('intact')}.example.com`;

@@ -1,6 +1,6 @@
-import { eventually } from '../support/eventually';
-import { asEntries, logLines, sample, settings, widget, widgetCrd, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { eventually } from '../../support/eventually';
+import { asEntries, logLines, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 

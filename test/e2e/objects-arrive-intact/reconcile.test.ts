@@ -1,6 +1,6 @@
-import { chartFolder, HELM, inlineChart, statuses } from '../support/charts';
-import { eventually } from '../support/eventually';
-import { useWorld } from '../support/world';
+import { chartFolder, HELM, inlineChart, statuses } from '../../support/charts';
+import { eventually } from '../../support/eventually';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 

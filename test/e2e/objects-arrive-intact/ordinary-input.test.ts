@@ -1,6 +1,6 @@
 // Input that a client-side `kubectl apply` takes and a bare server-side apply may refuse. kubectl is the judge.
-import { asEntries, asText, sample, widget, widgetCrd, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { asEntries, asText, sample, widget, widgetCrd, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 const group = `${world.uniqueName('ordinary')}.example.com`;

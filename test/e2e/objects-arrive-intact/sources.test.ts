@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { LIMITS } from '../../../core/contract/limits';
 import { useWorld } from '../../support/world';
-import { configMap, entry, scene, service } from './fixtures';
+import { configMap, entry, scene, service } from '../../support/entries';
 
 const world = useWorld();
 let files;

@@ -1,5 +1,5 @@
-import { asEntries, logLines, sample, settings, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { asEntries, logLines, sample, settings, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closedPort, selfSigned } from '../support/loopback';
-import { useWorld } from '../support/world';
+import { closedPort, selfSigned } from '../../support/loopback';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 let Namespace: string;

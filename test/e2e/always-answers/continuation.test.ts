@@ -1,5 +1,15 @@
 import { useWorld } from '../../support/world';
-import { configMap, entry, HOSTNAME, inFlight, job, loadBalancer, scene, standIn, withMetadata } from './fixtures';
+import {
+  configMap,
+  entry,
+  HOSTNAME,
+  inFlight,
+  job,
+  loadBalancer,
+  scene,
+  standIn,
+  withMetadata,
+} from '../../support/entries';
 
 const world = useWorld({ function: { timeoutSeconds: 10 } });
 const front = standIn(loadBalancer('front'), 'never-ready');

@@ -1,7 +1,7 @@
 // A cluster that is gone, forbidden or unreachable is in clusters.test.ts.
-import { eventually } from '../support/eventually';
-import { asEntries, sample, settings, widget, widgetCrd, workload } from '../support/samples';
-import { useWorld } from '../support/world';
+import { eventually } from '../../support/eventually';
+import { asEntries, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { RemovalPolicies } from 'aws-cdk-lib';
 import * as eks from 'aws-cdk-lib/aws-eks-v2';
-import { K8sConfigMap, K8sHelmRelease, K8sManifest, KubernetesCluster } from '../../cdk/index';
-import { PROJECT_ROOT } from '../../scripts/tools/tools';
-import { cdkStack, SUCCEEDED } from '../support/cdk';
-import { eventually } from '../support/eventually';
-import { kubectlProvider } from '../support/kubectl-provider';
-import { useWorld } from '../support/world';
+import { K8sConfigMap, K8sHelmRelease, K8sManifest, KubernetesCluster } from '../../../cdk/index';
+import { PROJECT_ROOT } from '../../../scripts/tools/tools';
+import { cdkStack, SUCCEEDED } from '../../support/cdk';
+import { eventually } from '../../support/eventually';
+import { kubectlProvider } from '../../support/kubectl-provider';
+import { useWorld } from '../../support/world';
 
 const world = useWorld();
 const chartPath = join(PROJECT_ROOT, 'cdk/example/chart');

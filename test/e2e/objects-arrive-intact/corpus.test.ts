@@ -1,12 +1,13 @@
-// Other projects' manifests, judged by kubectl. WHOLE_CORPUS=1 adds the other sets, which take minutes.
-import { mkdtempSync, readdirSync, readFileSync, writeFileSync, writeSync } from 'node:fs';
+// Other projects' manifests, judged by kubectl. The long tier adds the other sets, which take minutes.
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { parseManifest } from '../../core/objects/parse';
-import { sharedCorpus, sharedPath, testWith } from '../support/corpus';
-import { eventually } from '../support/eventually';
-import { asEntries, sample, settings, widget, widgetCrd } from '../support/samples';
-import { useWorld } from '../support/world';
+import { parseManifest } from '../../../core/objects/parse';
+import { sharedCorpus, sharedPath, testWith } from '../../support/corpus';
+import { eventually } from '../../support/eventually';
+import { asEntries, sample, settings, widget, widgetCrd } from '../../support/samples';
+import { LONG } from '../../support/tier';
+import { useWorld } from '../../support/world';
 
 const world = useWorld({ privateCluster: true });
 
@@ -17,9 +18,7 @@ const EVENT_BYTES = 900_000;
 
 const folder = sharedPath('corpus');
 const all = folder ? readdirSync(folder, { withFileTypes: true }).flatMap((e) => (e.isDirectory() ? e.name : [])) : [];
-const sets = folder && process.env.WHOLE_CORPUS ? all : SAMPLE;
-const left = all.filter((set) => !sets.includes(set));
-if (left.length > 0) writeSync(2, `Skipped without WHOLE_CORPUS=1: ${left.join(', ')}.\n`);
+const sets = folder && LONG ? all : SAMPLE;
 
 const FORMS = {
   text: (document: string) => [

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { useWorld } from '../../support/world';
-import { configMap, entry, object, scene, service, withMetadata, workload } from './fixtures';
+import { configMap, entry, object, scene, service, withMetadata, workload } from '../../support/entries';
 
 const STATE_NAMESPACE = `claims-of-secrets-${process.pid}`;
 const world = useWorld({ function: { env: { STATE_NAMESPACE } } });

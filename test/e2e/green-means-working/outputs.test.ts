@@ -11,7 +11,7 @@ import {
   service,
   standIn,
   workload,
-} from './fixtures';
+} from '../../support/entries';
 
 const world = useWorld();
 const named = (ApiVersion, Kind, Name, JsonPath) => ({ Object: { ApiVersion, Kind, Name }, JsonPath });
