@@ -54,7 +54,7 @@ test('it passes the AWS Solutions pack, and each suppression is needed and has a
   expect(read('validation-report.json').pluginReports).toEqual([]);
 
   const acknowledge = jest.spyOn(Validations.prototype, 'acknowledge').mockImplementation(() => {});
-  const { app } = await import('../../cdk/example/app');
+  const { app } = await import('../../../cdk/example/app');
   const suppressions = acknowledge.mock.calls.flat().filter(({ id }) => id.startsWith('AwsSolutions'));
   acknowledge.mockRestore();
   const findings = new AwsSolutionsChecks().validateScope(app).violations.map(({ ruleName }) => ruleName);
