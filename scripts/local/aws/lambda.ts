@@ -1,4 +1,3 @@
-import { AWS_LIMITS } from '../../../core/contract/limits';
 import { type FunctionOptions, LocalFunction } from '../lambda/function';
 import type { Answer } from '../network/loopback';
 import type { Account } from './account';
@@ -7,10 +6,11 @@ import { AwsError, type AwsRequest, type AwsService, unknownOperation } from './
 
 /** Lambda's loop detection drops a chain of invocations at about this length. */
 const MAX_CHAIN = 16;
+const MAX_ASYNC_PAYLOAD_BYTES = 1_048_576;
 
 export function checkAsyncPayload(bytes: number): void {
-  if (bytes <= AWS_LIMITS.eventBytes) return;
-  const message = `${bytes} byte payload is too large for the Event invocation type (limit ${AWS_LIMITS.eventBytes} bytes)`;
+  if (bytes <= MAX_ASYNC_PAYLOAD_BYTES) return;
+  const message = `${bytes} byte payload is too large for the Event invocation type (limit ${MAX_ASYNC_PAYLOAD_BYTES} bytes)`;
   throw new AwsError(413, 'RequestEntityTooLargeException', message);
 }
 

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { AWS_LIMITS } from '../../../core/contract/limits';
 import type { Account } from '../aws/account';
 import { checkAsyncPayload, type Lambda } from '../aws/lambda';
 import { AwsError } from '../aws/service';
@@ -27,6 +26,7 @@ export interface Outcome extends Verdict {
   readonly logs: string;
 }
 
+const MAX_SERVICE_TIMEOUT_SECONDS = 3600;
 const NO_RESPONSE = 'CloudFormation did not receive a response from your Custom Resource.';
 
 /** CloudFormation's side of the custom resource protocol, for one request at a time. */
@@ -94,7 +94,7 @@ export class CustomResources {
 }
 
 function serviceTimeoutOf({ ResourceProperties }: ResourceEvent): number {
-  const most = AWS_LIMITS.serviceTimeoutSeconds;
+  const most = MAX_SERVICE_TIMEOUT_SECONDS;
   const seconds = Number(ResourceProperties.ServiceTimeout ?? most);
   if (Number.isInteger(seconds) && seconds >= 1 && seconds <= most) return seconds;
   throw new AwsError(400, 'ValidationError', `ServiceTimeout must be a whole number from 1 to ${most}.`);

@@ -1,4 +1,3 @@
-import { AWS_LIMITS } from '../../../core/contract/limits';
 import type { ResourceEvent } from './event';
 
 /** What CloudFormation makes of a request. */
@@ -11,6 +10,7 @@ export interface Verdict {
   readonly noEcho?: boolean;
 }
 
+const MAX_RESPONSE_BYTES = 4096;
 const MAX_PHYSICAL_ID_BYTES = 1024;
 
 export function rejected(reason: string): Verdict {
@@ -18,7 +18,7 @@ export function rejected(reason: string): Verdict {
 }
 
 export function judgeReply(event: ResourceEvent, body: Buffer): Verdict {
-  if (body.length > AWS_LIMITS.responseBytes) return rejected('Response object is too long.');
+  if (body.length > MAX_RESPONSE_BYTES) return rejected('Response object is too long.');
   let reply;
   try {
     reply = Object(JSON.parse(body.toString()));

@@ -1,4 +1,3 @@
-import { CLUSTER_ACCESS_POLICY } from '../../../core/contract/provider';
 import type { LocalCloud } from '../cloud';
 import type { StandIn } from './stand-in';
 
@@ -67,7 +66,7 @@ export const eksAccessEntry: StandIn<AccessEntryProperties> = {
   put({ ClusterName, PrincipalArn, KubernetesGroups: groups, AccessPolicies = [] }, { cloud }) {
     const cluster = cloud.eks.cluster(ClusterName);
     if (!cluster) throw new Error(`No cluster found for name: ${ClusterName}.`);
-    const administration = `arn:${cloud.account.partition}:eks::aws:cluster-access-policy/${CLUSTER_ACCESS_POLICY}`;
+    const administration = `arn:${cloud.account.partition}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy`;
     const admin = AccessPolicies.some(
       ({ PolicyArn, AccessScope }) => PolicyArn === administration && AccessScope.Type === 'cluster',
     );

@@ -1,4 +1,4 @@
-// A cluster that is gone, forbidden or unreachable is in clusters.test.ts.
+// A cluster that is gone, forbidden or unreachable is in clusters/connections.test.ts.
 import { eventually } from '../../support/eventually';
 import { asEntries, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
 import { useWorld } from '../../support/world';
