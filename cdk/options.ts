@@ -1,7 +1,6 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IDependable } from 'constructs';
 import type { KubernetesCluster } from './cluster/cluster';
-import type { K8sNamespace } from './resources/namespace';
 import type { SecretSource } from './secret-source';
 
 /** Any object in the cluster. */
@@ -23,13 +22,11 @@ export interface LiveValue {
   readonly object?: ObjectAddress | string;
 }
 
-/** What every construct takes. */
+/** What every construct takes. `resources/namespace.ts` adds `namespace`. */
 export interface ResourceOptions {
   readonly name: string;
   /** A cluster, or an EKS cluster's name or ARN. */
   readonly cluster: KubernetesCluster | string;
-  /** @default 'default' */
-  readonly namespace?: K8sNamespace | string;
   /**
    * What to deploy first: constructs, or their ids or paths.
    * @default - only what is inferred

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import type { Patch } from '../api';
-import { fieldsOf, K8sObject, type TypedOptions } from './typed';
+import { names, type Names } from './known-props';
+import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
 
 export interface ConfigMapFields {
   /** @default - none */
@@ -16,12 +17,14 @@ export interface ConfigMapFields {
 
 export interface K8sConfigMapProps extends TypedOptions<Patch<ConfigMapFields>>, ConfigMapFields {}
 
+const PROPS: Names<K8sConfigMapProps> = { ...TYPED_OPTIONS, ...names('data', 'binaryData', 'immutable') };
+
 /** A ConfigMap, which a workload can mount or read by reference. */
 export class K8sConfigMap extends K8sObject {
   declare readonly kind: 'ConfigMap';
 
   constructor(scope: Construct, id: string, props: K8sConfigMapProps) {
-    super(scope, id, 'ConfigMap', props);
+    super(scope, id, 'ConfigMap', props, PROPS);
     this._define(fieldsOf(props));
   }
 }

@@ -2,6 +2,7 @@ import type { Construct } from 'constructs';
 import { Failure } from '../../core/contract/failure';
 import { HELM_RESOURCE_TYPE, helmProperties } from '../../core/contract/helm';
 import { isMapping, type Mapping } from '../../core/contract/schema';
+import { mergeHelmValues } from '../../core/objects/helm-values';
 import { parseYamlDocuments } from '../../core/objects/yaml';
 import { Encoder, toJsonText } from '../core/encoder';
 import { plain } from '../core/plain';
@@ -11,7 +12,7 @@ import type { ResourceOptions } from '../options';
 import { K8sResource, type Rendered } from '../resource';
 import type { SecretSource } from '../secret-source';
 import { allowPull, localChart, remoteChart, type ChartLocation } from './chart';
-import { refuseUnknownProps } from './known-props';
+import { names, type Names, refuseUnknownProps, RESOURCE_OPTIONS } from './known-props';
 import { checkName } from './names';
 
 export interface K8sHelmReleaseProps extends ResourceOptions {
@@ -42,6 +43,11 @@ export interface K8sHelmReleaseProps extends ResourceOptions {
   readonly customConfig?: never;
 }
 
+// prettier-ignore
+const PROPS: Names<K8sHelmReleaseProps> = { ...RESOURCE_OPTIONS, ...names(
+  'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'customConfig',
+) };
+
 const TYPE = {
   name: HELM_RESOURCE_TYPE,
   schema: helmProperties,
@@ -60,7 +66,7 @@ export class K8sHelmRelease extends K8sResource {
     private readonly props: K8sHelmReleaseProps,
   ) {
     super(scope, id, TYPE, props);
-    refuseUnknownProps(this, 'HelmRelease', props);
+    refuseUnknownProps(this, 'HelmRelease', props, PROPS);
     refuseCustomConfig(this, props, 'Use values.');
     this.name = props.name;
     concerning(this.node.path, () => checkName('HelmRelease', props.name));
@@ -107,7 +113,12 @@ export class K8sHelmRelease extends K8sResource {
         Crds: crds,
       },
       objects: [
-        { apiVersion: 'cfn-kubernetes/v1', kind: 'HelmRelease', metadata, spec: { ...spec, values: merged(layers) } },
+        {
+          apiVersion: 'cfn-kubernetes/v1',
+          kind: 'HelmRelease',
+          metadata,
+          spec: { ...spec, values: mergeHelmValues(layers) },
+        },
       ],
     };
   }
@@ -128,12 +139,4 @@ function layersOf(values: K8sHelmReleaseProps['values']): Mapping[] {
     .flatMap((one) => (typeof one === 'string' ? parseYamlDocuments(one) : plain(one)));
   if (layers.every(isMapping)) return layers;
   throw new Failure('must be an object or a YAML mapping', { remedy: 'A token can be a value, but not all of them.' });
-}
-
-/** As Helm combines values files: only mappings merge. */
-function merged(layers: readonly unknown[]): unknown {
-  return layers.reduce((base, layer) => {
-    if (!isMapping(base) || !isMapping(layer)) return layer;
-    return { ...base, ...Object.fromEntries(Object.keys(layer).map((key) => [key, merged([base[key], layer[key]])])) };
-  }, {});
 }

@@ -2,10 +2,11 @@ import { Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import type { IngressBackend, IngressSpec, Patch } from '../api';
 import { invalid } from '../errors';
+import { names, type Names } from './known-props';
 import { K8sLoadBalanced } from './load-balanced';
 import type { K8sSecret } from './secret';
 import { K8sService } from './service';
-import { fieldsOf, type TypedOptions } from './typed';
+import { fieldsOf, TYPED_OPTIONS, type TypedOptions } from './typed';
 
 /** A Service with one port, a Service and one of its ports by number or name, or Kubernetes' own form. */
 export type Backend = K8sService | { readonly service: K8sService; readonly port?: number | string } | IngressBackend;
@@ -28,12 +29,17 @@ export interface K8sIngressProps
   readonly tls?: readonly { readonly hosts?: readonly string[]; readonly secretName?: K8sSecret | string }[];
 }
 
+const PROPS: Names<K8sIngressProps> = {
+  ...TYPED_OPTIONS,
+  ...names('defaultBackend', 'ingressClassName', 'rules', 'tls'),
+};
+
 /** An Ingress, whose backends can be `K8sService` constructs. */
 export class K8sIngress extends K8sLoadBalanced {
   declare readonly kind: 'Ingress';
 
   constructor(scope: Construct, id: string, props: K8sIngressProps) {
-    super(scope, id, 'Ingress', props);
+    super(scope, id, 'Ingress', props, PROPS);
     const { defaultBackend, rules, tls, ...fields } = fieldsOf(props);
     const route = ({ path = '/', pathType = 'Prefix', backend, ...rest }: IngressPath): object => ({
       ...rest,

@@ -9,7 +9,7 @@ import { exportObjects, type CueSource } from '../cue/source';
 import { concerning } from '../errors';
 import { applyOptions, K8sObjects, refuseCustomConfig } from '../objects';
 import type { ApplyOptions, ObjectsOptions } from '../options';
-import { refuseUnknownProps } from './known-props';
+import { APPLY_OPTIONS, names, type Names, OBJECTS_OPTIONS, refuseUnknownProps } from './known-props';
 import { readManifests } from './manifest-files';
 
 /** Where objects come from. Give exactly one of `manifest`, `manifestPath`, `cue` and `source`. */
@@ -46,14 +46,18 @@ export interface K8sManifestProps extends ObjectsOptions, ManifestSource {
   readonly customConfig?: never;
 }
 
+const SOURCE_PROPS: Names<ManifestSource> = names('manifest', 'manifestPath', 'cue', 'source', 'sha256');
+const PROPS: Names<K8sManifestProps> = { ...OBJECTS_OPTIONS, ...SOURCE_PROPS, ...names('entries', 'customConfig') };
+const ENTRY_PROPS: Names<ManifestEntry> = { ...APPLY_OPTIONS, ...SOURCE_PROPS, ...names('name', 'dependsOn') };
+
 const SOURCES = ['manifest', 'manifestPath', 'cue', 'source'] as const;
 
 /** Any objects, as one CloudFormation resource. */
 export class K8sManifest extends K8sObjects {
   constructor(scope: Construct, id: string, props: K8sManifestProps) {
     super(scope, id, props);
-    refuseUnknownProps(this, 'Manifest', props);
-    for (const entry of props.entries ?? []) refuseUnknownProps(this, 'Manifest entry', entry);
+    refuseUnknownProps(this, 'Manifest', props, PROPS);
+    for (const entry of props.entries ?? []) refuseUnknownProps(this, 'Manifest entry', entry, ENTRY_PROPS);
     refuseCustomConfig(this, props, 'Change the manifest itself.');
     concerning(this.node.path, () => {
       requireOne(props, [...SOURCES, 'entries']);
@@ -93,13 +97,13 @@ function requireOne<T extends object>(props: T, keys: readonly (keyof T & string
 }
 
 function checkNames(entries: readonly ManifestEntry[]): void {
-  const names = new Set<string>();
+  const seen = new Set<string>();
   for (const { name } of entries) {
-    if (names.has(name)) throw new Failure(`Two entries are named '${name}'`, { remedy: 'Rename one.' });
-    names.add(name);
+    if (seen.has(name)) throw new Failure(`Two entries are named '${name}'`, { remedy: 'Rename one.' });
+    seen.add(name);
   }
   for (const { name, dependsOn } of entries) {
-    const unknown = dependsOn?.find((other) => !names.has(other));
-    if (unknown !== undefined) throw unknownName(`Entry ${name} depends on`, unknown, 'an entry', [...names]);
+    const unknown = dependsOn?.find((other) => !seen.has(other));
+    if (unknown !== undefined) throw unknownName(`Entry ${name} depends on`, unknown, 'an entry', [...seen]);
   }
 }

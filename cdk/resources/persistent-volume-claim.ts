@@ -6,7 +6,8 @@ import type { Patch, PersistentVolumeClaimSpec } from '../api';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';
 import { invalid } from '../errors';
-import { fieldsOf, K8sObject, type TypedOptions } from './typed';
+import { names, type Names } from './known-props';
+import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
 
 export interface K8sPersistentVolumeClaimProps
   extends TypedOptions<Patch<PersistentVolumeClaimSpec>>, PersistentVolumeClaimSpec {
@@ -19,12 +20,18 @@ export interface K8sPersistentVolumeClaimProps
   readonly accessModes?: readonly string[];
 }
 
+// prettier-ignore
+const PROPS: Names<K8sPersistentVolumeClaimProps> = { ...TYPED_OPTIONS, ...names(
+  'storage', 'accessModes', 'dataSource', 'dataSourceRef', 'resources', 'selector', 'storageClassName',
+  'volumeAttributesClassName', 'volumeMode', 'volumeName',
+) };
+
 /** A PersistentVolumeClaim. Set `retain` to keep it, and its data, when the construct goes. */
 export class K8sPersistentVolumeClaim extends K8sObject {
   declare readonly kind: 'PersistentVolumeClaim';
 
   constructor(scope: Construct, id: string, props: K8sPersistentVolumeClaimProps) {
-    super(scope, id, 'PersistentVolumeClaim', props);
+    super(scope, id, 'PersistentVolumeClaim', props, PROPS);
     const { storage, ...fields } = fieldsOf(props);
     const defaults = {
       accessModes: this._isWhole ? ['ReadWriteOnce'] : undefined,

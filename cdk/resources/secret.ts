@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import type { SecretSource } from '../secret-source';
-import { fieldsOf, K8sObject, type TypedOptions } from './typed';
+import { names, type Names } from './known-props';
+import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
 
 export interface SecretFields {
   /**
@@ -21,12 +22,14 @@ export interface SecretFields {
 
 export interface K8sSecretProps extends TypedOptions<SecretFields>, SecretFields {}
 
+const PROPS: Names<K8sSecretProps> = { ...TYPED_OPTIONS, ...names('data', 'stringData', 'type', 'immutable') };
+
 /** A Secret, whose values can come from Secrets Manager or SSM without passing through the template. */
 export class K8sSecret extends K8sObject {
   declare readonly kind: 'Secret';
 
   constructor(scope: Construct, id: string, props: K8sSecretProps) {
-    super(scope, id, 'Secret', props);
+    super(scope, id, 'Secret', props, PROPS);
     this._define(fieldsOf(props));
   }
 }

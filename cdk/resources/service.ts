@@ -4,8 +4,9 @@ import { isMapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
 import type { Patch, ServicePort, ServiceSpec } from '../api';
 import { invalid } from '../errors';
+import { names, type Names } from './known-props';
 import { K8sLoadBalanced } from './load-balanced';
-import { fieldsOf, type TypedOptions } from './typed';
+import { fieldsOf, TYPED_OPTIONS, type TypedOptions } from './typed';
 import { K8sWorkload } from './workload';
 
 export interface K8sServiceProps extends TypedOptions<Patch<ServiceSpec>>, Omit<ServiceSpec, 'selector'> {
@@ -18,12 +19,20 @@ export interface K8sServiceProps extends TypedOptions<Patch<ServiceSpec>>, Omit<
   readonly ports?: readonly ServicePort[];
 }
 
+// prettier-ignore
+const PROPS: Names<K8sServiceProps> = { ...TYPED_OPTIONS, ...names(
+  'allocateLoadBalancerNodePorts', 'clusterIP', 'clusterIPs', 'externalIPs', 'externalName', 'externalTrafficPolicy',
+  'healthCheckNodePort', 'internalTrafficPolicy', 'ipFamilies', 'ipFamilyPolicy', 'loadBalancerClass',
+  'loadBalancerIP', 'loadBalancerSourceRanges', 'ports', 'publishNotReadyAddresses', 'selector', 'sessionAffinity',
+  'sessionAffinityConfig', 'trafficDistribution', 'type',
+) };
+
 /** A Service, which can take its selector and ports from a workload. */
 export class K8sService extends K8sLoadBalanced {
   declare readonly kind: 'Service';
 
   constructor(scope: Construct, id: string, props: K8sServiceProps) {
-    super(scope, id, 'Service', props);
+    super(scope, id, 'Service', props, PROPS);
     const byName = this._isWhole && props.type !== 'ExternalName' ? { app: props.name } : undefined;
     const { selector = byName, ...fields } = fieldsOf(props);
     const workload = selector instanceof K8sWorkload ? selector : undefined;

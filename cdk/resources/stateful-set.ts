@@ -1,8 +1,9 @@
 import type { Construct } from 'constructs';
 import type { Patch, StatefulSetSpec } from '../api';
 import { isWhole } from '../objects';
+import { names, type Names } from './known-props';
 import type { TypedOptions } from './typed';
-import { K8sWorkload, type WorkloadProps } from './workload';
+import { K8sWorkload, WORKLOAD_PROPS, type WorkloadProps } from './workload';
 
 export interface K8sStatefulSetProps
   extends TypedOptions<Patch<StatefulSetSpec>>, WorkloadProps, Omit<StatefulSetSpec, keyof WorkloadProps | 'template'> {
@@ -12,6 +13,12 @@ export interface K8sStatefulSetProps
    */
   readonly serviceName?: string;
 }
+
+// prettier-ignore
+const PROPS: Names<K8sStatefulSetProps> = { ...WORKLOAD_PROPS, ...names(
+  'ordinals', 'persistentVolumeClaimRetentionPolicy', 'podManagementPolicy', 'serviceName', 'updateStrategy',
+  'volumeClaimTemplates',
+) };
 
 /** A StatefulSet. A name and an image are enough. */
 export class K8sStatefulSet extends K8sWorkload {
@@ -27,7 +34,7 @@ export class K8sStatefulSet extends K8sWorkload {
       volumeClaimTemplates,
       ...shared
     } = props;
-    super(scope, id, 'StatefulSet', shared, {
+    super(scope, id, 'StatefulSet', shared, PROPS, {
       serviceName,
       ordinals,
       persistentVolumeClaimRetentionPolicy,

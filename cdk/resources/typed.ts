@@ -10,7 +10,7 @@ import { plain } from '../core/plain';
 import { concerning, invalid } from '../errors';
 import { applyOptions, isWhole, K8sObjects } from '../objects';
 import type { ObjectsOptions } from '../options';
-import { refuseUnknownProps, TYPED_OPTIONS } from './known-props';
+import { names, type Names, OBJECTS_OPTIONS, refuseUnknownProps } from './known-props';
 import { checkName } from './names';
 import { namesUsedBy } from './references';
 
@@ -32,6 +32,12 @@ export interface TypedOptions<Spec> extends ObjectsOptions {
    */
   readonly customConfig?: Readonly<Record<string, unknown>>;
 }
+
+/** @internal */
+export const TYPED_OPTIONS: Names<TypedOptions<unknown>> = {
+  ...OBJECTS_OPTIONS,
+  ...names('labels', 'annotations', 'spec', 'customConfig'),
+};
 
 const API_VERSIONS = {
   Namespace: 'v1',
@@ -67,9 +73,10 @@ export abstract class K8sObject extends K8sObjects {
     id: string,
     kind: keyof typeof API_VERSIONS,
     private readonly typed: TypedOptions<unknown>,
+    knownProps: object,
   ) {
     super(scope, id, typed);
-    refuseUnknownProps(this, kind, typed);
+    refuseUnknownProps(this, kind, typed, knownProps);
     this.apiVersion = API_VERSIONS[kind];
     this.kind = kind;
   }

@@ -4,8 +4,9 @@ import type { Mapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
 import type { Container, LabelSelector } from '../api';
 import { invalid } from '../errors';
+import { names, type Names } from './known-props';
 import { podSpec, type PodProps } from './pod';
-import { fieldsOf, K8sObject, type TypedOptions } from './typed';
+import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
 
 /** The pod's own fields, such as `containers` and `nodeSelector`, are props of the workload. */
 export interface WorkloadProps extends PodProps {
@@ -26,6 +27,19 @@ export interface WorkloadProps extends PodProps {
   readonly revisionHistoryLimit?: number;
 }
 
+/** @internal */
+// prettier-ignore
+export const WORKLOAD_PROPS: Names<WorkloadProps & TypedOptions<unknown>> = { ...TYPED_OPTIONS, ...names(
+  'replicas', 'selector', 'podLabels', 'podAnnotations', 'minReadySeconds', 'revisionHistoryLimit',
+  'activeDeadlineSeconds', 'affinity', 'automountServiceAccountToken', 'containers', 'dnsConfig', 'dnsPolicy',
+  'enableServiceLinks', 'ephemeralContainers', 'hostAliases', 'hostIPC', 'hostNetwork', 'hostPID', 'hostUsers',
+  'hostname', 'hostnameOverride', 'imagePullSecrets', 'initContainers', 'nodeName', 'nodeSelector', 'os', 'overhead',
+  'preemptionPolicy', 'priority', 'priorityClassName', 'readinessGates', 'resourceClaims', 'resources', 'restartPolicy',
+  'runtimeClassName', 'schedulerName', 'schedulingGates', 'securityContext', 'serviceAccount', 'serviceAccountName',
+  'setHostnameAsFQDN', 'shareProcessNamespace', 'subdomain', 'terminationGracePeriodSeconds', 'tolerations',
+  'topologySpreadConstraints', 'volumes',
+) };
+
 /** A Deployment or StatefulSet: what a Service can select. */
 export abstract class K8sWorkload extends K8sObject {
   /** @internal */
@@ -34,9 +48,10 @@ export abstract class K8sWorkload extends K8sObject {
     id: string,
     kind: 'Deployment' | 'StatefulSet',
     props: WorkloadProps & TypedOptions<unknown>,
+    knownProps: object,
     ownFields: Mapping,
   ) {
-    super(scope, id, kind, props);
+    super(scope, id, kind, props, knownProps);
     const { replicas, selector, podLabels, podAnnotations, minReadySeconds, revisionHistoryLimit, ...pod } =
       fieldsOf(props);
     // A patch must not bring a selector or labels to an object that has its own.

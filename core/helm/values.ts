@@ -1,6 +1,7 @@
 import { about, Failure } from '../contract/failure';
 import type { HelmProperties } from '../contract/helm';
 import { isMapping, type Mapping } from '../contract/schema';
+import { mergeHelmValues } from '../objects/helm-values';
 import { guessTypes } from '../objects/retype';
 import { checkNesting } from '../objects/tree';
 import { parseYamlDocuments } from '../objects/yaml';
@@ -11,7 +12,7 @@ export interface MergedValues {
   readonly guessed: string[];
 }
 
-/** One set of values from all the layers. A null stays, for Helm to remove the chart's default with. */
+/** One set of values from all the layers. */
 export function mergeValues(given: HelmProperties['Values']): MergedValues {
   const guessed: string[] = [];
   const layers = [given ?? []].flat().flatMap((layer, index) => {
@@ -20,22 +21,15 @@ export function mergeValues(given: HelmProperties['Values']): MergedValues {
       checkNesting(layer);
       const typed = guessTypes(layer);
       guessed.push(...typed.guessed);
-      return [typed.value];
+      return [typed.value as Mapping];
     } catch (error) {
       throw about(Array.isArray(given) ? `Values[${index}]` : 'Values', error);
     }
   });
-  return { values: layers.reduce(overlay, {}) as Mapping, guessed };
+  return { values: mergeHelmValues(layers), guessed };
 }
 
-function requireMapping(document: unknown): unknown {
+function requireMapping(document: unknown): Mapping {
   if (isMapping(document)) return document;
   throw new Failure('is not a YAML mapping', { remedy: 'Write it as you would a values.yaml file.' });
-}
-
-/** As Helm combines values files: only mappings merge. */
-function overlay(base: unknown, layer: unknown): unknown {
-  if (!isMapping(base) || !isMapping(layer)) return layer;
-  const merged = Object.entries(layer).map(([key, value]) => [key, overlay(base[key], value)]);
-  return { ...base, ...Object.fromEntries(merged) };
 }
