@@ -1,7 +1,7 @@
 import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
+import { importRules } from './scripts/lint/import-rules.mjs';
 
-const DOORS = ['lambda', 'cli', 'cdk'];
 // A folder of core/ may import only those after it.
 const LAYERS = [
   ['plan'],
@@ -16,28 +16,29 @@ const LAYERS = [
   ['objects'],
   ['contract'],
 ];
+const LIBRARY_MAY_IMPORT = ['contract', 'objects', 'packaging', 'cue'];
 
-const forbidImports = (files, regex, message) => ({
-  files,
-  rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] },
+const inCore = (folders) => folders.map((folder) => `core/${folder}`);
+
+const importsOnly = (folders, allowed, message) => ({
+  files: folders.map((folder) => `${folder}/**/*.ts`),
+  rules: { 'imports/only-from': ['error', { folders: [...folders, ...allowed], message }] },
 });
 
-const upwards = (folders) => `^(\\.\\./)+(${folders.join('|')})(/|$)`;
-
 const importDirection = [
+  importsOnly(['core'], [], 'core/ imports no door and no script.'),
   ...LAYERS.map((folders, depth) =>
-    forbidImports(
-      folders.map((folder) => `core/${folder}/**`),
-      upwards([...DOORS, 'scripts', ...LAYERS.slice(0, depth).flat()]),
+    importsOnly(
+      inCore(folders),
+      inCore(LAYERS.slice(depth + 1).flat()),
       `Imports run one way: ${LAYERS.map((layer) => layer.join(', ')).join(' > ')}.`,
     ),
   ),
-  ...DOORS.map((door) =>
-    forbidImports(
-      [`${door}/**`],
-      upwards([...DOORS.filter((other) => other !== door), 'scripts']),
-      'A door imports only itself and core/.',
-    ),
+  ...['lambda', 'cli'].map((door) => importsOnly([door], ['core'], 'A door imports only itself and core/.')),
+  importsOnly(
+    ['cdk'],
+    inCore(LIBRARY_MAY_IMPORT),
+    `The construct library only writes templates. Of core/, it imports ${LIBRARY_MAY_IMPORT.join(', ')}.`,
   ),
 ];
 
@@ -48,11 +49,13 @@ export default tseslint.config(
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   {
     files: ['{lambda,cli,cdk,core,scripts,templates}/**/*.ts'],
+    plugins: { imports: importRules(import.meta.dirname) },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/no-misused-promises': 'error',
+      'imports/no-cycle': 'error',
     },
   },
   ...importDirection,
