@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
 import type { BuiltInTypes } from '../../core/kube/built-in-schemas';
+import { stalePatch } from './patch';
 
 const MODULE = 'virtual:built-in-types';
 
@@ -39,7 +40,7 @@ export function builtInTypes(): BuiltInTypes {
     const index = indexes.size;
     indexes.set(model, index);
     const attributes = [...read('models', `${model}.js`).matchAll(ATTRIBUTE)];
-    if (attributes.length === 0) throw new Error(`Found no attributes in client-node's ${model}.`);
+    if (attributes.length === 0) throw stalePatch(`In client-node's ${model}, ATTRIBUTE`);
     table.models[index] = attributes.map(([, name, type, format]) => `${name}:${encode(type!, format!)}`).join(' ');
     return index;
   };
@@ -57,6 +58,7 @@ export function builtInTypes(): BuiltInTypes {
       if (kind && !NOT_OBJECTS.has(kind)) table.kinds[`${apiVersion}/${kind}`] = indexOf(model!);
     }
   }
+  if (Object.keys(table.kinds).length === 0) throw stalePatch("In client-node's clients, WRITE_CALL");
   return table;
 }
 

@@ -2,14 +2,16 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { builtInTypesPlugin } from './built-in-types';
 import { bundleLazily } from './lazy-chunks';
+import { mapsFile } from './stack-traces';
 import { trimDependencies } from './trim-dependencies';
 
 /** A quarter of what an event would otherwise parse, and needed only for YAML text and JSONPath. */
 const RARELY_USED = ['js-yaml', 'json-p3'];
 
-/** Writes a Lambda function as one CommonJS file that needs no node_modules. */
-export async function bundleFunction(entry: string, outfile: string): Promise<void> {
-  const code = await bundleLazily(entry, RARELY_USED, {
+/** Writes a Lambda function as `dist/NAME/index.js`, one CommonJS file that needs no node_modules, and its maps. */
+export async function bundleFunction(entry: string, name: string): Promise<void> {
+  const trimming = trimDependencies();
+  const { code, maps } = await bundleLazily(name, entry, RARELY_USED, {
     platform: 'node',
     target: 'node20.19',
     minify: true,
@@ -18,9 +20,15 @@ export async function bundleFunction(entry: string, outfile: string): Promise<vo
     preserveSymlinks: true,
     // The SDK's ES modules can be tree-shaken, and its CommonJS files cannot.
     mainFields: ['module', 'main'],
-    plugins: [builtInTypesPlugin, trimDependencies],
+    plugins: [builtInTypesPlugin, trimming.plugin],
     logLevel: 'warning',
   });
-  await mkdir(dirname(outfile), { recursive: true });
-  await writeFile(outfile, code);
+  trimming.requireAllUsed();
+  await write(`dist/${name}/index.js`, code);
+  await write(mapsFile(name), JSON.stringify(maps));
+}
+
+async function write(file: string, text: string): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, text);
 }

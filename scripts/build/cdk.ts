@@ -3,6 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { PROJECT_ROOT } from '../tools/tools';
+import { patch } from './patch';
 
 const ENTRY = join(PROJECT_ROOT, 'cdk/index.ts');
 const TYPES = join(PROJECT_ROOT, 'dist/types');
@@ -21,7 +22,10 @@ export async function buildCdk(): Promise<void> {
   const files = await declarations();
   const api = join(TYPES, 'cdk/api.d.ts');
   files.set(join(TYPES, 'cdk/models.d.ts'), kubernetesModels(files.get(api)!));
-  files.set(api, files.get(api)!.replace(CLIENT, './models'));
+  files.set(
+    api,
+    patch(api, files.get(api)!, CLIENT, () => './models'),
+  );
 
   await rm(TYPES, { recursive: true, force: true });
   for (const [path, text] of files) {
@@ -58,8 +62,8 @@ function kubernetesModels(api: string): string {
   for (const name of names) {
     const text = readFileSync(join(folder, `${name}.d.ts`), 'utf8');
     for (const [imported] of text.matchAll(/(?<=\/models\/)\w+(?=\.js)/g)) names.add(imported);
-    const fields = text.slice(text.indexOf('export declare class'), text.indexOf('    static readonly'));
-    parts.push(`${fields.replace('declare class', 'interface')}}`);
+    const model = /^[^]*?export declare class([^]*?) {4}static readonly[^]*$/;
+    parts.push(patch(`${name}.d.ts`, text, model, (_, fields) => `export interface${fields}}`));
   }
   return `${parts.join('\n')}\n`;
 }

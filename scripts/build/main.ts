@@ -6,8 +6,8 @@ import { writeNotices } from './notices';
 import { buildTemplates } from './templates';
 
 async function build(): Promise<void> {
-  await bundleFunction('lambda/index.ts', 'dist/lambda/index.js');
-  await bundleFunction('lambda/clouds.ts', `dist/${CLOUDS_BUNDLE}/index.js`);
+  await bundleFunction('lambda/index.ts', 'lambda');
+  await bundleFunction('lambda/clouds.ts', CLOUDS_BUNDLE);
   buildTemplates('templates', 'dist');
   // "npm run build -- lambda" stops here, which is enough after a change to the handler or a template.
   if (process.argv[2] === 'lambda') return;

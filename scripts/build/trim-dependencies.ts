@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import type { Plugin } from 'esbuild';
+import type { Loader, Plugin } from 'esbuild';
+import { patch, stalePatch } from './patch';
 
 const absent = (...names: string[]): string => names.map((name) => `export const ${name} = undefined;`).join('');
 
@@ -38,6 +39,15 @@ const REPLACEMENTS: readonly (readonly [importer: RegExp, modules: Readonly<Reco
     },
   ],
   [
+    // None of the operations that the function calls answers with an event stream.
+    /@aws-sdk.client-|@smithy.core/,
+    {
+      '@smithy/core/event-streams': `${absent('eventStreamSerdeProvider')}
+        export const resolveEventStreamSerdeConfig = (config) => config;
+        export class EventStreamSerde { constructor() { throw new Error('the bundle leaves out event streams'); } }`,
+    },
+  ],
+  [
     // Loading node:fs/promises also loads web streams.
     /@smithy.core.*shared-ini-file-loader/,
     {
@@ -52,32 +62,57 @@ const REPLACEMENTS: readonly (readonly [importer: RegExp, modules: Readonly<Reco
 ];
 
 /** A computed key counts as a side effect, which would keep every operation of a service in the bundle. */
-function shakeableSchemas(source: string): string {
+function shakeableSchemas(source: string, file: string): string {
   const constants = new Map([...source.matchAll(/^const (_\w+) = (".*");$/gm)].map(([, name, text]) => [name, text]));
-  return (
-    source
-      .replace(/\[(_\w+)\]:/g, (key, name: string) => (constants.has(name) ? `${constants.get(name)}:` : key))
-      // Errors are told apart by name, which the service's base class carries too.
-      .replace(/^n\d+_registry\.registerError\(.*$/gm, '')
+  const plainKeys = patch(file, source, /\[(_\w+)\]:/g, (key, name) =>
+    constants.has(name) ? `${constants.get(name)}:` : key,
   );
+  // Errors are told apart by name, which the service's base class carries too.
+  return patch(file, plainKeys, /^n\d+_registry\.registerError\(.*$/gm, () => '');
+}
+
+function onlyVersion(manifest: string): string {
+  return JSON.stringify({ version: (JSON.parse(manifest) as { version: string }).version });
+}
+
+const REWRITES: readonly (readonly [files: RegExp, loader: Loader, rewrite: (text: string, file: string) => string])[] =
+  [
+    [/@aws-sdk.client-.*schemas_0\.js$/, 'js', shakeableSchemas],
+    [/@aws-sdk.client-[^/\\]*.package\.json$/, 'json', onlyVersion],
+  ];
+
+export interface Trimming {
+  readonly plugin: Plugin;
+  /** Call after the build. A patch that no longer applies would let the bundle grow unnoticed. */
+  requireAllUsed(): void;
 }
 
 /** Leaves out the parts of the AWS SDK and the Kubernetes client that the function never runs. Not for the CLI. */
-export const trimDependencies: Plugin = {
-  name: 'trim-dependencies',
-  setup(build) {
+export function trimDependencies(): Trimming {
+  const unused = new Set([
+    ...REPLACEMENTS.flatMap(([from, modules]) => Object.keys(modules).map((name) => `${name} in ${from}`)),
+    ...REWRITES.map(([files]) => String(files)),
+  ]);
+  const setup: Plugin['setup'] = (build) => {
     build.onResolve({ filter: /^[^.]|_auth\.js$|gen\/index\.js$/ }, ({ path: name, importer }) => {
-      const contents = REPLACEMENTS.find(([from, modules]) => from.test(importer) && name in modules)?.[1][name];
-      if (contents === undefined) return undefined;
+      const found = REPLACEMENTS.find(([from, modules]) => from.test(importer) && name in modules);
+      if (!found) return undefined;
+      const [from, { [name]: contents }] = found;
+      unused.delete(`${name} in ${from}`);
       return { path: name, namespace: 'trimmed', pluginData: { contents, resolveDir: path.dirname(importer) } };
     });
     build.onLoad({ filter: /./, namespace: 'trimmed' }, ({ pluginData }) => pluginData as { contents: string });
-    build.onLoad({ filter: /@aws-sdk.client-.*schemas_0\.js$/ }, async (file) => ({
-      contents: shakeableSchemas(await readFile(file.path, 'utf8')),
-    }));
-    build.onLoad({ filter: /@aws-sdk.client-[^/\\]*.package\.json$/ }, async (file) => {
-      const { version } = JSON.parse(await readFile(file.path, 'utf8')) as { version: string };
-      return { contents: JSON.stringify({ version }), loader: 'json' };
-    });
-  },
-};
+    for (const [filter, loader, rewrite] of REWRITES) {
+      build.onLoad({ filter }, async ({ path: file }) => {
+        unused.delete(String(filter));
+        return { contents: rewrite(await readFile(file, 'utf8'), file), loader };
+      });
+    }
+  };
+  return {
+    plugin: { name: 'trim-dependencies', setup },
+    requireAllUsed() {
+      if (unused.size > 0) throw stalePatch(`The patch of ${[...unused].join(', and of ')}`);
+    },
+  };
+}

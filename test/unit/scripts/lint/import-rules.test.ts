@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { PROJECT_ROOT } from '../../../scripts/tools/tools';
+import { PROJECT_ROOT } from '../../../../scripts/tools/tools';
 
 const CYCLE = 'imports/no-cycle';
 const LAYER = 'imports/only-from';
