@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import ts from 'typescript';
 
@@ -12,9 +12,11 @@ function specifierOf(node) {
   return kind === ts.SyntaxKind.ImportKeyword || text === 'require' ? node.arguments[0] : undefined;
 }
 
+const isOwnCode = (specifier) => specifier.startsWith('.') && !specifier.endsWith('.json');
+
 function fileAt(path) {
   const candidates = [`${path.replace(/\.[jt]s$/, '')}.ts`, `${path}/index.ts`];
-  return candidates.find((file) => statSync(file, { throwIfNoEntry: false })) ?? path;
+  return candidates.find(existsSync) ?? path;
 }
 
 /** The project's own files that `text` imports, each with the offset at which it does so. */
@@ -23,7 +25,7 @@ export function importsIn(file, text) {
   const found = [];
   const visit = (node) => {
     const specifier = specifierOf(node);
-    if (specifier && ts.isStringLiteralLike(specifier) && specifier.text.startsWith('.')) {
+    if (specifier && ts.isStringLiteralLike(specifier) && isOwnCode(specifier.text)) {
       found.push({ target: fileAt(resolve(dirname(file), specifier.text)), offset: specifier.getStart(source) });
     }
     ts.forEachChild(node, visit);

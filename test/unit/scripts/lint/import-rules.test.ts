@@ -15,6 +15,7 @@ const CASES = [
   ['cdk/errors.ts', "import '../core/objects/tree';", []],
   ['cdk/errors.ts', "import '../core/net/http';", [LAYER]],
   ['cdk/errors.ts', "await import('../core/net/http');", [LAYER]],
+  ['cli/main.ts', "import { version } from '../package.json';", []],
   ['lambda/index.ts', "await import('../core/net/http');", []],
   ['lambda/index.ts', 'await import(`../cdk/core/hash`);', [LAYER]],
   ['core/net/http.ts', "import type { Path } from '../objects/tree';", []],
