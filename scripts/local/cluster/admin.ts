@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import type { KubeObject } from '../../../core/objects/object';
-import type { ControlPlane } from './control-plane';
+import type { Certificates } from '../network/certificates';
 
 export class KubeError extends Error {
   constructor(
@@ -15,6 +15,12 @@ export class KubeError extends Error {
 
 /** The namespace is ignored for a kind that has none. */
 type Address = [apiVersion: string, kind: string, namespace: string | undefined, name: string];
+
+interface ApiServer {
+  readonly url: string;
+  readonly adminToken: string;
+  readonly tls: Certificates;
+}
 
 interface ApiResource {
   name: string;
@@ -34,7 +40,7 @@ export class KubeAdmin {
   private readonly agent: Agent;
   private readonly resources = new Map<string, ApiResource>();
 
-  constructor(private readonly plane: ControlPlane) {
+  constructor(private readonly plane: ApiServer) {
     this.agent = new Agent({ ca: plane.tls.ca, keepAlive: true, maxSockets: 32 });
   }
 

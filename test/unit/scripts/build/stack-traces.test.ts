@@ -28,11 +28,8 @@ test.each([
 ])('a trace from %s leads to the line and column that threw', (_, code, event) => {
   const [, top] = mapStackTrace(traceFrom(code, event), maps).split('\n');
   const [, file, line, column] = /(lambda\/[\w/-]+\.ts):(\d+):(\d+)/.exec(top);
-  expect(
-    read(file)
-      .split('\n')
-      [line - 1].slice(column - 1),
-  ).toMatch(/^getRemainingTimeInMillis\(/);
+  const lines = read(file).split('\n');
+  expect(lines[line - 1].slice(column - 1)).toMatch(/^getRemainingTimeInMillis\(/);
 });
 
 test.each([
