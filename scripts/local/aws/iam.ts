@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Account, accountIdOf } from './account';
 import { evaluate, type PolicyDocument } from './policy';
-import { AwsError } from './service';
+import { AwsError, type Session } from './service';
 import { signatureOf, type SignedRequest } from './signature';
 
 export interface Role {
@@ -12,15 +12,7 @@ export interface Role {
   trusts?: string[];
 }
 
-export interface Session {
-  readonly roleArn: string;
-  /** The assumed-role ARN that AWS shows in messages. */
-  readonly arn: string;
-  readonly accessKeyId: string;
-  readonly secretAccessKey: string;
-  readonly sessionToken: string;
-  expiresAt: number;
-}
+export type { Session };
 
 export interface AwsCall {
   /** The role's ARN. */

@@ -1,7 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Answer } from '../network/loopback';
 import type { Account } from './account';
-import type { Session } from './iam';
+
+export interface Session {
+  readonly roleArn: string;
+  /** The assumed-role ARN that AWS shows in messages. */
+  readonly arn: string;
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken: string;
+  expiresAt: number;
+}
 
 /** A request whose signature has been verified. */
 export interface AwsRequest {
