@@ -1,9 +1,10 @@
 import { connect, connectLikeKubectl } from '../core/clusters/connect';
 import { Failure, messageOf } from '../core/contract/failure';
 import { Session, type SessionOptions } from '../core/engine/session';
+import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
-import { Redactor } from '../core/objects/redact';
 import { Deadline } from '../core/net/deadline';
+import { Redactor } from '../core/objects/redact';
 import type { Options } from './options';
 import { Secrets } from './secrets';
 
@@ -14,21 +15,25 @@ const GRACE_MS = 10_000;
 
 /** The one cluster that a command works on. */
 export class Cluster {
-  readonly redactor = new Redactor();
-
   private constructor(
     private readonly connection: Connection,
     private readonly options: Options,
     readonly secrets: Secrets,
+    /** The values of NoEcho parameters. */
+    private readonly hidden: readonly string[],
   ) {}
 
-  static async find(options: Options, secrets = new Secrets(options)): Promise<Cluster> {
+  static async find(
+    options: Options,
+    secrets = new Secrets(options),
+    hidden: readonly string[] = [],
+  ): Promise<Cluster> {
     // A kubeconfig's credentials are renewed under this deadline for as long as the command runs.
     const connection = await (options.cluster === undefined
       ? connectLikeKubectl(options.context, Deadline.after(LONGEST_RUN_MS))
       : connect(options.cluster, Deadline.after(4 * FIRST_CONTACT_MS)));
     // Unlike a stack's new role, a person's access is not about to take effect.
-    const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets);
+    const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets, hidden);
     // The engine would wait for a cluster that does not answer until its time is up.
     await cluster.session(({ client }) => client.json({ path: '/api' }), {
       deadline: Deadline.after(FIRST_CONTACT_MS),
@@ -40,18 +45,26 @@ export class Cluster {
     return this.connection.name;
   }
 
+  /** Each piece of work has its own, so one resource's secrets mean nothing to another. */
+  newRedactor(): Redactor {
+    const redactor = new Redactor();
+    this.hidden.forEach((value) => redactor.add(value));
+    return redactor;
+  }
+
   async session<T>(work: (session: Session) => Promise<T>, settings: Partial<SessionOptions> = {}): Promise<T> {
     const options: SessionOptions = {
+      drivers,
       deadline: Deadline.after(READING_MS),
       graceMs: GRACE_MS,
       stateNamespace: this.options.stateNamespace,
-      redactor: this.redactor,
+      redactor: this.newRedactor(),
       readSecret: this.secrets.read,
       log: () => undefined,
       ...settings,
     };
     return Session.run(this.connection, options, work).catch((error: unknown) => {
-      throw new Failure(this.redactor.redact(messageOf(error)));
+      throw new Failure(options.redactor.redact(messageOf(error)));
     });
   }
 }

@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../core/contract/failure';
-import { InvalidProperties, type Mapping } from '../core/contract/schema';
-import { parsePhysicalId } from '../core/engine/claims/physical-id';
-import { digestOfProperties } from '../core/engine/apply/desired';
-import { Plan } from '../core/plan/plan';
-import { UnknownKind } from '../core/plan/discovery';
-import { orderOf, stackName } from '../core/engine/request';
-import type { Session } from '../core/engine/session';
 import { inOrder } from '../core/cloudformation/stack/order';
 import { type Removal, removed, superseded } from '../core/cloudformation/stack/removal';
 import { isSettled, type ResourceState } from '../core/cloudformation/stack/state';
 import type { Evaluator } from '../core/cloudformation/template/evaluate';
 import { own, type Resource } from '../core/cloudformation/template/template';
 import { unknownNames } from '../core/cloudformation/template/unknown';
+import { messageOf } from '../core/contract/failure';
+import { InvalidProperties, type Mapping } from '../core/contract/schema';
+import { digestOfProperties } from '../core/engine/apply/desired';
+import { parsePhysicalId } from '../core/engine/claims/physical-id';
+import { orderOf, stackName } from '../core/engine/request';
+import type { Session } from '../core/engine/session';
+import { UnknownKind } from '../core/plan/discovery';
+import { Plan } from '../core/plan/plan';
 import { dataLossOf } from './data-loss';
 import { isIntact } from './deployed/drift';
 import { type Deployed, heldBy } from './deployed/find';
@@ -33,7 +33,7 @@ export interface Intent {
   readonly secrets: Secrets;
 }
 
-/** Goes through a stack's requests in the order of a deployment, and has the engine rehearse each. */
+/** Goes through a stack's requests in the order of a deployment, and has the engine run each dry. */
 export class Planner {
   private readonly plan: Plan;
   private readonly stackId: string;

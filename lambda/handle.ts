@@ -2,15 +2,16 @@ import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf } from '../core/contract/failure';
 import { formatPhysicalId } from '../core/engine/claims/physical-id';
-import { keyOf } from '../core/engine/rules/succession';
 import { orderOf, type Request } from '../core/engine/request';
+import { keyOf } from '../core/engine/rules/succession';
 import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
-import { Redactor } from '../core/objects/redact';
+import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
+import { Redactor } from '../core/objects/redact';
 import { type Continuation, heldId, type ResourceEvent } from './event';
-import { perform } from './resources/objects';
 import { type Outcome, reply, responseBody } from './reply';
+import { perform } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
 
 /** Takes one event to its reply, or hands it to a further invocation. Throws only if the reply cannot be delivered. */
@@ -23,6 +24,7 @@ export async function handleResourceEvent(
   const redactor = new Redactor();
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const options: SessionOptions = {
+    drivers,
     deadline: new Deadline(schedule.workUntil),
     graceMs: schedule.graceMs,
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,

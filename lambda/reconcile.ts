@@ -10,9 +10,10 @@ import { Superseded } from '../core/engine/claims/lock';
 import { reconcilable, reconcile } from '../core/engine/drift/reconcile';
 import { describeOwner } from '../core/engine/request';
 import { DEFAULT_STATE_NAMESPACE, Session } from '../core/engine/session';
-import { Redactor } from '../core/objects/redact';
+import { drivers } from '../core/helm/drivers';
 import { Deadline } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
+import { Redactor } from '../core/objects/redact';
 
 const scheduledEvent = fields({ Reconcile: fields({ Cluster: v.optional(cluster) }) });
 
@@ -46,13 +47,12 @@ export async function handleScheduledEvent(event: unknown, context: Context): Pr
     // A different start each time, so that a run that is cut short does not always miss the same ones.
     const start = Math.floor(Math.random() * own.length);
     for (const head of [...own.slice(start), ...own.slice(0, start)]) {
+      const limited = session.within(PER_RESOURCE_MS);
       // A claim cannot tell that its stack has retained it, or is busy with another resource.
       const stackIsAtRest = async (): Promise<boolean> =>
-        (await settledPhysicalId(head.stackId, head.logicalId, session.deadline)) === head.physicalId;
+        (await settledPhysicalId(head.stackId, head.logicalId, limited.deadline)) === head.physicalId;
       try {
-        const { drifted, repaired } = await session.within(PER_RESOURCE_MS, () =>
-          reconcile(session, head, stackIsAtRest),
-        );
+        const { drifted, repaired } = await reconcile(limited, head, stackIsAtRest);
         metrics.DriftedObjects += drifted;
         metrics.RepairedObjects += repaired;
       } catch (error) {
@@ -63,7 +63,11 @@ export async function handleScheduledEvent(event: unknown, context: Context): Pr
 
   try {
     const connection = await connect(parse(scheduledEvent, event).Reconcile.Cluster, deadline);
-    await Session.run(connection, { deadline, graceMs: GRACE_MS, stateNamespace, redactor, log }, reconcileAll);
+    await Session.run(
+      connection,
+      { drivers, deadline, graceMs: GRACE_MS, stateNamespace, redactor, log },
+      reconcileAll,
+    );
   } catch (error) {
     failed(error);
   }

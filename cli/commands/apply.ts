@@ -1,5 +1,4 @@
 import { setMaxListeners } from 'node:events';
-import { Failure } from '../../core/contract/failure';
 import type { Outcome } from '../../core/cloudformation/stack/stack';
 import {
   isSameResource,
@@ -8,9 +7,10 @@ import {
   type StackEvent,
   type StackState,
 } from '../../core/cloudformation/stack/state';
+import { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { splitAttribute } from '../../core/cloudformation/template/intrinsics';
 import { own, type TemplateSource } from '../../core/cloudformation/template/template';
-import { Evaluator } from '../../core/cloudformation/template/evaluate';
+import { Failure } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
 import { isIntact } from '../deployed/drift';
 import { type HeldStack, holdStack, Operation } from '../deployed/operation';
@@ -28,9 +28,8 @@ export async function apply(template: string, options: Options): Promise<number>
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
   const source = standalone(input, selection, secrets);
-  const cluster = await Cluster.find(options, secrets);
-  input.hiddenValues().forEach((value) => cluster.redactor.add(value));
-  const progress = new Progress(cluster.redactor, options.json);
+  const cluster = await Cluster.find(options, secrets, input.hiddenValues());
+  const progress = new Progress(options.json);
   progress.note(`Applying stack ${input.stack} to ${cluster.name}.`);
 
   return holdStack(cluster, input.stack, progress, async (held) => {

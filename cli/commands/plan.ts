@@ -13,8 +13,7 @@ export async function plan(template: string, options: Options): Promise<number> 
   const input = new Input(template, options);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
-  const cluster = await Cluster.find(options, secrets);
-  input.hiddenValues().forEach((value) => cluster.redactor.add(value));
+  const cluster = await Cluster.find(options, secrets, input.hiddenValues());
 
   const readSecret: Secrets['read'] = async (name, ...rest) =>
     // Without the login there is no chart to look into.

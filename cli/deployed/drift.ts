@@ -1,13 +1,14 @@
-import type { Claim, Item } from '../../core/engine/claims/claim';
-import { type Drift, findDrift } from '../../core/engine/drift/drift';
+import type { ResourceState } from '../../core/cloudformation/stack/state';
 import { readValues } from '../../core/engine/apply/render';
+import type { Claim, Item } from '../../core/engine/claims/claim';
+import { findDrift } from '../../core/engine/drift/drift';
+import type { Drift } from '../../core/engine/driver';
 import type { Session } from '../../core/engine/session';
 import { storedIn } from '../../core/helm/release';
 import { isOurs } from '../../core/helm/storage';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { field, type KubeObject } from '../../core/objects/object';
 import { findPlaceholders } from '../../core/objects/placeholders';
-import type { ResourceState } from '../../core/cloudformation/stack/state';
 import type { Secrets } from '../secrets';
 import { type Deployed, heldBy } from './find';
 
@@ -43,7 +44,7 @@ export async function driftOf(
   const drifts = await findDrift(session, { ...claim, items }, values, deployed.listing);
   // This much can be told without the secrets.
   for (const item of unchecked.keys()) {
-    const [live, object] = [await session.objects.read(item.address, 'metadata'), item.content as KubeObject];
+    const [live, object] = [await session.read(item.address, 'metadata'), item.content as KubeObject];
     if (live ? !wasChangedByHand(live) : field(object, 'spec', 'ttlSecondsAfterFinished') !== undefined) continue;
     drifts.push({ item, state: live ? 'differs' : 'missing', live, object });
     unchecked.delete(item);

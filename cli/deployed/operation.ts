@@ -1,18 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { Failure, messageOf } from '../../core/contract/failure';
-import { AWS_LIMITS } from '../../core/contract/limits';
-import { apply } from '../../core/engine/apply/apply';
-import { formatPhysicalId } from '../../core/engine/claims/physical-id';
-import { keyOf } from '../../core/engine/rules/succession';
-import { Lock } from '../../core/engine/claims/lock';
-import { deleteResource } from '../../core/engine/delete/delete';
-import { orderOf, type Request, stackName } from '../../core/engine/request';
-import type { Session } from '../../core/engine/session';
-import { Deadline } from '../../core/net/deadline';
 import type { ResourceRequest, ResourceResponse } from '../../core/cloudformation/stack/handler';
 import { Stack, type StackOptions } from '../../core/cloudformation/stack/stack';
 import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
+import { Failure, messageOf } from '../../core/contract/failure';
+import { AWS_LIMITS } from '../../core/contract/limits';
+import { apply } from '../../core/engine/apply/apply';
+import { Lock } from '../../core/engine/claims/lock';
+import { formatPhysicalId } from '../../core/engine/claims/physical-id';
+import { deleteResource } from '../../core/engine/delete/delete';
+import { orderOf, type Request, stackName } from '../../core/engine/request';
+import { keyOf } from '../../core/engine/rules/succession';
+import type { Session } from '../../core/engine/session';
+import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
 import type { Progress } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
@@ -91,9 +91,10 @@ export class Operation {
     };
     try {
       await this.held.store.save(record);
+      const redactor = this.held.cluster.newRedactor();
       const Data = await this.held.cluster.session(
-        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes)),
-        { deadline, log: this.progress.logOf(logicalId) },
+        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes, redactor)),
+        { deadline, redactor, log: this.progress.logOf(logicalId, redactor) },
       );
       return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data };
     } catch (error) {
@@ -128,9 +129,9 @@ export async function holdStack<T>(
   const name = stackName(stack);
   const now = Date.now();
   const request = { stackId: name, logicalId: '*', id: randomUUID(), order: orderOf(now, now), startedAt: now };
-  const holding = async (session: Session): Promise<T> => {
-    if (await Lock.isTaken(session, request)) progress.note(`Waiting for another run on stack ${name} to end.`);
-    return Lock.take(session, request, 'delete', async () => {
+  const holding = async (unlocked: Session): Promise<T> => {
+    if (await Lock.isTaken(unlocked, request)) progress.note(`Waiting for another run on stack ${name} to end.`);
+    return Lock.take(unlocked, request, 'delete', async (session) => {
       const store = new RecordStore(session, name);
       const deployed = await findStack(session, stack, store);
       refuseCloudFormations(stack, deployed);

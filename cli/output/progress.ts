@@ -1,8 +1,8 @@
-import type { Change } from '../../core/engine/session';
+import type { StackEvent } from '../../core/cloudformation/stack/state';
+import type { Change } from '../../core/engine/change';
+import type { Log } from '../../core/net/log';
 import { displayName } from '../../core/objects/identity';
 import type { Redactor } from '../../core/objects/redact';
-import type { Log } from '../../core/net/log';
-import type { StackEvent } from '../../core/cloudformation/stack/state';
 import { colours, print, printable, printAside } from './terminal';
 
 export interface LoggedChange {
@@ -17,10 +17,7 @@ export class Progress {
   readonly changes: LoggedChange[] = [];
   private readonly write: (line: string) => void;
 
-  constructor(
-    private readonly redactor: Redactor,
-    json = false,
-  ) {
+  constructor(json = false) {
     this.write = json ? printAside : print;
   }
 
@@ -35,16 +32,16 @@ export class Progress {
   }
 
   /** Adds what one request did to the result. */
-  record(resource: string, changes: readonly Change[]): void {
+  record(resource: string, changes: readonly Change[], redactor: Redactor): void {
     for (const { action, address, why } of changes.filter(({ action }) => action !== 'unchanged')) {
-      this.changes.push({ resource, action, object: displayName(address), why: why && this.redactor.redact(why) });
+      this.changes.push({ resource, action, object: displayName(address), why: why && redactor.redact(why) });
     }
   }
 
-  logOf(resource: string): Log {
+  logOf(resource: string, redactor: Redactor): Log {
     return ({ action, object, why, guessed }) => {
       const detail = why ?? guessed;
-      const said = detail === undefined ? undefined : this.redactor.redact(String(detail));
+      const said = detail === undefined ? undefined : redactor.redact(String(detail));
       this.line(resource, printable(`  ${[action, object].filter(Boolean).join(' ')}${said ? `: ${said}` : ''}`));
     };
   }

@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
-import type { Drift } from '../../core/engine/drift/drift';
-import type { PlannedAction } from '../../core/plan/plan';
+import type { Template } from '../../core/cloudformation/template/template';
+import type { Drift } from '../../core/engine/driver';
 import { groupBy } from '../../core/objects/group-by';
 import { type Address, displayName } from '../../core/objects/identity';
-import type { Template } from '../../core/cloudformation/template/template';
+import type { PlannedAction } from '../../core/plan/plan';
 import { EXIT } from '../options';
 import { flagsFor } from '../template/unknowns';
 import type { FieldChange } from './fields';

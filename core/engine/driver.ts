@@ -1,33 +1,62 @@
-import { type Detail, Objects } from '../kube/objects';
-import { isHelmRelease } from '../objects/helm-release';
-import type { Address } from '../objects/identity';
+import type { Detail, LiveObjects } from '../kube/objects';
+import type { Address, Kind } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
-import type { Session } from './session';
+import type { readiness } from '../objects/readiness';
+import type { Action } from './change';
+import type { Claim, Item } from './claims/claim';
 
-/** Loaded on first use, so that a stack without charts never pays for Helm. */
-export function helmDriver(): Promise<typeof import('../helm/driver')> {
-  return import('../helm/driver');
+/** All that differs between kinds of item. The engine knows a plain object and a Helm release only through this. */
+export interface Driver {
+  /** Undefined if the cluster lacks the kind and `mayBeMissing` allows that. */
+  isNamespaced(kind: Kind, mayBeMissing: boolean): Promise<boolean | undefined>;
+  /** The form in which it is written and compared. */
+  normalize(object: KubeObject): KubeObject;
+  read(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects>;
+  write(request: Write): Promise<Written>;
+  /** Whether it is ready. The operators that it may need have been running since `operatorsAt`. */
+  observe(item: Item, live: KubeObject | undefined, operatorsAt?: number): Promise<Observation>;
+  /** How it differs from the wanted object. */
+  compare(claim: Claim, item: Item, live: KubeObject, wanted: KubeObject): Promise<Drift[]>;
+  /** Sets labels and annotations, and removes those that are null. */
+  mark(live: KubeObject, marks: Marks): Promise<void>;
+  /** Says whether it is gone already. */
+  delete(live: KubeObject): Promise<boolean>;
 }
 
-/** The verbs that claims and ownership need, for Helm releases too. */
-export class ObjectsAndReleases extends Objects {
-  constructor(private readonly session: Session) {
-    super(session.client, session.discovery);
-  }
+export type Marks = Partial<Record<'labels' | 'annotations', Readonly<Record<string, string | null>>>>;
 
-  override async read(address: Address, detail?: Detail): Promise<KubeObject | undefined> {
-    if (!isHelmRelease(address)) return super.read(address, detail);
-    return (await helmDriver()).readRelease(this.session, address);
-  }
+export interface Write {
+  /** The claim and item that record whose the object is. They are saved whenever that changes. */
+  readonly claim: Claim;
+  readonly item: Item;
+  readonly object: KubeObject;
+  /** As last read; its metadata is enough. */
+  readonly live: KubeObject | undefined;
+  readonly adopt: boolean;
+  /** The stack to name in the mark, if not the claim's. */
+  readonly markFor?: string;
+  /** Its CRD has just been written, and the server may still check it against the earlier schema. */
+  readonly schemaIsFresh?: boolean;
+}
 
-  override async merge(live: KubeObject, patch: Parameters<Objects['merge']>[1]): Promise<KubeObject> {
-    if (!isHelmRelease(live)) return super.merge(live, patch);
-    return (await helmDriver()).markRelease(this.session, live, patch.metadata ?? {});
-  }
+export interface Written {
+  readonly object: KubeObject;
+  readonly action: Action;
+}
 
-  override async remove(live: KubeObject): Promise<boolean> {
-    if (!isHelmRelease(live)) return super.remove(live);
-    await (await helmDriver()).uninstall(this.session, live);
-    return true;
-  }
+/** The verdict, and the state of the object that it rests on. */
+export type Observation = ReturnType<typeof readiness> & { readonly object?: KubeObject };
+
+/** How one object differs from what a claim last applied. */
+export interface Drift {
+  readonly item: Item;
+  /** `replaced` is another object under the same name. */
+  readonly state: 'missing' | 'replaced' | 'differs';
+  readonly live?: KubeObject;
+  /** What to send to repair it. */
+  readonly object: KubeObject;
+  /** What the object would be after that. Absent where the server refuses a plain apply. */
+  readonly result?: KubeObject;
+  /** Set for an object of a Helm release, which is repaired under this field manager and is in no claim. */
+  readonly manager?: string;
 }

@@ -1,21 +1,27 @@
 import type { SecretReference } from '../contract/common';
+import { KubeClient, type Terms } from '../kube/client';
 import type { Connection } from '../kube/connection';
-import { KubeClient } from '../kube/client';
 import { Discovery } from '../kube/discovery';
-import type { Objects } from '../kube/objects';
+import { type Detail, type LiveObjects, Objects } from '../kube/objects';
 import { Schemas } from '../kube/schemas';
-import { type Address, displayName } from '../objects/identity';
-import type { KubeObject } from '../objects/object';
-import type { Redactor } from '../objects/redact';
 import { Deadline } from '../net/deadline';
 import type { Log } from '../net/log';
+import { copyWith } from '../objects/copy-with';
+import { groupBy } from '../objects/group-by';
+import { type Address, displayName, identity, type Kind } from '../objects/identity';
+import type { KubeObject } from '../objects/object';
+import type { Redactor } from '../objects/redact';
+import type { Action, Change } from './change';
 import { ClaimStore } from './claims/store';
-import { helmDriver, ObjectsAndReleases } from './driver';
-import type { Write } from './apply/write';
+import type { Driver } from './driver';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 
+export type LoadDriver = (session: Session) => Promise<Driver>;
+
 export interface SessionOptions {
+  /** Gives the same function for all kinds that share a driver. */
+  readonly drivers: (kind: Kind) => LoadDriver;
   readonly deadline: Deadline;
   /** How long after the deadline the engine may still take to explain a failure and record its progress. */
   readonly graceMs: number;
@@ -27,15 +33,7 @@ export interface SessionOptions {
   readonly readSecret?: (name: string, reference: SecretReference, deadline: Deadline) => Promise<string>;
 }
 
-export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'patched' | 'restored' | 'kept' | 'deleted';
-
-export interface Change {
-  readonly action: Action;
-  readonly address: Address;
-  readonly why?: string;
-}
-
-/** Everything that one operation needs of one cluster. Nothing in it outlives the operation. */
+/** Everything that one operation needs of one cluster. It is a value: other terms make another session. */
 export class Session {
   readonly discovery: Discovery;
   readonly objects: Objects;
@@ -49,7 +47,7 @@ export class Session {
     readonly options: SessionOptions,
   ) {
     this.discovery = new Discovery(client);
-    this.objects = new ObjectsAndReleases(this);
+    this.objects = new Objects(client, this.discovery);
     this.schemas = new Schemas(client, this.discovery);
     this.claims = new ClaimStore(client, options.stateNamespace);
   }
@@ -71,34 +69,43 @@ export class Session {
     return this.client.deadline;
   }
 
+  driverOf(kind: Kind): Promise<Driver> {
+    return this.options.drivers(kind)(this);
+  }
+
+  /** Reads items of any kind, each through its driver. */
+  async readMany(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects> {
+    const groups = [...groupBy(addresses, this.options.drivers)];
+    const found = await Promise.all(groups.map(async ([load, group]) => (await load(this)).read(group, detail)));
+    return new Map(found.flatMap((live) => [...live]));
+  }
+
+  async read(address: Address, detail?: Detail): Promise<KubeObject | undefined> {
+    return (await this.readMany([address], detail)).get(identity(address));
+  }
+
   record(action: Action, address: Address, why?: string): void {
     this.changes.push({ action, address, why });
     if (action !== 'unchanged') this.options.log({ action, object: displayName(address), why });
   }
 
-  /** Helm does not write through `client`, so a rehearsal replaces this too. */
-  async writeRelease(request: Write): Promise<{ object: KubeObject; action: Action }> {
-    return (await helmDriver()).converge(this, request);
+  /** The same operation, with its requests on other terms. */
+  with(terms: Partial<Terms>): Session {
+    const client = this.client.with(terms);
+    const discovery = copyWith(this.discovery, { client });
+    const objects = copyWith(this.objects, { client, discovery });
+    const schemas = copyWith(this.schemas, { client, discovery });
+    return copyWith(this, { client, discovery, objects, schemas, claims: copyWith(this.claims, { client }) });
   }
 
-  /** Does work that must not hold up the operation for long. */
-  async within<T>(milliseconds: number, work: () => Promise<T>): Promise<T> {
-    return this.until(Math.min(this.deadline.at, Date.now() + milliseconds), work);
+  /** For work that must not hold up the operation for long. */
+  within(milliseconds: number): Session {
+    return this.with({ deadline: new Deadline(Math.min(this.deadline.at, Date.now() + milliseconds)) });
   }
 
-  /** Does work that is due even after the deadline, using up to the given share of the grace period. */
-  async inGrace<T>(share: number, work: () => Promise<T>): Promise<T> {
+  /** For work that is due even after the deadline, and may use up to this share of the grace period. */
+  inGrace(share: number): Session {
     const { deadline, graceMs } = this.options;
-    return this.until(Math.min(deadline.at + graceMs * share, Date.now() + 2 * graceMs), work);
-  }
-
-  private async until<T>(moment: number, work: () => Promise<T>): Promise<T> {
-    const outer = this.client.deadline;
-    this.client.deadline = new Deadline(moment);
-    try {
-      return await work();
-    } finally {
-      this.client.deadline = outer;
-    }
+    return this.with({ deadline: new Deadline(Math.min(deadline.at + graceMs * share, Date.now() + 2 * graceMs)) });
   }
 }

@@ -1,32 +1,35 @@
 import { Failure, messageOf } from '../contract/failure';
+import { reread } from '../engine/apply/write';
 import { needsOf } from '../engine/claims/claim';
-import { driftOfMembers } from '../engine/drift/drift';
 import { removeInOrder } from '../engine/delete/remove';
+import { isRepairable, repairAll } from '../engine/drift/repair';
+import type { Write, Written } from '../engine/driver';
 import { ownerKey } from '../engine/request';
-import type { Action, Session } from '../engine/session';
-import { reread, type Write } from '../engine/apply/write';
+import type { Session } from '../engine/session';
+import { BRIEFLY } from '../kube/errors';
+import { OutOfTime } from '../net/deadline';
+import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { digest } from '../objects/digest';
 import { addressOf, displayName } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
-import { OutOfTime } from '../net/deadline';
-import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { fetchChart } from './chart';
 import { holds, isAsWanted } from './compare';
 import { crdsOf, writeCrds } from './crds';
+import { driftOfMembers } from './drift';
 import { Helm } from './helm';
 import { leftoversOf } from './leftovers';
 import { membersOf } from './members';
-import { listSurvivors, repairLostKinds } from './repair-record';
 import { operate } from './operate';
 import { readRelease, storedIn } from './release';
+import { listSurvivors, repairLostKinds } from './repair-record';
 import { fingerprintOf, isGoingBack, specOf } from './spec';
 import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, setLabels } from './storage';
 import { failOurPending, requireIdle } from './unfinished';
 import { uninstall } from './uninstall';
 
 /** Brings a release to the wanted chart and values, from whatever state an earlier run left it in. */
-export async function converge(session: Session, request: Write): Promise<{ object: KubeObject; action: Action }> {
+export async function converge(session: Session, request: Write): Promise<Written> {
   const { claim, item } = request;
   const written = await retry(session.deadline, async () => {
     const live = await reread(session, request);
@@ -69,12 +72,15 @@ function needsNoHelm(live: KubeObject, request: Write): boolean {
 }
 
 /** As an upgrade would, but with no new revision and no hooks. */
-async function undoHandEdits(session: Session, live: KubeObject, { item }: Write): Promise<void> {
+async function undoHandEdits(session: Session, live: KubeObject, { claim, item }: Write): Promise<void> {
   if (isUnfinished(storedIn(live).latest)) return;
-  for (const { item: member, object, manager } of await driftOfMembers(session, item, live)) {
-    await session.objects.apply(object, { manager, detail: 'metadata' });
-    session.record('restored', member.address, 'it differed from the release');
-  }
+  const values = { secrets: new Map(), outputs: {} };
+  await retry(session.deadline, async () => {
+    const drifts = await driftOfMembers(session, item, live);
+    const repaired = await repairAll(session, { claim, values, drifts });
+    if (repaired < drifts.filter(isRepairable).length)
+      throw new Failure('its objects keep changing.', { retryForMs: BRIEFLY });
+  });
 }
 
 async function clearUnfinished(session: Session, live: KubeObject, { claim }: Write): Promise<void> {

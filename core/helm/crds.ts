@@ -1,15 +1,15 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { about, Failure } from '../contract/failure';
+import type { Write } from '../engine/driver';
 import type { Session } from '../engine/session';
-import type { Write } from '../engine/apply/write';
+import { retry, UNTIL_DEADLINE } from '../net/retry';
+import { gunzip } from '../objects/gunzip';
 import { addressOf, CRD, displayName, groupKind, identity } from '../objects/identity';
 import { normalize } from '../objects/normalize';
 import { field, type KubeObject } from '../objects/object';
 import { readiness } from '../objects/readiness';
 import { parseYamlDocuments } from '../objects/yaml';
-import { gunzip } from '../objects/gunzip';
-import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { unpack } from './archive';
 import type { Helm } from './helm';
 import { HELM_MANAGER, objectsIn } from './members';

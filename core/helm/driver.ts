@@ -1,7 +1,34 @@
-// All that the engine calls for an item that is a Helm release.
-export { converge } from './converge';
-export { isAsWanted, previewRelease } from './compare';
-export { HELM_MANAGER, membersOf } from './members';
-export { observeRelease } from './observe';
-export { markRelease, readRelease } from './release';
-export { uninstall } from './uninstall';
+import type { Driver } from '../engine/driver';
+import type { Session } from '../engine/session';
+import { observe } from '../engine/wait/observe';
+import { addressOf, identity } from '../objects/identity';
+import { isAsWanted } from './compare';
+import { converge } from './converge';
+import { driftOfMembers } from './drift';
+import { observeRelease } from './observe';
+import { markRelease, readRelease } from './release';
+import { uninstall } from './uninstall';
+
+/** A release as one kind of item. */
+export function releaseDriver(session: Session): Driver {
+  return {
+    isNamespaced: async () => true,
+    // A null among the values removes the chart's default.
+    normalize: (release) => release,
+    async read(addresses) {
+      const releases = await Promise.all(addresses.map((address) => readRelease(session, address)));
+      return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
+    },
+    write: (request) => converge(session, request),
+    observe: (item, live) =>
+      live && item.waitFor && live.metadata.uid === item.uid
+        ? observeRelease(session, item, live)
+        : observe(session, item, live),
+    compare: async (claim, item, live, object) =>
+      isAsWanted(live, object, claim.stackId)
+        ? driftOfMembers(session, item, live)
+        : [{ item, state: 'differs', live, object }],
+    mark: (live, marks) => markRelease(session, live, marks),
+    delete: (live) => uninstall(session, live).then(() => true),
+  };
+}

@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { type Failure, messageOf } from '../contract/failure';
 import type { Session } from '../engine/session';
 import { OutOfTime } from '../net/deadline';
+import { copyWith } from '../objects/copy-with';
 import { findHelm, NoHelm } from './binary';
 import { causeIn, helmFailure } from './errors';
 import { newFolder, removeFolder } from './folders';
@@ -46,6 +47,11 @@ export class Helm {
       gateway.close();
       await removeFolder(folder);
     }
+  }
+
+  /** The same Helm, stopped sooner. */
+  within(milliseconds: number): Helm {
+    return copyWith(this, { session: this.session.within(milliseconds) });
   }
 
   /** Bytes as they are, and anything else as JSON. Gives the path. */
@@ -97,7 +103,7 @@ export class Helm {
         this.gateway.waitingFor?.message ?? 'Time ran out before Helm had finished. Raise ServiceTimeout.',
       );
     }
-    await client.guard?.();
+    await client.terms.guard?.();
   }
 
   private environment(): NodeJS.ProcessEnv {

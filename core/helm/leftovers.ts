@@ -1,4 +1,4 @@
-import type { Doomed } from '../engine/delete/hand-over';
+import type { Doomed } from '../engine/delete/remove';
 import type { Session } from '../engine/session';
 import { addressOf, identity } from '../objects/identity';
 import type { KubeObject } from '../objects/object';

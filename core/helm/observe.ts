@@ -1,6 +1,7 @@
 import type { Item } from '../engine/claims/claim';
-import { type Observation, observe } from '../engine/wait/observe';
+import type { Observation } from '../engine/driver';
 import type { Session } from '../engine/session';
+import { observe } from '../engine/wait/observe';
 import { addressOf, displayName, identity } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { membersOf } from './members';

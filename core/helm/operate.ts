@@ -1,8 +1,8 @@
 import { Failure } from '../contract/failure';
-import { diagnose } from '../engine/wait/diagnose';
 import type { Session } from '../engine/session';
-import { type Address, addressOf, displayName } from '../objects/identity';
+import { diagnose } from '../engine/wait/diagnose';
 import { OutOfTime } from '../net/deadline';
+import { type Address, addressOf, displayName } from '../objects/identity';
 import type { Helm } from './helm';
 import { objectsIn } from './members';
 import { readRelease, storedIn } from './release';
@@ -25,7 +25,7 @@ export async function operate(helm: Helm, { address, command, operands = [], val
   try {
     await helm.run([...command, ...flags], [address.name, ...operands], { input: values });
   } catch (error) {
-    const hook = await session.inGrace(0.4, () => cleanUp(session, address, startedAt)).catch(() => undefined);
+    const hook = await cleanUp(session.inGrace(0.4), address, startedAt).catch(() => undefined);
     if (!hook || !(error instanceof Failure) || error.details.retryForMs) throw error;
     if (!(error instanceof OutOfTime)) throw new Failure(`its hook ${hook.name} failed. ${hook.why || error.message}`);
     const problem = `its hook ${hook.name} had not finished when time ran out. ${hook.why || error.message}`;

@@ -1,8 +1,10 @@
+import type { Marks } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { digest } from '../objects/digest';
 import { HELM_RELEASE } from '../objects/helm-release';
 import { type Address, addressOf } from '../objects/identity';
-import type { KubeObject, Metadata } from '../objects/object';
+import { STACK_ANNOTATION } from '../objects/marks';
+import type { KubeObject } from '../objects/object';
 import { historyOf, isOurs, recordOf, type ReleaseRecord, type Revision, setLabels } from './storage';
 
 export interface Stored {
@@ -24,11 +26,12 @@ export async function readRelease(session: Session, address: Address): Promise<K
   if (!record) return undefined;
   const { labels, resourceVersion, managedFields } = latest.secret.metadata;
   const { name, namespace } = address;
+  const stackDigest = labels?.[STACK_ANNOTATION];
   const uid = digest(Date.parse(record.info.first_deployed ?? ''));
   return {
     ...HELM_RELEASE,
     // Helm keeps only labels from one revision to the next, so they hold what annotations hold elsewhere.
-    metadata: { name, namespace, uid, resourceVersion, labels, annotations: labels, managedFields },
+    metadata: { name, namespace, uid, resourceVersion, labels, annotations: labels, managedFields, stackDigest },
     status: { revision: latest.number, state: latest.status, chartVersion: record.chart?.metadata?.version },
     [STORED]: { history, latest, record },
   };
@@ -39,10 +42,9 @@ export function storedIn(live: KubeObject): Stored {
 }
 
 /** Sets and removes the engine's marks on this very release. */
-export async function markRelease(session: Session, live: KubeObject, marks: Partial<Metadata>): Promise<KubeObject> {
+export async function markRelease(session: Session, live: KubeObject, marks: Marks): Promise<void> {
   const now = await readRelease(session, addressOf(live));
   if (now && now.metadata.uid === live.metadata.uid) {
     await setLabels(session, storedIn(now).latest, { ...marks.labels, ...marks.annotations });
   }
-  return live;
 }

@@ -1,7 +1,7 @@
 import type { SecretReference } from '../contract/common';
 import type { HelmProperties } from '../contract/helm';
 import type { Mapping } from '../contract/schema';
-import type { Write } from '../engine/apply/write';
+import type { Write } from '../engine/driver';
 import { digest } from '../objects/digest';
 import type { KubeObject } from '../objects/object';
 

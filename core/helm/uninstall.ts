@@ -1,18 +1,18 @@
 import { Failure, messageOf } from '../contract/failure';
 import { removeInOrder } from '../engine/delete/remove';
 import type { Session } from '../engine/session';
+import { OutOfTime } from '../net/deadline';
+import { retry } from '../net/retry';
 import { addressOf } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import { stageOf } from '../objects/order';
-import { OutOfTime } from '../net/deadline';
-import { retry } from '../net/retry';
 import { NoHelm } from './binary';
 import { Helm } from './helm';
 import { leftoversOf } from './leftovers';
-import { dropDeleteHooks, repairLostKinds, unlistSpared } from './repair-record';
 import { observeRelease } from './observe';
 import { operate } from './operate';
 import { readRelease, storedIn } from './release';
+import { dropDeleteHooks, repairLostKinds, unlistSpared } from './repair-record';
 import { hasSucceeded, historyOf, LABELS, setLabels } from './storage';
 import { requireIdle } from './unfinished';
 
@@ -42,8 +42,8 @@ export async function uninstall(session: Session, release: KubeObject): Promise<
 async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
   const { session } = helm;
   const { history, latest, record } = storedIn(live);
-  const run = (): Promise<void> =>
-    operate(helm, { address: addressOf(live), command: ['uninstall', '--keep-history'] });
+  const run = (by = helm): Promise<void> =>
+    operate(by, { address: addressOf(live), command: ['uninstall', '--keep-history'] });
   // Nothing is deleted until Helm is known to start.
   await helm.run(['version'], []);
   await repairLostKinds(session, live);
@@ -61,7 +61,7 @@ async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
   }
   if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
   // Its hooks may well fail as it did, which must not block the rollback of its Create.
-  await session.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2), run).catch(async (error) => {
+  await run(helm.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2))).catch(async (error) => {
     session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
     await dropDeleteHooks(session, live, 'all');
     if ((await historyOf(session, addressOf(live)))[0]?.status !== 'uninstalled') await run();

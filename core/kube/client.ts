@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Agent } from 'node:http';
 import pMap from 'p-map';
 import { about, Failure } from '../contract/failure';
@@ -5,6 +6,7 @@ import { LIMITS } from '../contract/limits';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
+import { copyWith } from '../objects/copy-with';
 import type { Connection } from './connection';
 import { refusalOf } from './errors';
 
@@ -17,9 +19,23 @@ export interface Request {
   readonly accept?: string;
   /** How long the first attempt may stall. Each further one gets twice as long. */
   readonly timeoutMs?: number;
-  /** Skips the guard, for the requests that it makes itself. */
-  readonly unguarded?: boolean;
 }
+
+/** The terms on which a client makes its requests. */
+export interface Terms {
+  readonly deadline: Deadline;
+  /** Runs before each attempt, and stops it by throwing. */
+  readonly guard?: () => Promise<void>;
+}
+
+/** One call of `each`. */
+interface Batch {
+  readonly errors: unknown[];
+  readonly outer?: Batch;
+}
+
+const currentBatch = new AsyncLocalStorage<Batch>();
+const hasFailed = (batch?: Batch): boolean => !!batch && (batch.errors.length > 0 || hasFailed(batch.outer));
 
 const CONCURRENCY = 16;
 const STALL_MS = 5000;
@@ -27,19 +43,24 @@ const BYTES_PER_MS = 100;
 
 /** Raw JSON to one API server, on reused connections, with every passing fault retried. */
 export class KubeClient {
-  /** Runs before each attempt, and stops it by throwing. */
-  guard?: () => Promise<void>;
-  private failedBatches = 0;
-
   private constructor(
     readonly connection: Connection,
     private readonly agent: Agent,
-    public deadline: Deadline,
+    readonly terms: Terms,
   ) {}
 
   static async open(connection: Connection, deadline: Deadline): Promise<KubeClient> {
     const { server, tls, proxyUrl } = connection;
-    return new KubeClient(connection, await createAgent(server, { tls, proxyUrl }), deadline);
+    return new KubeClient(connection, await createAgent(server, { tls, proxyUrl }), { deadline });
+  }
+
+  /** A client on the same connections, with other terms. */
+  with(terms: Partial<Terms>): KubeClient {
+    return copyWith(this, { terms: { ...this.terms, ...terms } });
+  }
+
+  get deadline(): Deadline {
+    return this.terms.deadline;
   }
 
   close(): void {
@@ -55,10 +76,8 @@ export class KubeClient {
     let timeoutMs = request.timeoutMs ?? STALL_MS + (body?.length ?? 0) / BYTES_PER_MS;
     let attempts = 0;
     return retry(this.deadline, async () => {
-      if (!request.unguarded) {
-        if (attempts++ > 0) this.stopIfBatchFailed();
-        await this.guard?.();
-      }
+      if (attempts++ > 0) this.stopIfBatchFailed();
+      await this.terms.guard?.();
       try {
         return await this.attempt(request, body, timeoutMs);
       } catch (error) {
@@ -78,19 +97,23 @@ export class KubeClient {
     const errors: unknown[] = [];
     const guarded = async (item: T): Promise<void> => {
       if (errors.length > 0) return;
-      await work(item).catch((error: unknown) => {
-        if (errors.push(error) === 1) this.failedBatches++;
-      });
+      await work(item).catch((error: unknown) => errors.push(error));
     };
-    await pMap(items, guarded, { concurrency: CONCURRENCY });
+    const batch = { errors, outer: currentBatch.getStore() };
+    await currentBatch.run(batch, () => pMap(items, guarded, { concurrency: CONCURRENCY }));
     if (errors.length === 0) return;
-    this.failedBatches--;
     throw errors.find((error) => !(error instanceof Abandoned)) ?? errors[0];
+  }
+
+  /** For work that must go on although the `each` around its caller has failed. */
+  outsideBatch<T>(work: () => T): T {
+    return currentBatch.run({ errors: [] }, work);
   }
 
   /** For loops that wait inside `each`. */
   stopIfBatchFailed(): void {
-    if (this.failedBatches > 0 && !this.deadline.passed) throw new Abandoned('Stopped after another failure.');
+    if (hasFailed(currentBatch.getStore()) && !this.deadline.passed)
+      throw new Abandoned('Stopped after another failure.');
   }
 
   private async attempt(request: Request, body: Buffer | undefined, timeoutMs: number): Promise<string> {

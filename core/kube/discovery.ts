@@ -1,7 +1,8 @@
 import { Failure } from '../contract/failure';
 import { nearest } from '../contract/nearest';
-import { groupOf, isBuiltIn, type Kind } from '../objects/identity';
+import { PromiseCache } from '../net/promise-cache';
 import { retry } from '../net/retry';
+import { groupOf, isBuiltIn, type Kind } from '../objects/identity';
 import type { KubeClient } from './client';
 import { BRIEFLY, ignoreNotFound } from './errors';
 
@@ -28,7 +29,7 @@ export function versionPath(apiVersion: string): string {
 
 /** Finds kinds one group version at a time, so that an API that is down affects only its own objects. */
 export class Discovery {
-  private readonly answers = new Map<string, Promise<unknown>>();
+  private readonly answers = new PromiseCache<unknown>();
 
   constructor(private readonly client: KubeClient) {}
 
@@ -115,8 +116,7 @@ export class Discovery {
   }
 
   private cached<T>(path: string, read = (body: never): T => body): Promise<T | undefined> {
-    const answer = this.answers.get(path) ?? this.client.json<never>({ path }).then(read, ignoreNotFound);
-    this.answers.set(path, answer);
-    return answer as Promise<T | undefined>;
+    const ask = (): Promise<unknown> => this.client.json<never>({ path }).then(read, ignoreNotFound);
+    return this.answers.obtain(path, ask) as Promise<T | undefined>;
   }
 }

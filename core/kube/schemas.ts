@@ -1,3 +1,4 @@
+import { PromiseCache } from '../net/promise-cache';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { hasAmbiguousScalars, retype, type Schema, schemaOfCrd } from '../objects/retype';
@@ -20,8 +21,8 @@ const versionOf = ({ apiVersion }: Kind): string => apiVersion.slice(apiVersion.
 
 /** Gives objects back the types that CloudFormation turned into text, from the cheapest schema that covers them. */
 export class Schemas {
-  private readonly crds = new Map<string, Promise<KubeObject | undefined>>();
-  private readonly documents = new Map<string, Promise<Definitions>>();
+  private readonly crds = new PromiseCache<KubeObject | undefined>();
+  private readonly documents = new PromiseCache<Definitions>();
 
   constructor(
     private readonly client: KubeClient,
@@ -46,9 +47,7 @@ export class Schemas {
   }
 
   private async fromCrd(kind: Kind): Promise<KindSchema | undefined> {
-    const pending = this.crds.get(groupKind(kind)) ?? this.fetchCrd(kind);
-    this.crds.set(groupKind(kind), pending);
-    const crd = await pending;
+    const crd = await this.crds.obtain(groupKind(kind), () => this.fetchCrd(kind));
     return crd && standalone(schemaOfCrd(crd, versionOf(kind)));
   }
 
@@ -62,14 +61,12 @@ export class Schemas {
   private async fromOpenApi(kind: Kind): Promise<KindSchema> {
     await this.discovery.require(kind);
     const path = `/openapi/v3${versionPath(kind.apiVersion)}`;
-    const pending =
-      this.documents.get(path) ??
+    const definitions = await this.documents.obtain(path, () =>
       this.client
         .json({ path })
         .catch(ignoreNotFound)
-        .then((document) => field<Definitions>(document, 'components', 'schemas') ?? {});
-    this.documents.set(path, pending);
-    const definitions = await pending;
+        .then((document) => field<Definitions>(document, 'components', 'schemas') ?? {}),
+    );
     const schema = Object.values(definitions).find((definition) =>
       definition['x-kubernetes-group-version-kind']?.some(
         (described) => described.kind === kind.kind && described.group === groupOf(kind.apiVersion),

@@ -1,5 +1,4 @@
 import { digest } from './digest';
-import { isHelmRelease } from './helm-release';
 import type { KubeObject } from './object';
 
 // These names are stored in users' clusters: see docs/stored-format.md before changing one.
@@ -17,8 +16,7 @@ export function withMark(object: KubeObject, stackId: string): KubeObject {
 /** The annotation alone can be copied. The server's own record must also show that we applied the object. */
 export function isMarked(object: KubeObject, stackId: string): boolean {
   const { metadata } = object;
-  // A release has only labels, and the id is too long for one.
-  if (isHelmRelease(object)) return metadata.labels?.[STACK_ANNOTATION] === digest(stackId);
+  if (metadata.stackDigest) return metadata.stackDigest === digest(stackId);
   return (
     metadata.annotations?.[STACK_ANNOTATION] === stackId &&
     (metadata.managedFields ?? []).some(({ manager, operation }) => manager === FIELD_MANAGER && operation === 'Apply')

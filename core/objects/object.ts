@@ -13,6 +13,8 @@ export interface Metadata extends Mapping {
   finalizers?: string[];
   ownerReferences?: { kind: string; name: string; uid: string }[];
   managedFields?: ManagedFields[];
+  /** The stack's mark on an item that has only labels, for which its id is too long. No API server sends this. */
+  stackDigest?: string;
 }
 
 export interface ManagedFields {

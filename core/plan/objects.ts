@@ -1,20 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
-import type { KubeClient } from '../kube/client';
-import { hasCode, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
-import { type ApplyOptions, type Detail, type ListOptions, type LiveObjects, Objects } from '../kube/objects';
-import { isHelmRelease } from '../objects/helm-release';
-import { type Address, addressOf, CRD, groupKind, identity, type Kind, namespaceAddress } from '../objects/identity';
-import { FIELD_MANAGER } from '../objects/marks';
-import { field, type KubeObject } from '../objects/object';
-import { excludedFields } from '../objects/exclusive-fields';
 import type { Item } from '../engine/claims/claim';
 import { comparable, type Preview, preview } from '../engine/drift/preview';
 import type { Session } from '../engine/session';
+import type { KubeClient } from '../kube/client';
+import { hasCode, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
+import { type ApplyOptions, type Detail, type ListOptions, type LiveObjects, Objects } from '../kube/objects';
+import { excludedFields } from '../objects/exclusive-fields';
+import { type Address, addressOf, CRD, groupKind, identity, type Kind, namespaceAddress } from '../objects/identity';
+import { FIELD_MANAGER } from '../objects/marks';
+import { field, type KubeObject } from '../objects/object';
 import type { DryRunDiscovery } from './discovery';
 import { afterChange, appliedBy, appliedOver, merged, removeAt } from './local-apply';
-import { DryRunReleases } from './releases';
 
 /** One object as it is, and as it would be. */
 export interface Outcome {
@@ -34,7 +32,6 @@ const isNew = ({ before, after }: Outcome): boolean =>
 /** The cluster's objects, with the results of dry runs laid over them. */
 export class DryRunObjects extends Objects {
   readonly outcomes = new Map<string, Outcome>();
-  readonly releases: DryRunReleases;
 
   constructor(
     private readonly real: Session,
@@ -42,13 +39,11 @@ export class DryRunObjects extends Objects {
     private readonly kinds: DryRunDiscovery,
   ) {
     super(client, kinds);
-    this.releases = new DryRunReleases(real, this);
   }
 
   override async read(address: Address, detail?: Detail): Promise<KubeObject | undefined> {
     const outcome = this.outcomes.get(identity(address));
     if (outcome) return outcome.after;
-    if (isHelmRelease(address)) return this.real.objects.read(address);
     const live = await super.read(address, detail);
     // A deployment waits until it is gone.
     return live?.metadata.deletionTimestamp ? undefined : live;
@@ -67,7 +62,7 @@ export class DryRunObjects extends Objects {
   override async list(kind: Kind, options: ListOptions): Promise<KubeObject[]> {
     const { namespace, labelSelector } = options;
     const [label, value] = labelSelector?.split('=') ?? [];
-    const rehearsed = [...this.outcomes.values()]
+    const planned = [...this.outcomes.values()]
       .flatMap(({ after }) => after ?? [])
       .filter((one) => groupKind(one) === groupKind(kind) && (!namespace || one.metadata.namespace === namespace))
       .filter((one) => label === undefined || one.metadata.labels?.[label] === value);
@@ -76,7 +71,7 @@ export class DryRunObjects extends Objects {
       const home = metadata.namespace && this.outcomes.get(identity(namespaceAddress(metadata.namespace)));
       return !!home && !home.after;
     };
-    return [...untouched, ...rehearsed].filter((one) => !hasLeft(one));
+    return [...untouched, ...planned].filter((one) => !hasLeft(one));
   }
 
   override async apply(object: KubeObject, options: ApplyOptions = {}): Promise<KubeObject> {
@@ -95,8 +90,6 @@ export class DryRunObjects extends Objects {
   }
 
   override async merge(live: KubeObject, patch: object): Promise<KubeObject> {
-    // Only its marks would change.
-    if (isHelmRelease(live)) return live;
     const outcome = await this.outcomeOf(live);
     return (outcome.after = merged(outcome.after ?? live, patch));
   }
@@ -107,7 +100,6 @@ export class DryRunObjects extends Objects {
   }
 
   override async remove(live: KubeObject): Promise<boolean> {
-    if (isHelmRelease(live)) await this.releases.uninstall(live);
     (await this.outcomeOf(live)).after = undefined;
     return true;
   }

@@ -1,28 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
+import type { Application, Applied } from '../engine/apply/apply';
+import { check } from '../engine/apply/check';
+import { setPatch } from '../engine/apply/patch';
+import { prepare } from '../engine/apply/prepare';
+import { producerOf } from '../engine/apply/references';
+import { readValues, render, type Values } from '../engine/apply/render';
+import type { Claim, Item } from '../engine/claims/claim';
+import { parsePhysicalId } from '../engine/claims/physical-id';
+import { beginDropping, dropClaims } from '../engine/delete/drop';
+import { comparable } from '../engine/drift/preview';
+import { sameOwner } from '../engine/request';
+import { unanswered } from '../engine/rules/succession';
+import type { Session } from '../engine/session';
+import { readOutput } from '../engine/wait/outputs';
 import { groupBy } from '../objects/group-by';
 import { type Address, identity } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
 import { substitute } from '../objects/placeholders';
-import { type Application, type Applied, check, prepare } from '../engine/apply/apply';
-import type { Claim, Item } from '../engine/claims/claim';
-import { parsePhysicalId } from '../engine/claims/physical-id';
-import { unanswered } from '../engine/rules/succession';
-import { producerOf } from '../engine/apply/references';
-import { readOutput } from '../engine/wait/outputs';
-import { setPatch } from '../engine/apply/patch';
-import { comparable } from '../engine/drift/preview';
 import { UnknownKind } from './discovery';
 import type { Outcome } from './objects';
 import type { Member } from './releases';
-import { type DryRunSession, dryRunOf } from './session';
-import { dropClaims, beginDropping } from '../engine/delete/delete';
-import { readValues, render, type Values } from '../engine/apply/render';
-import { sameOwner } from '../engine/request';
-import type { Session } from '../engine/session';
-import { write } from '../engine/apply/write';
+import { dryRunOf, type DryRunSession } from './session';
 
 /** `keep` leaves the stack but stays in the cluster. `unknown` may or may not change. `fail` is refused. */
 export type PlannedAction = 'create' | 'update' | 'replace' | 'delete' | 'keep' | 'unchanged' | 'unknown' | 'fail';
@@ -48,7 +49,7 @@ export interface StandIns {
 
 type Entry = Omit<PlannedChange, 'action' | 'before' | 'after'> & { action?: PlannedAction };
 
-/** What a series of requests would do, found by running the engine's own steps as a rehearsal. Writes nothing. */
+/** What a series of requests would do, found by running the engine's own steps as a dry run. Writes nothing. */
 export class Plan {
   /** Every claim that was looked at, old and new. */
   readonly claims: Claim[] = [];
@@ -89,14 +90,14 @@ export class Plan {
 
     const items = claim.items.filter(({ role }) => role !== 'kept');
     for (const rank of inRanks(items, rankOf)) {
-      await this.readOutputs(claim);
+      await this.readOutputs(claim, values);
       rank.forEach((item) => this.want(claim, item, {}));
       await session.client.each(rank, (item) =>
-        this.rehearse(claim, item, values, live.get(identity(item.address)), adopt),
+        this.dryRun(claim, item, values, live.get(identity(item.address)), adopt),
       );
       rank.forEach((item) => this.done.add(item));
     }
-    await this.readOutputs(claim);
+    await this.readOutputs(claim, values);
     this.noteNewlyKept(claim, earlier);
     claim.state = 'applied';
     const unfinished = own.filter(({ state }) => state === 'releasing');
@@ -125,7 +126,7 @@ export class Plan {
   changes(): PlannedChange[] {
     const removed = [...new Map([...this.leaving, ...this.kept])].filter(([id]) => !this.wanted.has(id));
     const entries = new Map([...this.wanted, ...removed]);
-    const members = [...this.session.objects.releases.members].filter(([id]) => !entries.has(id));
+    const members = [...this.session.releases.members].filter(([id]) => !entries.has(id));
     const ofRelease = groupBy(
       members.map(([, member]) => member),
       ({ release }) => identity(release),
@@ -161,7 +162,7 @@ export class Plan {
     return [unknown && change.action === 'update' ? { ...change, action: 'unknown', unknown } : change];
   }
 
-  private async rehearse(
+  private async dryRun(
     claim: Claim,
     item: Item,
     values: Values,
@@ -176,8 +177,9 @@ export class Plan {
     const names = live && item.mode === 'CreateOnly' ? [] : this.standIns.namesIn(filled);
     const unknown = names.length > 0 ? names : undefined;
     try {
+      const driver = await session.driverOf(item.address);
       const object = await render(session, item, values);
-      if (item.mode !== 'Patch') await write(session, { claim, item, object, live, adopt });
+      if (item.mode !== 'Patch') await driver.write({ claim, item, object, live, adopt });
       else if (!(await setPatch(session, { claim, item, owner: claim }, object))) {
         return this.want(claim, item, { action: 'unknown', why: 'it is patched once it exists' });
       }
@@ -191,15 +193,15 @@ export class Plan {
     }
   }
 
-  private async readOutputs(claim: Claim): Promise<void> {
+  private async readOutputs(claim: Claim, values: Values): Promise<void> {
     for (const [name, output] of Object.entries(claim.outputs)) {
       const producer = producerOf(output, claim.items);
       if (output.value !== undefined || (producer && !this.done.has(producer))) continue;
-      const object = await this.session.objects.read(producer?.address ?? output.address);
+      const object = await this.session.read(producer?.address ?? output.address);
       const outcome = this.session.objects.outcomes.get(identity(producer?.address ?? output.address));
       const isNew = outcome && outcome.before?.metadata.uid !== object?.metadata.uid;
       const visible = object && isNew ? { ...object, metadata: { ...object.metadata, uid: undefined } } : object;
-      output.value = visible && readOutput(this.session, name, output, visible);
+      output.value = visible && readOutput(values, name, output, visible);
       output.value ??= this.standIns.valueOf(`${claim.logicalId}.${name}`);
     }
   }

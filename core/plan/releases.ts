@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
+import { isImmutable } from '../engine/apply/recreate';
+import type { Driver, Write, Written } from '../engine/driver';
+import type { Session } from '../engine/session';
 import { isAsWanted, previewRelease, type ReleaseState } from '../helm/compare';
 import { whyCrdStays } from '../helm/crds';
+import { driftOfMembers } from '../helm/drift';
+import { releaseDriver } from '../helm/driver';
 import { goesWith, HELM_MANAGER, membersOf } from '../helm/members';
 import { specOf } from '../helm/spec';
 import { type Address, addressOf, identity } from '../objects/identity';
 import { normalize } from '../objects/normalize';
 import { field, type KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
-import { driftOfMembers } from '../engine/drift/drift';
-import { isImmutable } from '../engine/apply/recreate';
-import type { Session } from '../engine/session';
-import type { Write } from '../engine/apply/write';
 import type { DryRunObjects } from './objects';
 
 /** An object that Helm would write or delete. */
@@ -22,7 +23,7 @@ export interface Member {
   readonly refusal?: { readonly message: string; readonly isFinal: boolean };
 }
 
-/** Helm releases as they would be, by Helm's dry run. Their objects are rehearsed like any others. */
+/** Helm releases as they would be, by Helm's dry run. Their objects get a dry run like any others. */
 export class DryRunReleases {
   readonly members = new Map<string, Member>();
 
@@ -31,11 +32,29 @@ export class DryRunReleases {
     private readonly objects: DryRunObjects,
   ) {}
 
-  async write(request: Write): ReturnType<Session['writeRelease']> {
+  driver(): Driver {
+    return {
+      ...releaseDriver(this.real),
+      read: async (addresses) => {
+        const releases = await Promise.all(addresses.map((address) => this.read(address)));
+        return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
+      },
+      write: (request) => this.write(request),
+      mark: async () => undefined,
+      delete: (live) => this.uninstall(live).then(() => true),
+    };
+  }
+
+  private async read(address: Address): Promise<KubeObject | undefined> {
+    const outcome = this.objects.outcomes.get(identity(address));
+    return outcome ? outcome.after : this.real.read(address);
+  }
+
+  private async write(request: Write): Promise<Written> {
     const { claim, object } = request;
     const { address } = request.item;
     const earlier = this.objects.outcomes.get(identity(address));
-    const live = await this.objects.read(address);
+    const live = await this.read(address);
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live);
       await this.writeAll(
@@ -76,8 +95,11 @@ export class DryRunReleases {
     return { object: planned, action: live ? 'configured' : 'created' };
   }
 
-  async uninstall(live: KubeObject): Promise<void> {
+  private async uninstall(live: KubeObject): Promise<void> {
     await this.removeAll(live, await membersOf(this.real, live));
+    const address = addressOf(live);
+    const before = this.objects.outcomes.get(identity(address))?.before ?? live;
+    this.objects.outcomes.set(identity(address), { address, before });
   }
 
   private async writeAll(release: Address, objects: readonly KubeObject[]): Promise<void> {

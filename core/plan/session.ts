@@ -1,35 +1,43 @@
+import { objectDriver } from '../engine/object-driver';
+import type { LoadDriver, Session } from '../engine/session';
 import type { KubeClient, Request } from '../kube/client';
 import { Schemas } from '../kube/schemas';
-import type { Session } from '../engine/session';
-import type { Write } from '../engine/apply/write';
+import { copyWith } from '../objects/copy-with';
+import { isHelmRelease } from '../objects/helm-release';
+import type { Kind } from '../objects/identity';
 import { DryRunClaims } from './claims';
 import { DryRunDiscovery } from './discovery';
 import { DryRunObjects } from './objects';
+import { DryRunReleases } from './releases';
 
 export type DryRunSession = Session & {
   readonly objects: DryRunObjects;
   readonly discovery: DryRunDiscovery;
   readonly claims: DryRunClaims;
+  readonly releases: DryRunReleases;
 };
 
 /**
  * A session on which the engine's own code runs without changing the cluster. Its writes are dry runs, and it
  * remembers their results, so that later steps see the cluster as it would be by then.
  */
-export function dryRunOf(session: Session): DryRunSession {
-  const client = withoutWrites(session.client);
+export function dryRunOf(real: Session): DryRunSession {
+  const client = withoutWrites(real.client);
   const discovery = new DryRunDiscovery(client);
-  const objects = new DryRunObjects(session, client, discovery);
-  const parts = {
+  const objects = new DryRunObjects(real, client, discovery);
+  const releases = new DryRunReleases(real, objects);
+  const ofReleases: LoadDriver = async () => releases.driver();
+  return copyWith(real, {
     client,
     discovery,
     objects,
-    writeRelease: (request: Write) => objects.releases.write(request),
+    releases,
     schemas: new Schemas(client, discovery),
-    claims: new DryRunClaims(client, session.options.stateNamespace),
+    claims: new DryRunClaims(client, real.options.stateNamespace),
     changes: [],
-  };
-  return Object.assign(Object.create(session) as Session, parts);
+    // Helm does not write through the client.
+    options: { ...real.options, drivers: (kind: Kind) => (isHelmRelease(kind) ? ofReleases : objectDriver) },
+  }) as DryRunSession;
 }
 
 function withoutWrites(client: KubeClient): KubeClient {
@@ -39,8 +47,6 @@ function withoutWrites(client: KubeClient): KubeClient {
     const isRead = (request.method ?? 'GET') === 'GET';
     return client.text(isRead ? request : { ...request, query: { ...request.query, dryRun: 'All' } });
   };
-  const refuse = (): never => {
-    throw new Error('A plan must not reach the cluster past its client.');
-  };
-  return Object.create(client, { text: { value: text }, connection: { get: refuse } }) as KubeClient;
+  // Without a connection, nothing can reach the cluster past this client.
+  return copyWith(client, { text, connection: undefined });
 }

@@ -1,22 +1,18 @@
 import { messageOf } from '../../contract/failure';
-import type { LiveObjects } from '../../kube/objects';
-import { identity } from '../../objects/identity';
-import { type Claim, type Head, isLive, isWhole } from '../claims/claim';
-import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
-import { type Listed, namesOf } from '../claims/listing';
-import { parsePhysicalId, type PhysicalId } from '../claims/physical-id';
-import { type Lineage, prunedBefore, prunedKeyOf, storedSources, succeed, unanswered } from '../rules/succession';
-import { Superseded, Lock } from '../claims/lock';
-import type { Desired } from './desired';
-import { resolveReferences, producerOf } from './references';
-import { locate } from './locate';
-import { establishAll, holdingsIn, NotOurs } from '../rules/ownership';
-import { inheritedValues } from './patch';
-import { dropClaims, dropLeftovers, beginDropping } from '../delete/delete';
-import { readValues } from './render';
+import type { Change } from '../change';
+import type { Claim } from '../claims/claim';
+import { awaitDeletesInFlight } from '../claims/in-flight';
+import { Lock, Superseded } from '../claims/lock';
+import { parsePhysicalId } from '../claims/physical-id';
+import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
 import { type Request, sameOwner } from '../request';
+import { prunedKeyOf, unanswered } from '../rules/succession';
+import type { Session } from '../session';
+import { check } from './check';
+import type { Desired } from './desired';
+import { prepare } from './prepare';
+import { readValues } from './render';
 import { Rollout } from './rollout';
-import type { Change, Session } from '../session';
 
 export interface Application {
   readonly request: Request;
@@ -34,13 +30,13 @@ export interface Applied {
 }
 
 /** Creates or updates a resource: claims its objects, then writes them. Repeating it carries on where it stopped. */
-export async function apply(session: Session, application: Application): Promise<Applied> {
+export async function apply(unlocked: Session, application: Application): Promise<Applied> {
   const held = parsePhysicalId(application.physicalId);
   // Looked up while the lock is taken. Any error comes up again when the kind is needed.
   const kinds = new Map(application.desired.inline.map((address) => [address.apiVersion, address]));
-  kinds.forEach((kind) => void session.discovery.find(kind).catch(() => undefined));
+  kinds.forEach((kind) => void unlocked.discovery.find(kind).catch(() => undefined));
 
-  return Lock.take(session, application.request, held ? 'update' : 'create', async ({ request }) => {
+  return Lock.take(unlocked, application.request, held ? 'update' : 'create', async (session, { request }) => {
     const listing = await session.claims.list();
     const own = listing.filter((head) => sameOwner(head, request));
     if (own.some(({ order }) => order > request.order)) throw new Superseded();
@@ -73,100 +69,6 @@ export async function apply(session: Session, application: Application): Promise
   });
 }
 
-export interface Prepared {
-  readonly claim: Claim;
-  readonly pruned?: Claim;
-  /** The resource's stored claims that were read on the way. */
-  readonly earlier: readonly Claim[];
-}
-
-/** Works out the claim that a request stands for. Writes nothing. */
-export async function prepare(
-  session: Session,
-  request: Request,
-  held: PhysicalId | undefined,
-  own: readonly Head[],
-  desired: Desired,
-): Promise<Prepared> {
-  const load = async (matches: (head: Head) => boolean): Promise<Claim | undefined> => {
-    const head = own.find((head) => isLive(head) && matches(head));
-    return head && session.claims.load(head.key);
-  };
-  const begun = await load(({ requestId, digest }) => requestId === request.id && digest === desired.digest);
-  if (begun) return { claim: begun, earlier: [begun] };
-
-  const [current, reverted] = await Promise.all([
-    load(({ key }) => key === held?.key),
-    load(({ key, digest }) => key === held?.replaced && digest === desired.digest),
-  ]);
-  const lineage: Lineage = { current, reverted };
-  const earlier = [current, reverted].filter((claim) => claim !== undefined);
-  const items = await desired.items(storedSources(earlier), session.deadline);
-  await locate(session, items, desired.properties.Namespace);
-  const { outputs, secrets } = resolveReferences(items, desired.properties);
-  return { ...succeed(request, held, lineage, desired, { items, outputs, secrets }), earlier };
-}
-
-export interface Checked {
-  readonly live: LiveObjects;
-  /** Another resource lists some of the objects, or what they live in. */
-  readonly entangled: boolean;
-}
-
-/** Finds out whose each object is, and refuses those of others. Writes nothing. */
-export async function check(
-  session: Session,
-  claim: Claim,
-  earlier: readonly Claim[],
-  listing: readonly Listed[],
-  adopt: boolean,
-): Promise<Checked> {
-  const unwritten = claim.items.filter((item) => isWhole(item) && item.role !== 'kept' && !item.writtenAt);
-  const loadOthers = async (listed: readonly Listed[]): Promise<Claim[]> => {
-    const unread = listed.filter(({ key }) => !earlier.some((claim) => claim.key === key));
-    return [...earlier, ...(await session.claims.loadMentioning(unread, namesOf(claim.items)))];
-  };
-  const [live, listed] = await Promise.all([
-    session.objects.readMany(
-      unwritten.map(({ address }) => address),
-      'metadata',
-    ),
-    loadOthers(listing),
-  ]);
-  const pruned = claim.rollback ? prunedBefore(earlier) : [];
-  let others = listed;
-  try {
-    establishAll(claim, live, [...others, ...pruned], false);
-  } catch (error) {
-    if (!(error instanceof NotOurs)) throw error;
-    // Another resource of the stack may have claimed and created the object since the claims were listed.
-    listing = await session.claims.list();
-    others = await loadOthers(listing);
-    establishAll(claim, live, [...others, ...pruned], adopt);
-  }
-  inheritMemories(claim, live, others);
-  return { live, entangled: isEntangled(claim, listing) };
-}
-
-/** What the cluster can no longer tell: the values that a patch replaced, and the outputs of what ran once. */
-function inheritMemories(claim: Claim, live: LiveObjects, others: readonly Claim[]): void {
-  const holdingsOf = holdingsIn(others);
-  for (const item of claim.items.filter(({ mode }) => mode === 'Patch')) {
-    item.before = inheritedValues(holdingsOf(item).map((holding) => holding.item));
-  }
-  const gone = claim.items.filter(
-    (item) => item.mode === 'CreateOnly' && item.ready && !live.has(identity(item.address)),
-  );
-  for (const output of Object.values(claim.outputs)) {
-    const producer = producerOf(output, gone);
-    const known = (producer ? holdingsOf(producer) : []).flatMap((holding) => Object.values(holding.claim.outputs));
-    output.value ??= known.find(
-      ({ address, jsonPath, value }) =>
-        value && jsonPath === output.jsonPath && identity(address) === identity(output.address),
-    )?.value;
-  }
-}
-
 async function rollOutAndRecord(session: Session, claim: Claim, rollout: Rollout): Promise<void> {
   try {
     await rollout.run();
@@ -174,7 +76,8 @@ async function rollOutAndRecord(session: Session, claim: Claim, rollout: Rollout
   } catch (error) {
     // Without this record the objects' marks still show what was created, so its failure must not hide the cause.
     await session
-      .inGrace(0.9, () => session.claims.save(claim))
+      .inGrace(0.9)
+      .claims.save(claim)
       .catch((failure) => session.options.log({ action: 'progress not recorded', why: messageOf(failure) }));
     throw error;
   }

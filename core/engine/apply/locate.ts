@@ -1,6 +1,5 @@
 import { about, Failure } from '../../contract/failure';
 import { groupBy } from '../../objects/group-by';
-import { isHelmRelease } from '../../objects/helm-release';
 import { CRD, displayName, groupKind, identity, isBuiltIn } from '../../objects/identity';
 import { field } from '../../objects/object';
 import { findPlaceholders } from '../../objects/placeholders';
@@ -29,13 +28,12 @@ export async function locate(session: Session, items: readonly Item[], defaultNa
 }
 
 /** Undefined for a kind that something else in the list may yet install. */
-async function isNamespaced({ discovery }: Session, group: readonly Item[]): Promise<boolean | undefined> {
+async function isNamespaced(session: Session, group: readonly Item[]): Promise<boolean | undefined> {
   const { address } = group[0] as Item;
-  if (isHelmRelease(address)) return true;
   const comesLater = (item: Item): boolean =>
     !isWhole(item) || item.dependsOn !== undefined || findPlaceholders(item.content).outputs.size > 0;
   const mayBeMissing = !isBuiltIn(address.apiVersion) && group.every(comesLater);
-  return (await (mayBeMissing ? discovery.find(address) : discovery.require(address)))?.namespaced;
+  return (await session.driverOf(address)).isNamespaced(address, mayBeMissing);
 }
 
 function refuseDuplicates(items: readonly Item[]): void {

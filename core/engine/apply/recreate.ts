@@ -4,8 +4,8 @@ import { CRD, groupKind, JOB, NAMESPACE } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
 import { type Claim, isLive, type Item } from '../claims/claim';
+import type { Write } from '../driver';
 import type { Session } from '../session';
-import type { Write } from './write';
 
 const HOLDS_DATA = [NAMESPACE, CRD, '/PersistentVolume', '/PersistentVolumeClaim'];
 

@@ -1,7 +1,5 @@
 import { about } from '../../contract/failure';
-import { isHelmRelease } from '../../objects/helm-release';
 import { displayName } from '../../objects/identity';
-import { normalize } from '../../objects/normalize';
 import type { KubeObject } from '../../objects/object';
 import { substitute } from '../../objects/placeholders';
 import type { Body, Item } from '../claims/claim';
@@ -45,5 +43,5 @@ export async function render(session: Session, item: Item, values: Values): Prom
     (kind, name) => (kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value) as string,
   );
   object = { ...object, metadata: { ...object.metadata, namespace: item.address.namespace } };
-  return isHelmRelease(object) ? object : normalize(object);
+  return (await session.driverOf(object)).normalize(object);
 }

@@ -1,20 +1,18 @@
 import { about, Failure } from '../../contract/failure';
 import type { LiveObjects } from '../../kube/objects';
+import { OutOfTime } from '../../net/deadline';
+import { backoffMs } from '../../net/retry';
 import { type Address, CRD, displayName, groupKind, identity, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { inRanks, stageOf } from '../../objects/order';
 import { findPlaceholders } from '../../objects/placeholders';
-import { OutOfTime } from '../../net/deadline';
-import { backoffMs } from '../../net/retry';
 import { type Claim, type Item, needsOf } from '../claims/claim';
+import type { Session } from '../session';
 import { explain, type Unfinished } from '../wait/explain';
-import { producerOf, providersAmong } from './references';
-import { observe } from '../wait/observe';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
 import { setPatch } from './patch';
+import { producerOf, providersAmong } from './references';
 import { render, type Values } from './render';
-import type { Session } from '../session';
-import { write } from './write';
 
 export interface RolloutInput {
   readonly claim: Claim;
@@ -131,8 +129,9 @@ export class Rollout {
       return patched;
     }
     const live = this.input.live.get(identity(item.address));
+    const driver = await session.driverOf(item.address);
     const schemaIsFresh = this.providers.has(groupKind(item.address));
-    const { object, action } = await write(session, { claim, item, object: wanted, live, adopt, schemaIsFresh });
+    const { object, action } = await driver.write({ claim, item, object: wanted, live, adopt, schemaIsFresh });
     session.record(action, item.address);
     // An object that was left alone has been read without its status.
     return item.waitFor && item.mode === 'CreateOnly' && live ? session.objects.read(item.address) : object;
@@ -152,7 +151,7 @@ export class Rollout {
     const outputs = this.dueOutputs();
     const addresses = [...unready, ...outputs.map(({ output }) => output)].map(({ address }) => address);
     if (addresses.length === 0) throw new Failure('The entries wait for each other, so none of them can start.');
-    const live = await this.session.objects.readMany(addresses);
+    const live = await this.session.readMany(addresses);
     const found = (address: Address): KubeObject | undefined => live.get(identity(address));
     // Its kind may be installed while we wait.
     addresses.filter((address) => !found(address)).forEach((address) => this.session.discovery.forget(address));
@@ -161,7 +160,10 @@ export class Rollout {
     patchable.forEach((item) => this.waiting.delete(item));
     await this.judgeAll(new Map(unready.filter((item) => item.writtenAt).map((item) => [item, found(item.address)])));
     await this.session.client.each(outputs, async (reading) =>
-      this.track(reading.name, await takeReading(this.session, reading, found(reading.output.address))),
+      this.track(
+        reading.name,
+        await takeReading(this.session, reading, this.input.values, found(reading.output.address)),
+      ),
     );
     const anyRead = outputs.some(({ output }) => output.value !== undefined);
     return anyRead || patchable.length > 0 || unready.some(({ ready }) => ready);
@@ -174,8 +176,9 @@ export class Rollout {
     await this.session.client.each(objects, async ([item, live]) => {
       // Those workloads may in turn be waiting for what depends on this item.
       const operatorsAt = this.dependedOn.has(item.entry) ? 0 : this.operatorsAt;
-      const { state, message, object } = await observe(this.session, item, live, operatorsAt);
       const { address } = item;
+      const driver = await this.session.driverOf(address);
+      const { state, message, object } = await driver.observe(item, live, operatorsAt);
       if (state === 'failed') failed.push({ address, message, object });
       if (state === 'waiting') this.track(item, { address, message, object });
       if (state !== 'ready') return;

@@ -9,42 +9,27 @@ import {
   refusesVersionOnCreate,
 } from '../../kube/errors';
 import type { Objects } from '../../kube/objects';
-import { isHelmRelease } from '../../objects/helm-release';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { excludedFields } from '../../objects/exclusive-fields';
 import { withLiveValues } from '../../objects/ignore';
 import { withFieldsTaken, withKubectlFieldsTaken } from '../../objects/managed-fields';
 import { withMark } from '../../objects/marks';
 import { withEmptied } from '../../objects/nulls';
 import type { KubeObject, ManagedFields } from '../../objects/object';
-import { excludedFields } from '../../objects/exclusive-fields';
 import { whyStillThere } from '../../objects/terminating';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
-import type { Claim, Item } from '../claims/claim';
-import { describeConflict, establish, NotOurs } from '../rules/ownership';
+import type { Item } from '../claims/claim';
+import type { Write, Written } from '../driver';
+import type { Session } from '../session';
+import { establish, NotOurs } from './establish';
 import { clearForRecreation, isImmutable } from './recreate';
-import type { Action, Session } from '../session';
-
-export interface Write {
-  /** The claim and item that record whose the object is. They are saved whenever that changes. */
-  readonly claim: Claim;
-  readonly item: Item;
-  readonly object: KubeObject;
-  /** As last read; its metadata is enough. */
-  readonly live: KubeObject | undefined;
-  readonly adopt: boolean;
-  /** The stack to name in the mark, if not the claim's. */
-  readonly markFor?: string;
-  /** Its CRD has just been written, and the server may still check it against the earlier schema. */
-  readonly schemaIsFresh?: boolean;
-}
 
 // No object has this version, so an apply that names it can create but never overwrite.
 const ONLY_IF_ABSENT = '1';
 const SCHEMA_LAG_MS = 3000;
 
 /** Creates or updates one object, and never one that has taken its name since it was checked. */
-export async function write(session: Session, request: Write): Promise<{ object: KubeObject; action: Action }> {
+export async function write(session: Session, request: Write): Promise<Written> {
   const { claim, item } = request;
-  if (isHelmRelease(item.address)) return session.writeRelease(request);
   let { live } = request;
   let stale = item.ignore !== undefined;
   let recreated = false;
@@ -87,11 +72,10 @@ function lagAllowedFor(error: unknown, { schemaIsFresh }: Write): number {
 /** Reads the object again, and refuses it if it is no longer ours. */
 export async function reread(session: Session, { claim, item, adopt }: Write): Promise<KubeObject | undefined> {
   session.client.stopIfBatchFailed();
-  const live = await session.objects.read(item.address);
+  const live = await session.read(item.address);
   const { origin, uid } = item;
-  if (!establish(item, live, [{ claim, item }], { stackId: claim.stackId, adopt })) {
-    throw new NotOurs([describeConflict(item, live as KubeObject, [], claim.stackId)]);
-  }
+  const conflict = establish({ item, live, holdings: [{ claim, item }], stackId: claim.stackId, adopt });
+  if (conflict) throw new NotOurs([conflict]);
   if (origin === 'adopted' && item.recreate) item.origin = origin;
   if (item.origin !== origin || (uid !== undefined && item.uid !== uid)) await session.claims.save(claim);
   return live;

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { Failure } from '../../contract/failure';
 import type { Request as ApiRequest } from '../../kube/client';
 import { hasCode, ignoreNotFound, isMissingNamespace } from '../../kube/errors';
-import { digest } from '../../objects/digest';
-import type { KubeObject } from '../../objects/object';
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
+import { copyWith } from '../../objects/copy-with';
+import { digest } from '../../objects/digest';
+import type { KubeObject } from '../../objects/object';
 import { describeOwner, type Owner, ownerKey, type Request } from '../request';
 import type { Session } from '../session';
 
@@ -62,22 +63,20 @@ export class Lock {
     session: Session,
     request: Request,
     purpose: Purpose,
-    work: (lock: Lock) => Promise<T>,
+    work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
     for (;;) {
       const lock = new Lock(session, request, purpose);
       await lock.acquire();
       const heartbeat = setInterval(() => void lock.renew().catch(() => undefined), RENEW_MS);
-      session.client.guard = () => lock.confirm();
       try {
-        return await work(lock);
+        return await work(session.with({ guard: () => lock.confirm() }), lock);
       } catch (error) {
         if (!lock.lost) throw error;
       } finally {
         clearInterval(heartbeat);
-        session.client.guard = undefined;
         // If this fails, the lease lapses.
-        await session.inGrace(1, () => lock.giveUp()).catch(() => undefined);
+        await lock.giveUp().catch(() => undefined);
       }
     }
   }
@@ -147,7 +146,8 @@ export class Lock {
 
   private async giveUp(): Promise<void> {
     await this.renewal?.catch(() => undefined);
-    await this.whileHeld(() => ({}));
+    const late = copyWith<Lock>(this, { session: this.session.inGrace(1) });
+    await late.whileHeld(() => ({}));
   }
 
   private async whileHeld(lease: () => Omit<State, 'requests'>): Promise<void> {
@@ -195,7 +195,8 @@ export class Lock {
   }
 
   private async call(request: ApiRequest): Promise<KubeObject> {
-    return this.session.client.json({ ...request, unguarded: true, timeoutMs: RENEW_MS });
+    const { client } = this.session;
+    return client.outsideBatch(() => client.json({ ...request, timeoutMs: RENEW_MS }));
   }
 }
 

@@ -4,9 +4,9 @@ import { about, Failure } from '../../contract/failure';
 import type { KubeClient, Request } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { accept } from '../../kube/objects';
+import { retry } from '../../net/retry';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { retry } from '../../net/retry';
 import { describeOwner, type Owner, ownerKey } from '../request';
 import { type Body, type Claim, CLAIM_FORMAT } from './claim';
 import { type Listed, overlapping, printsOf } from './listing';
@@ -32,8 +32,8 @@ function headOf(secret: KubeObject): Listed | undefined {
 export class ClaimStore {
   private readonly path: string;
   /** The Secrets after a claim's first, by name, as last seen. */
-  private chunks = new Map<string, Readonly<Record<string, string>>>();
-  private saving: Promise<unknown> = Promise.resolve();
+  private readonly chunks = new Map<string, Readonly<Record<string, string>>>();
+  private readonly saves: { last: Promise<unknown> } = { last: Promise.resolve() };
 
   constructor(
     private readonly client: KubeClient,
@@ -50,7 +50,8 @@ export class ClaimStore {
       accept: accept('metadata', 'List'),
     });
     const secrets = (items ?? []).map((secret) => ({ head: headOf(secret), ...secret.metadata }));
-    this.chunks = new Map(secrets.filter(({ head }) => !head).map(({ name, labels = {} }) => [name, labels]));
+    this.chunks.clear();
+    for (const { head, name, labels = {} } of secrets) if (!head) this.chunks.set(name, labels);
     return secrets.flatMap(({ head }) => head ?? []);
   }
 
@@ -95,8 +96,8 @@ export class ClaimStore {
 
   /** Saves run one after another, so an older state never overwrites a newer one. */
   async save(claim: Claim): Promise<void> {
-    const saved = this.saving.then(() => this.write(claim));
-    this.saving = saved.catch(() => undefined);
+    const saved = this.saves.last.then(() => this.write(claim));
+    this.saves.last = saved.catch(() => undefined);
     await saved;
   }
 

@@ -1,15 +1,12 @@
-import { addressOf, displayName, groupKind, NAMESPACE } from '../../objects/identity';
-import { isRetained, RETAINED_LABEL } from '../../objects/marks';
+import { groupKind, NAMESPACE } from '../../objects/identity';
+import { RETAINED_LABEL } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { isSystemObject } from '../../objects/system';
-import type { Claim } from '../claims/claim';
+import type { Claim, Item } from '../claims/claim';
 import { among, listedPrints, mentions } from '../claims/listing';
-import { disown, type Doomed, handOver } from './hand-over';
-import { removeAll } from './remove';
+import { BY_PRODUCTS, decideCascade, takesContentsAlong } from '../rules/cascade';
 import type { Session } from '../session';
-
-// Kubernetes removes these by itself, soon after what they belong to.
-const BY_PRODUCTS = ['Event', 'Endpoints', 'Lease'];
+import { disown, handOver } from './hand-over';
+import { type Doomed, removeAll } from './remove';
 
 /**
  * Deleting a Namespace or CRD deletes all that is in it, so each waits in a lingering claim until no claim needs it.
@@ -30,53 +27,40 @@ export async function finishCascades(session: Session, dropped: Claim): Promise<
 async function sweep(session: Session, claim: Claim): Promise<boolean> {
   const { doomed, listing } = await handOver(session, claim);
   const isInUse = among(listing.filter(({ state }) => state !== 'lingering').map(({ needPrints }) => needPrints));
-  const isNeeded = ({ item, live }: Doomed): boolean =>
-    !live.metadata.deletionTimestamp && isInUse(item.provides as string);
-  const needed = doomed.filter(isNeeded);
-  for (const { item } of needed) session.record('kept', item.address, "until other resources' objects have left it");
-  const free = doomed.filter((one) => !isNeeded(one));
   const isNamespace = ({ live }: Doomed): boolean => groupKind(live) === NAMESPACE;
+  let isDone = true;
   // Namespaces go first, as they take along custom resources that would otherwise keep a CRD.
-  for (const group of [free.filter(isNamespace), free.filter((one) => !isNamespace(one))]) {
-    const empty: Doomed[] = [];
-    for (const one of group) {
-      const occupant = one.live.metadata.deletionTimestamp
-        ? undefined
-        : await (isNamespace(one) ? occupantOfNamespace(session, one) : occupantOfCrd(session, one));
-      if (!occupant) {
-        empty.push(one);
-        continue;
-      }
-      await disown(session, one.live, true);
-      session.record('kept', one.item.address, `${displayName(addressOf(occupant))} depends on it`);
+  for (const group of [doomed.filter(isNamespace), doomed.filter((one) => !isNamespace(one))]) {
+    const free = group.filter(({ live }) => live.metadata.deletionTimestamp);
+    for (const { item, live } of group.filter((one) => !free.includes(one))) {
+      const needed = isInUse(item.provides as string);
+      const { action, why } = decideCascade({ item, needed, contents: needed ? [] : await contentsOf(session, item) });
+      if (action === 'delete') free.push({ item, live });
+      else session.record('kept', item.address, why);
+      if (action === 'keep') await disown(session, live, true);
+      if (action === 'wait') isDone = false;
     }
-    await removeAll(session, empty);
+    await removeAll(session, free);
   }
-  return needed.length === 0;
+  return isDone;
 }
 
-/** Someone made it on purpose, and nothing is about to remove it. */
-function isStandalone(object: KubeObject): boolean {
-  return !object.metadata.ownerReferences?.length && !object.metadata.deletionTimestamp;
-}
-
-/** A namespace in the template takes its contents along, unless retained. That of CreateNamespace goes only if empty. */
-async function occupantOfNamespace(session: Session, { item }: Doomed): Promise<KubeObject | undefined> {
-  const labelSelector = item.role === 'implied' ? undefined : `${RETAINED_LABEL}=true`;
+async function contentsOf(session: Session, item: Item): Promise<KubeObject[]> {
+  if (groupKind(item.address) !== NAMESPACE) return instancesOf(session, item);
+  const labelSelector = takesContentsAlong(item) ? `${RETAINED_LABEL}=true` : undefined;
   const kinds = (await session.discovery.namespacedKinds()).filter(({ kind }) => !BY_PRODUCTS.includes(kind));
-  let occupant: KubeObject | undefined;
-  await session.client.each(kinds, async (kind) => {
-    const found = await session.objects.list(kind, { namespace: item.address.name, labelSelector, detail: 'metadata' });
-    occupant ??= found.find((one) => isRetained(one) || (isStandalone(one) && !isSystemObject(addressOf(one))));
-  });
-  return occupant;
+  const found: KubeObject[][] = [];
+  await session.client.each(kinds, async (kind) =>
+    found.push(await session.objects.list(kind, { namespace: item.address.name, labelSelector, detail: 'metadata' })),
+  );
+  return found.flat();
 }
 
-async function occupantOfCrd(session: Session, { item }: Doomed): Promise<KubeObject | undefined> {
+async function instancesOf(session: Session, item: Item): Promise<KubeObject[]> {
   const crd = await session.objects.read(item.address);
   const version = field<{ name: string; served: boolean }[]>(crd, 'spec', 'versions')?.find(({ served }) => served);
-  if (!version) return undefined;
+  if (!version) return [];
   const apiVersion = `${field(crd, 'spec', 'group')}/${version.name}`;
   const kind = { apiVersion, kind: field(crd, 'spec', 'names', 'kind') as string };
-  return (await session.objects.list(kind, { detail: 'metadata' })).find((one) => isRetained(one) || isStandalone(one));
+  return session.objects.list(kind, { detail: 'metadata' });
 }

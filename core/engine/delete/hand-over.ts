@@ -1,21 +1,17 @@
 import { about, messageOf } from '../../contract/failure';
 import { hasCode } from '../../kube/errors';
-import { displayName, identity } from '../../objects/identity';
+import { displayName, identity, namespaceAddress } from '../../objects/identity';
 import { isRetained, RETAINED_LABEL, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { inRanks, stageOf } from '../../objects/order';
 import { type Claim, isLive, isWhole, type Item, needsOf } from '../claims/claim';
+import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
 import { among, type Listed, listedPrints, namesOf } from '../claims/listing';
-import { type Holding, holdingsIn, isRecorded } from '../rules/ownership';
-import { Restorer } from './restore';
 import { describeOwner, sameOwner } from '../request';
+import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';
-
-/** An object that this provider created and that nobody wants any more. */
-export interface Doomed {
-  readonly item: Item;
-  readonly live: KubeObject;
-}
+import type { Doomed } from './remove';
+import { Restorer } from './restore';
 
 /**
  * Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner.
@@ -27,7 +23,7 @@ export async function handOver(session: Session, claim: Claim): Promise<{ doomed
   for (;;) {
     const [listing, live] = await Promise.all([
       session.claims.list(),
-      session.objects.readMany(
+      session.readMany(
         items.filter(isWhole).map(({ address }) => address),
         'metadata',
       ),
@@ -78,25 +74,20 @@ class Pass {
       (one) => isWhole(one.item) && (one.claim.stackId === claim.stackId || (live && isRecorded(one, live))),
     );
     if (!live) return item.recreate ? this.restorer.handOver(item, undefined, heirs) : undefined;
-    if (!isRecorded({ claim, item }, live)) return void this.kept.set(item, 'it is not the object that the stack had');
-    if (heirs[0]) {
-      this.kept.set(item, `${describeOwner(heirs[0].claim)} wants it`);
-      return this.restorer.handOver(item, live, heirs);
-    }
-
     const retained = isRetained(live) || [item, ...holdings.map((one) => one.item)].some(({ retain }) => retain);
-    // The template went from owning the object to patching or reading it.
-    const stillUsed = wanted.some((one) => sameOwner(one.claim, claim));
-    const isStateNamespace =
-      item.address.kind === 'Namespace' && item.address.name === this.session.options.stateNamespace;
-    if (item.origin === 'created' && !retained && !stillUsed && !isStateNamespace) {
-      return void this.doomed.push({ item, live });
-    }
-    if (item.role === 'implied') return;
-    this.kept.set(
-      item,
-      retained ? 'it is retained' : stillUsed ? 'the stack still uses it' : 'the stack did not create it',
-    );
+    const origin = isRecorded({ claim, item }, live) ? item.origin : undefined;
+    const { action, why } = decideDeletion({
+      origin,
+      heir: heirs[0] && describeOwner(heirs[0].claim),
+      retained,
+      stillUsed: wanted.some((one) => sameOwner(one.claim, claim)),
+      holdsClaims: identity(item.address) === identity(namespaceAddress(this.session.options.stateNamespace)),
+    });
+    if (action === 'delete') return void this.doomed.push({ item, live });
+    if (action === 'keep' && origin && item.role === 'implied') return;
+    this.kept.set(item, why);
+    if (action === 'hand over') return this.restorer.handOver(item, live, heirs);
+    if (!origin) return;
     if (item.origin === 'system' && !retained) return this.withdrawFields(live);
     // The label keeps its Namespace and CRD from being deleted, so it is needed only where a claim lists those.
     await disown(this.session, live, retained || needsOf(item).some(this.isListed));
@@ -111,7 +102,7 @@ class Pass {
 export async function disown(session: Session, live: KubeObject, protect: boolean): Promise<void> {
   const annotations = { [STACK_ANNOTATION]: null, [UID_ANNOTATION]: null };
   const labels = protect ? { [RETAINED_LABEL]: 'true' } : undefined;
-  await session.objects.merge(live, { metadata: { annotations, labels } }).catch(ignoreReplaced);
+  await (await session.driverOf(live)).mark(live, { annotations, labels }).catch(ignoreReplaced);
 }
 
 function ignoreReplaced(error: unknown): void {

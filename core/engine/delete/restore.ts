@@ -1,12 +1,12 @@
+import { PromiseCache } from '../../net/promise-cache';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import type { Claim, Item } from '../claims/claim';
-import type { Holding } from '../rules/ownership';
 import { setPatch } from '../apply/patch';
 import { readValues, render, type Values } from '../apply/render';
+import type { Claim, Item } from '../claims/claim';
+import type { Holding } from '../claims/holdings';
 import { describeOwner, sameOwner } from '../request';
 import type { Session } from '../session';
-import { write } from '../apply/write';
 
 /** The heir whose content the object should have, if that is for the dropped claim to write. */
 function authorAmong(heirs: readonly Holding[], dropped: Claim): Holding | undefined {
@@ -21,7 +21,7 @@ function authorAmong(heirs: readonly Holding[], dropped: Claim): Holding | undef
 /** Undoes what a dropped claim wrote to objects that stay. */
 export class Restorer {
   writes = 0;
-  private readonly values = new Map<string, Promise<Values>>();
+  private readonly values = new PromiseCache<Values>();
   /** Whose content each object has now, once that is no longer the dropped claim's. */
   private readonly restoredTo = new Map<Item, string>();
 
@@ -33,6 +33,7 @@ export class Restorer {
   /** Gives the object the content of its newest heir, unless that one wrote after the dropped claim did. */
   async handOver(item: Item, live: KubeObject | undefined, heirs: readonly Holding[]): Promise<void> {
     const { session, dropped } = this;
+    const driver = await session.driverOf(item.address);
     const heir = authorAmong(heirs, dropped);
     const isDue = heir && this.mayHaveWrittenAfter(heir, item, live) && this.restoredTo.get(item) !== heir.claim.key;
     const object = isDue && (await this.render(heir, item));
@@ -43,7 +44,7 @@ export class Restorer {
         item.uid = undefined;
         await session.claims.save(dropped);
       }
-      const written = await write(session, {
+      const written = await driver.write({
         claim: dropped,
         item,
         object,
@@ -56,10 +57,10 @@ export class Restorer {
       this.writes++;
       live = written.object;
     }
-    const uid = live?.metadata.uid;
+    const uid = live?.metadata.uid as string;
     // The heirs know an earlier object of this name, which the dropped claim has since created anew.
     if (live && item.origin === 'created' && !isStamped(live) && heirs.some((one) => (one.item.uid ?? uid) !== uid)) {
-      await session.objects.merge(live, { metadata: { annotations: { [UID_ANNOTATION]: uid } } });
+      await driver.mark(live, { annotations: { [UID_ANNOTATION]: uid } });
     }
   }
 
@@ -93,8 +94,7 @@ export class Restorer {
 
   /** Undefined if a secret that it needs is gone, which must not block a Delete. */
   private async render({ claim, item }: Holding, dropped: Item): Promise<KubeObject | undefined> {
-    const values = this.values.get(claim.key) ?? readValues(this.session, claim);
-    this.values.set(claim.key, values);
+    const values = this.values.obtain(claim.key, () => readValues(this.session, claim));
     try {
       return await render(this.session, item, await values);
     } catch (error) {

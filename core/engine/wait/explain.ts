@@ -1,7 +1,7 @@
 import { type Address, displayName } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { diagnose } from './diagnose';
 import type { Session } from '../session';
+import { diagnose } from './diagnose';
 
 export interface Unfinished {
   readonly address: Address;
@@ -17,13 +17,12 @@ export async function explain(session: Session, unfinished: readonly Unfinished[
   const fallback = since === undefined ? '' : 'Check its controller, or raise ServiceTimeout if it needs longer.';
   // Something that merely does not exist yet is more often an effect than the cause.
   const first = [...unfinished].sort((a, b) => Number(!a.object) - Number(!b.object)).slice(0, EXPLAINED);
-  const reasons = await session.inGrace(0.5, () =>
-    Promise.all(
-      first.map(async ({ address, message, object }) => {
-        const cause = object && (await diagnose(session, object).catch(() => undefined));
-        return `${displayName(address)}: ${message.replace(/\.$/, '')}${after}. ${cause || fallback}`.trim();
-      }),
-    ),
+  const late = session.inGrace(0.5);
+  const reasons = await Promise.all(
+    first.map(async ({ address, message, object }) => {
+      const cause = object && (await diagnose(late, object).catch(() => undefined));
+      return `${displayName(address)}: ${message.replace(/\.$/, '')}${after}. ${cause || fallback}`.trim();
+    }),
   );
   const others = unfinished.filter((one) => !first.includes(one)).map(({ address }) => displayName(address));
   return [...reasons, ...(others.length > 0 ? [`Also not ready: ${others.join(', ')}.`] : [])].join(' ');

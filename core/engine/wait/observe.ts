@@ -1,16 +1,12 @@
-import { isHelmRelease } from '../../objects/helm-release';
 import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
 import type { Item } from '../claims/claim';
-import { helmDriver } from '../driver';
+import type { Observation } from '../driver';
 import type { Session } from '../session';
 import { replaceStuckPods } from './stuck-pods';
 
-export type Verdict = ReturnType<typeof readiness>;
-
-/** The verdict, and the state of the object that it rests on. */
-export type Observation = Verdict & { readonly object?: KubeObject };
+type Verdict = ReturnType<typeof readiness>;
 
 const READY: Verdict = { state: 'ready', message: 'ready' };
 // Many custom kinds never get a status, so a missing one is awaited only this long.
@@ -31,7 +27,6 @@ export async function observe(
     item.writtenAt = Date.now();
     return { state: 'waiting', message: 'does not exist' };
   }
-  if (item.waitFor && isHelmRelease(live)) return (await helmDriver()).observeRelease(session, item, live);
   item.resourceVersion = live.metadata.resourceVersion;
   const verdict = await judge(session, item, live, operatorsAt);
   if (verdict.state === 'waiting' && item.mode === 'Apply') await replaceStuckPods(session, live);

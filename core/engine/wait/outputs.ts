@@ -2,10 +2,12 @@ import { Failure } from '../../contract/failure';
 import { displayName, groupKind, JOB } from '../../objects/identity';
 import { evaluateJsonPath } from '../../objects/jsonpath';
 import type { KubeObject } from '../../objects/object';
+import { Redactor } from '../../objects/redact';
+import type { Values } from '../apply/render';
 import type { Item, Output } from '../claims/claim';
+import type { Session } from '../session';
 import type { Unfinished } from './explain';
 import { lastStateOf } from './observe';
-import type { Session } from '../session';
 
 /** An output, and its place in the rollout. */
 export interface Reading {
@@ -30,12 +32,13 @@ export function isDue({ output, producer, used }: Reading, allReady: boolean): b
 export async function takeReading(
   session: Session,
   { name, output, producer }: Reading,
+  values: Values,
   live: KubeObject | undefined,
 ): Promise<Unfinished | undefined> {
   const { address, jsonPath } = output;
   const vanished = !live && producer?.uid !== undefined;
   const object = vanished ? await lastStateOf(session, producer) : live;
-  output.value = object && readOutput(session, name, output, object);
+  output.value = object && readOutput(values, name, output, object);
   if (output.value !== undefined) return undefined;
   if (vanished) throw new Failure(`Output ${name}: ${displayName(address)} is gone, and left no value at ${jsonPath}.`);
   return {
@@ -47,13 +50,15 @@ export async function takeReading(
 
 /** The output's value in this object, or undefined while it has none. */
 export function readOutput(
-  session: Session,
+  { secrets }: Values,
   name: string,
   { jsonPath }: Output,
   object: KubeObject,
 ): string | undefined {
   const value = evaluateJsonPath(jsonPath, groupKind(object) === '/Secret' ? withoutData(object) : object);
-  if (value !== undefined && session.options.redactor.redact(value) !== value) {
+  const redactor = new Redactor();
+  secrets.forEach((secret) => redactor.add(secret));
+  if (value !== undefined && redactor.redact(value) !== value) {
     throw new Failure(`Output ${name}: its value contains one of Secrets`, { remedy: 'Read another field.' });
   }
   return value;

@@ -1,0 +1,40 @@
+import { hasCode } from '../../kube/errors';
+import { ownedFields, setValueAt, valueAt } from '../../objects/managed-fields';
+import { field, type KubeObject } from '../../objects/object';
+import type { Item } from '../claims/claim';
+import type { Drift } from '../driver';
+import type { Session } from '../session';
+import { preview } from './preview';
+
+export function missing(item: Item): Drift[] {
+  // Such a Job is meant to go, and must not run again.
+  if (field(item.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) return [];
+  return [{ item, state: 'missing', object: item.content as KubeObject }];
+}
+
+/** How the live object differs from the wanted one, but for the fields of the managers that it gives way to. */
+export async function difference(
+  session: Session,
+  { item, object, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live' | 'manager'>>,
+  givesWayTo: (manager: string) => boolean,
+): Promise<Drift[]> {
+  const wanted = (now: KubeObject): KubeObject =>
+    withFieldsOf(object, now, (other) => other !== manager && givesWayTo(other));
+  try {
+    const { changed, ...states } = await preview(session, item, wanted, live, manager);
+    return changed ? [{ item, state: 'differs', object: wanted(states.live), ...states }] : [];
+  } catch (error) {
+    if (!hasCode(error, 422)) throw error;
+    return [{ item, state: 'differs', live, object: wanted(live) }];
+  }
+}
+
+/** The object, with the live value of each of its fields that one of these managers has set. */
+function withFieldsOf(object: KubeObject, live: KubeObject, isManager: (manager: string) => boolean): KubeObject {
+  const entries = (live.metadata.managedFields ?? []).filter(({ manager }) => isManager(manager));
+  const result = entries.length > 0 ? structuredClone(object) : object;
+  for (const path of entries.flatMap(ownedFields)) {
+    if (valueAt(result, path) !== undefined) setValueAt(result, path, valueAt(live, path));
+  }
+  return result;
+}

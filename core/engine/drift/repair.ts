@@ -1,0 +1,77 @@
+import { about } from '../../contract/failure';
+import { hasCode } from '../../kube/errors';
+import { displayName } from '../../objects/identity';
+import { withLiveValues } from '../../objects/ignore';
+import { withMark } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { inRanks, stageOf } from '../../objects/order';
+import { establish } from '../apply/establish';
+import { setPatch } from '../apply/patch';
+import { render, type Values } from '../apply/render';
+import type { Claim } from '../claims/claim';
+import type { Drift } from '../driver';
+import type { Session } from '../session';
+import { atVersionOf } from './preview';
+
+/** A claim, and how the cluster differs from it. */
+export interface Survey {
+  readonly claim: Claim;
+  readonly values: Values;
+  readonly drifts: readonly Drift[];
+}
+
+/** Someone else's object is not overwritten, and a patch does not create its own. */
+export function isRepairable({ item, state, live }: Drift): boolean {
+  return state === 'differs' ? !live?.metadata.deletionTimestamp : state === 'missing' && item.mode === 'Apply';
+}
+
+/** Says how many of the drifts it has repaired. */
+export async function repairAll(session: Session, { claim, values, drifts }: Survey): Promise<number> {
+  const due = drifts.filter(isRepairable);
+  const missing = due.filter(({ state }) => state === 'missing');
+  // As in a Create, the claim records the intention first.
+  for (const { item } of missing)
+    establish({ item, live: undefined, holdings: [], stackId: claim.stackId, adopt: false });
+  if (missing.length > 0) await session.claims.save(claim);
+  let repaired = 0;
+  for (const stage of inRanks(due, ({ item }) => stageOf(item.address).apply)) {
+    await session.client.each(stage, async (drift) => {
+      const done = await repair(session, claim, values, drift).catch((error) => {
+        throw about(displayName(drift.item.address), error);
+      });
+      if (done) session.record('restored', drift.item.address, `it was ${drift.live ? 'changed' : 'deleted'}`);
+      if (done) repaired++;
+    });
+  }
+  if (due.length > 0) await session.claims.save(claim);
+  return repaired;
+}
+
+/** False if the object has changed since the survey: another resource may have taken it over. */
+async function repair(
+  session: Session,
+  claim: Claim,
+  values: Values,
+  { item, live, object, result, manager }: Drift,
+): Promise<boolean> {
+  if (manager) return applyOver(session, live, object, manager);
+  if (item.mode === 'Patch') return (await setPatch(session, { claim, item, owner: claim }, object)) !== undefined;
+  if (!live || !result) {
+    const wanted = live ? object : await render(session, item, values);
+    await (await session.driverOf(item.address)).write({ claim, item, object: wanted, live, adopt: false });
+    return true;
+  }
+  return applyOver(session, live, withMark(withLiveValues(object, live, item.ignore ?? []), claim.stackId));
+}
+
+function applyOver(
+  session: Session,
+  live: KubeObject | undefined,
+  object: KubeObject,
+  manager?: string,
+): Promise<boolean> {
+  return session.objects.apply(live ? atVersionOf(live, object) : object, { detail: 'metadata', manager }).then(
+    () => true,
+    (error) => (hasCode(error, 409) ? false : Promise.reject(error)),
+  );
+}

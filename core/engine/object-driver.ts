@@ -1,0 +1,28 @@
+import { FIELD_MANAGER } from '../objects/marks';
+import { normalize } from '../objects/normalize';
+import { MANAGER_PREFIX, managerOf } from './apply/patch';
+import { write } from './apply/write';
+import { difference } from './drift/difference';
+import type { Driver } from './driver';
+import type { Session } from './session';
+import { observe } from './wait/observe';
+
+/** The driver of whatever the API server serves itself. */
+export async function objectDriver(session: Session): Promise<Driver> {
+  const { discovery, objects } = session;
+  return {
+    isNamespaced: async (kind, mayBeMissing) =>
+      (await (mayBeMissing ? discovery.find(kind) : discovery.require(kind)))?.namespaced,
+    normalize,
+    read: (addresses, detail) => objects.readMany(addresses, detail),
+    write: (request) => write(session, request),
+    observe: (item, live, operatorsAt) => observe(session, item, live, operatorsAt),
+    async compare(claim, item, live, object) {
+      const manager = item.mode === 'Patch' ? managerOf(claim) : FIELD_MANAGER;
+      // Another resource's patch is meant to differ from this object's content.
+      return difference(session, { item, object, live, manager }, (other) => other.startsWith(MANAGER_PREFIX));
+    },
+    mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
+    delete: (live) => objects.remove(live),
+  };
+}
