@@ -1,0 +1,38 @@
+import type { Claim, Item } from '../../core/engine/claims/claim';
+
+// Small builders for the tables of the engine's rules.
+
+export const STACK = 'arn:aws:cloudformation:us-east-1:111122223333:stack/shop/1';
+export const OTHER_STACK = 'arn:aws:cloudformation:us-east-1:111122223333:stack/other/1';
+
+export const item = (name = 'data', more = {}, kind = 'ConfigMap'): Item => ({
+  address: { apiVersion: 'v1', kind, name, namespace: kind === 'Namespace' ? undefined : 'shop' },
+  entry: name,
+  mode: 'Apply',
+  ...more,
+});
+
+export const claim = (items: Item[], more = {}): Claim => ({
+  key: 'held',
+  physicalId: 'cfnk8s-1-held',
+  stackId: STACK,
+  logicalId: 'App',
+  type: 'Custom::Kubernetes',
+  state: 'applied',
+  requestId: 'first',
+  order: '1',
+  startedAt: 0,
+  digest: 'old',
+  items,
+  needs: [],
+  outputs: {},
+  secrets: {},
+  ...more,
+});
+
+export const object = (metadata = {}, kind = 'ConfigMap', body = {}) => ({
+  apiVersion: 'v1',
+  kind,
+  metadata: { name: 'data', namespace: 'shop', uid: 'u1', ...metadata },
+  ...body,
+});
