@@ -1,38 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { output, run } from '../../scripts/tools/run';
-import { PROJECT_ROOT, toolPath } from '../../scripts/tools/tools';
+import { run } from '../../scripts/tools/run';
+import { toolPath } from '../../scripts/tools/tools';
+import { packed } from './packed';
 import type { World } from './world';
-
-/** Packs and installs the package once for all test files, and gives the path of its command. */
-async function install() {
-  const shared = JSON.parse(process.env.SHARED_CONTROL_PLANE!).folder;
-  const project = join(shared, 'cli');
-  if (!existsSync(project)) {
-    const draft = mkdtempSync(`${project}-`);
-    // npm 10 runs "prepare" even with --ignore-scripts, which would rebuild dist/ under the other tests.
-    const pack = ['pack', '--ignore-scripts', '--script-shell=true', '--silent', '--pack-destination', draft];
-    const tarball = (await output('npm', pack, { cwd: PROJECT_ROOT })).trim();
-    writeFileSync(join(draft, 'package.json'), '{}');
-    // The peers are the CDK's, which the command must not need.
-    await output('npm', ['install', '--offline', '--legacy-peer-deps', '--no-audit', `./${tarball}`], { cwd: draft });
-    try {
-      renameSync(draft, project);
-    } catch (error) {
-      // Another worker may have been faster.
-      if (!existsSync(project)) throw error;
-    }
-  }
-  return join(project, 'node_modules/.bin/cfn-kubernetes');
-}
 
 // A test here runs the command many times, beside the others of its file.
 jest.setTimeout(600_000);
 
 let command: string;
-beforeAll(async () => void (command = await install()));
+beforeAll(async () => void ({ command } = await packed()));
 
 /** A user's folder, with the installed command and the administrator's kubeconfig. It has no AWS credentials. */
 export async function project(world: World, variables: Record<string, string | undefined> = {}) {

@@ -12,8 +12,6 @@ export interface AccessEntry {
   /** Whether it has the cluster administrator policy. Default: unless `groups` are given. */
   readonly admin?: boolean;
   readonly groups?: string[];
-  /** How long the entry takes to work. */
-  readonly delayMs?: number;
 }
 
 export interface ClusterOptions {
@@ -29,7 +27,7 @@ export class EksCluster {
   readonly arn: string;
   /** Base64, as DescribeCluster gives it. */
   certificateAuthority: string;
-  private readonly entries = new Map<string, { groups: string[]; worksFrom: number }>();
+  private readonly entries = new Map<string, string[]>();
 
   constructor(
     readonly name: string,
@@ -42,9 +40,9 @@ export class EksCluster {
     this.certificateAuthority = btoa(controlPlane.tls.ca);
   }
 
-  grant(roleArn: string, { groups, admin = !groups, delayMs = 0 }: AccessEntry = {}): void {
+  grant(roleArn: string, { groups, admin = !groups }: AccessEntry = {}): void {
     const all = [...(groups ?? []), ...(admin ? [ADMIN_GROUP] : [])];
-    this.entries.set(roleArn, { groups: all, worksFrom: Date.now() + delayMs });
+    this.entries.set(roleArn, all);
   }
 
   /** The API server goes on accepting a token that it has seen for up to ten seconds. */
@@ -53,8 +51,7 @@ export class EksCluster {
   }
 
   groupsOf(roleArn: string): string[] | undefined {
-    const entry = this.entries.get(roleArn);
-    return entry && entry.worksFrom <= Date.now() ? entry.groups : undefined;
+    return this.entries.get(roleArn);
   }
 }
 

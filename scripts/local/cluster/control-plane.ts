@@ -164,6 +164,8 @@ function controllerManagerFlags({ kubeconfig, tls }: ControlPlane): string[] {
     // These two expect heartbeats and disks from a real node.
     '--controllers=*,-node-lifecycle-controller,-persistentvolume-attach-detach-controller',
     '--flex-volume-plugin-dir=volume-plugins',
+    // A claim whose volume appears at an unlucky moment is bound only by the next pass, by default in 15 s.
+    '--pvclaimbinder-sync-period=2s',
     '--kube-api-qps=1000',
     '--kube-api-burst=2000',
   ];

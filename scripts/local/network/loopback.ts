@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
@@ -11,10 +12,10 @@ export interface Listener {
   readonly stop: () => Promise<void>;
 }
 
-export async function listen(server: Server): Promise<Listener> {
+export async function listen(server: Server, port = 0): Promise<Listener> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
-  await once(server.listen(0, LOOPBACK), 'listening');
+  await once(server.listen(port, LOOPBACK), 'listening');
   return {
     port: (server.address() as AddressInfo).port,
     stop: () =>
@@ -25,8 +26,16 @@ export async function listen(server: Server): Promise<Listener> {
   };
 }
 
+/** Below the range that systems hand out for port 0, so that no other stand-in takes one before its program starts. */
 export async function freePorts(count: number): Promise<number[]> {
-  const listeners = await Promise.all(Array.from({ length: count }, () => listen(createServer())));
+  const listeners: Listener[] = [];
+  while (listeners.length < count) {
+    try {
+      listeners.push(await listen(createServer(), randomInt(10_000, 32_768)));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
   await Promise.all(listeners.map((listener) => listener.stop()));
   return listeners.map((listener) => listener.port);
 }

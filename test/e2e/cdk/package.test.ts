@@ -14,6 +14,7 @@ import { pathToFileURL } from 'node:url';
 import * as library from '../../../cdk/index';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
+import { packed } from '../../support/packed';
 import { LONG } from '../../support/tier';
 
 const folder = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-user-'));
@@ -93,9 +94,7 @@ async function installFromGit() {
 
 /** With this repository's copies of the peers, so that no registry is needed. */
 async function installFromArchive() {
-  // Without the build, because other tests are running the bundle.
-  const packed = await output('npm', ['pack', '--ignore-scripts', '--pack-destination', folder], { cwd: PROJECT_ROOT });
-  await install('--offline', '--legacy-peer-deps', join(folder, packed.trim().split('\n').at(-1)));
+  await install('--offline', '--legacy-peer-deps', (await packed()).archive);
   for (const name of PEERS) symlinkSync(join(PROJECT_ROOT, 'node_modules', name), join(folder, 'node_modules', name));
 }
 
@@ -156,7 +155,9 @@ describe("the guide's example", () => {
   }, 300_000);
 
   const nodes = [process.execPath, toolPath('node')];
-  test.each(nodes.flatMap((node) => ['app.cjs', 'app.mjs'].map((file) => [file, node])))(
+  const files = ['app.cjs', 'app.mjs'];
+  const everyPair = nodes.flatMap((node) => files.map((file) => [file, node]));
+  test.each(LONG ? everyPair : files.map((file, n) => [file, nodes[n]]))(
     'type-checks and synthesizes as %s with %s',
     async (file, node) => {
       const outdir = mkdtempSync(join(folder, 'cdk-out-'));

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually } from '../../support/eventually';
 import { closedPort, selfSigned } from '../../support/loopback';
 import { useWorld } from '../../support/world';
 
@@ -94,11 +94,14 @@ describe('EKS', () => {
     const cluster = world.cloud.eks.addCluster('new');
     cluster.status = 'CREATING';
     const deployed = deploy(cluster.name);
-    while (world.cloud.iam.calls.filter(({ resource }) => resource === cluster.arn).length < 2) await sleep(20);
+    const looks = () => world.cloud.iam.calls.filter(({ resource }) => resource === cluster.arn).length;
+    await eventually(() => expect(looks()).toBeGreaterThan(1));
     cluster.status = 'ACTIVE';
-    cluster.grant(world.roleArn, { delayMs: 1500 });
+    await eventually(() =>
+      expect(world.cloud.eks.refusals.join()).toContain(`new: ${world.roleArn} has no access entry`),
+    );
+    cluster.grant(world.roleArn);
     await deployed;
-    expect(world.cloud.eks.refusals.join()).toContain(`new: ${world.roleArn} has no access entry`);
   });
 
   test('a refused token is replaced', async () => {

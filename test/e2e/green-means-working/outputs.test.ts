@@ -101,7 +101,7 @@ test.concurrent('an output may read an object outside the list, and waits for it
 test.concurrent('a timeout names the output and its path', async () => {
   const { create } = await scene(world);
   const Outputs = { Host: { Object: 'plain', JsonPath: HOSTNAME } };
-  const outcome = await create([entry(service('plain'))], { Outputs, ServiceTimeout: 9 });
+  const outcome = await create([entry(service('plain'))], { Outputs, ServiceTimeout: 12 });
   expect(outcome).toFailWith(`/plain: has no value at ${HOSTNAME}, for output Host`);
 });
 

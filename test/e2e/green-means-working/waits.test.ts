@@ -208,11 +208,13 @@ describe('a timeout says what the pods and events said', () => {
       [/deaf: .*readiness probe.*statuscode: 503/, /disk: .*"missing" not found/, /front: no load balancer/],
     ],
   ])('%s', async (_, objects, reasons) => {
-    const { create, update, Namespace } = await scene(world);
+    const { create, update, setStatus, Namespace } = await scene(world);
     const entries = objects.map((content) => entry(content));
     if (objects.includes(quota)) {
       // A new quota takes a moment to come into force, and a pod could slip in before it.
       expect(await create([entry(quota)])).toSucceed();
+      // Its controller would write this, but may be held up while other tests' CRDs come and go.
+      await setStatus(quota, { hard: { pods: '0' }, used: { pods: '0' } });
       const probe = ['run', 'probe', '--image=probe', '--dry-run=server', '-n', Namespace];
       await eventually(async () => expect((await world.kubectl(probe)).stderr).toContain('exceeded quota'));
     }
@@ -224,7 +226,7 @@ describe('a timeout says what the pods and events said', () => {
       const withPods = objects.filter(({ spec }) => spec.template ?? spec.containers);
       expect(new Set(names)).toEqual(new Set(withPods.map(({ metadata }) => metadata.name)));
     });
-    expect(await update(entries, { Wait, ServiceTimeout: 9 })).toFailWith(...reasons);
+    expect(await update(entries, { Wait, ServiceTimeout: 12 })).toFailWith(...reasons);
   });
 });
 
