@@ -11,8 +11,11 @@ const common = {
 };
 
 export default {
-  // Much of an end-to-end test is waiting, so three workers suit even two cores.
-  maxWorkers: 3,
+  // Much of an end-to-end test is waiting, so four workers suit even two cores.
+  maxWorkers: 4,
+  // Each further test at once costs a cold start, and takes processor time from tests that have a deadline.
+  maxConcurrency: 3,
+  testSequencer: '<rootDir>/test/support/sequencer.mjs',
   projects: [
     { ...common, displayName: 'unit', roots: ['<rootDir>/test/unit'] },
     {

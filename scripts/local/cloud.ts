@@ -42,6 +42,8 @@ export interface CloudOptions {
   readonly region?: string;
   /** One that runs already. Default: a new one, which is stopped with the cloud. */
   readonly controlPlane?: ControlPlane;
+  /** For the process of every function. */
+  readonly nodeFlags?: readonly string[];
 }
 
 /** An empty AWS account on loopback, with a real Kubernetes control plane for its EKS clusters. */
@@ -55,7 +57,9 @@ export async function startLocalCloud(options: CloudOptions = {}): Promise<Local
   const aws = await startAwsEndpoint(iam);
   const bucket = await startResponseBucket(account.region);
   const eks = aws.add(await new Eks(account, iam, controlPlane).start());
-  const lambda = aws.add(new Lambda(account, iam, aws.url, folder));
+  const lambda = aws.add(
+    new Lambda({ account, iam, endpointUrl: aws.url, folder, nodeFlags: options.nodeFlags ?? [] }),
+  );
   aws.add(new Sts(iam));
   const registries = { private: aws.add(new Ecr('ecr')), public: aws.add(new Ecr('ecr-public')) };
   const charts = await Charts.start(controlPlane.tls, folder, registries);

@@ -6,12 +6,17 @@ import type { World } from './world';
 
 const STATE_NAMESPACE = 'cfn-kubernetes';
 
+const headOf = ({ metadata }) => JSON.parse(metadata.annotations?.['cfn-kubernetes/head'] ?? '{}');
+const claimSecrets = (world: World, namespace) => world.kube.list('v1', 'Secret', namespace, 'cfn-kubernetes/claim');
+
 /** The heads of a stack's claims, as an administrator would read them. */
 export async function claimsOf(world: World, stackId: string, namespace = STATE_NAMESPACE) {
-  const secrets = await world.kube.list('v1', 'Secret', namespace, 'cfn-kubernetes/claim');
-  return secrets
-    .map(({ metadata }) => JSON.parse(metadata.annotations?.['cfn-kubernetes/head'] ?? '{}'))
-    .filter((head) => head.stackId === stackId);
+  return (await claimSecrets(world, namespace)).map(headOf).filter((head) => head.stackId === stackId);
+}
+
+export async function removeClaims(world: World, stackIds: ReadonlySet<string>) {
+  const theirs = (await claimSecrets(world, STATE_NAMESPACE)).filter((secret) => stackIds.has(headOf(secret).stackId));
+  for (const { metadata } of theirs) await world.kube.delete('v1', 'Secret', STATE_NAMESPACE, metadata.name);
 }
 
 /**

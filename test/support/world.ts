@@ -13,9 +13,13 @@ import { FaultProxy } from '../../scripts/local/network/fault-proxy';
 import { startFileServer } from '../../scripts/local/network/file-server';
 import { run } from '../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../scripts/tools/tools';
+import { removeClaims } from './claims';
 import { Resource, type ResourceOptions } from './resource';
 
 export const BUNDLE = join(PROJECT_ROOT, 'dist/lambda/index.js');
+
+// Compiling and collecting garbage on other threads costs a short-lived process more than it gains.
+const NODE_FLAGS = ['--single-threaded'];
 
 export interface WorldOptions {
   /** A control plane for this file alone. Needed for whatever affects a whole cluster: webhooks, APIServices. */
@@ -55,7 +59,7 @@ export class World {
 
   async start({ privateCluster, region, function: settings }: WorldOptions = {}) {
     const controlPlane = privateCluster ? undefined : JSON.parse(process.env.SHARED_CONTROL_PLANE!);
-    this.cloud = this.own(await startLocalCloud({ region, controlPlane }));
+    this.cloud = this.own(await startLocalCloud({ region, controlPlane, nodeFlags: NODE_FLAGS }));
     this.roleArn = this.cloud.iam.createRole('provider').arn;
     this.cluster = this.addCluster('main');
     this.defaultFunction = this.function({ name: 'provider', ...settings });
@@ -63,7 +67,12 @@ export class World {
 
   async stop() {
     await this.cloud?.lambda.stop();
-    for (const server of this.running.reverse()) await server.stop();
+    try {
+      // Every event lists the claims of the whole cluster, so those left behind would slow each later file.
+      if (this.cloud) await removeClaims(this, this.cloud.cloudFormation.stackIds);
+    } finally {
+      for (const server of this.running.reverse()) await server.stop();
+    }
   }
 
   /** Has a server stopped when the test file ends. */

@@ -1,7 +1,5 @@
-import { type FunctionOptions, LocalFunction } from '../lambda/function';
+import { type FunctionOptions, type Host, LocalFunction } from '../lambda/function';
 import type { Answer } from '../network/loopback';
-import type { Account } from './account';
-import type { Iam } from './iam';
 import { AwsError, type AwsRequest, type AwsService, unknownOperation } from './service';
 
 /** Lambda's loop detection drops a chain of invocations at about this length. */
@@ -21,24 +19,18 @@ export class Lambda implements AwsService {
   /** By ARN. */
   readonly functions = new Map<string, LocalFunction>();
 
-  constructor(
-    private readonly account: Account,
-    private readonly iam: Iam,
-    private readonly endpointUrl: string,
-    private readonly folder: string,
-  ) {}
+  constructor(private readonly host: Host) {}
 
   /** Replaces any function of that name, as an update does. */
   createFunction(options: FunctionOptions): LocalFunction {
-    const { account, iam, endpointUrl, folder } = this;
-    const created = new LocalFunction(options, { account, iam, endpointUrl, folder });
+    const created = new LocalFunction(options, this.host);
     this.deleteFunction(options.name);
     this.functions.set(created.arn, created);
     return created;
   }
 
   deleteFunction(name: string): void {
-    const arn = this.account.arn('lambda', `function:${name}`);
+    const arn = this.host.account.arn('lambda', `function:${name}`);
     void this.functions.get(arn)?.kill();
     this.functions.delete(arn);
   }

@@ -31,6 +31,9 @@ const NO_RESPONSE = 'CloudFormation did not receive a response from your Custom 
 
 /** CloudFormation's side of the custom resource protocol, for one request at a time. */
 export class CustomResources {
+  /** Every id that `stackId` has given out. */
+  readonly stackIds = new Set<string>();
+
   constructor(
     private readonly account: Account,
     private readonly lambda: Lambda,
@@ -38,7 +41,9 @@ export class CustomResources {
   ) {}
 
   stackId(name: string): string {
-    return this.account.arn('cloudformation', `stack/${name}/${randomUUID()}`);
+    const id = this.account.arn('cloudformation', `stack/${name}/${randomUUID()}`);
+    this.stackIds.add(id);
+    return id;
   }
 
   deliver(request: ResourceRequest, options?: SendOptions): Promise<Outcome> {

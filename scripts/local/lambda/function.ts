@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { toolPath } from '../../tools/tools';
 import type { Account } from '../aws/account';
 import { credentialsEnv, type Iam, type Session } from '../aws/iam';
 import { type Ending, Sandbox } from './sandbox';
@@ -42,11 +43,12 @@ export interface Invocation {
   kill(): Promise<void>;
 }
 
-interface Host {
+export interface Host {
   readonly account: Account;
   readonly iam: Iam;
   readonly endpointUrl: string;
   readonly folder: string;
+  readonly nodeFlags: readonly string[];
 }
 
 interface Worker {
@@ -128,8 +130,8 @@ export class LocalFunction {
   }
 
   private addWorker(): Worker {
-    const { account, iam, endpointUrl, folder } = this.host;
-    const { name, roleArn, memoryMb = 1024 } = this.options;
+    const { account, iam, endpointUrl, folder, nodeFlags } = this.host;
+    const { name, roleArn, memoryMb = 1024, node = toolPath('node') } = this.options;
     const code = resolve(this.options.code);
     if (!existsSync(code)) throw new Error(`The function's code, ${code}, does not exist. Run "npm run build".`);
     const session = iam.startSession(roleArn, name);
@@ -151,7 +153,7 @@ export class LocalFunction {
       ...credentialsEnv(session),
       ...this.options.env,
     };
-    const worker = { session, sandbox: new Sandbox(code, env, folder, this.options.node) };
+    const worker = { session, sandbox: new Sandbox(code, env, folder, node, nodeFlags) };
     this.workers.push(worker);
     return worker;
   }

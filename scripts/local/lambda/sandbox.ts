@@ -1,7 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { toolPath } from '../../tools/tools';
 
 export interface Ending {
   readonly ending: 'returned' | 'threw' | 'timed-out' | 'killed' | 'crashed';
@@ -18,14 +17,14 @@ export class Sandbox {
   private readonly exited: Promise<Ending>;
   private causeOfDeath: Ending['ending'] = 'crashed';
 
-  constructor(code: string, env: Record<string, string>, parentFolder: string, node = toolPath('node')) {
+  constructor(code: string, env: Record<string, string>, parentFolder: string, node: string, flags: readonly string[]) {
     const folder = mkdtempSync(join(parentFolder, 'sandbox-'));
     this.tmp = join(folder, 'tmp');
     mkdirSync(this.tmp);
     // A file, not a pipe: all that was logged is there by the time the handler returns.
     this.logFile = join(folder, 'log');
     const log = openSync(this.logFile, 'a');
-    this.child = spawn(node, [join(__dirname, 'runner.cjs'), code], {
+    this.child = spawn(node, [...flags, join(__dirname, 'runner.cjs'), code], {
       cwd: folder,
       env: { HOME: '/dev/null/home', TMPDIR: this.tmp, ...env },
       detached: true,

@@ -18,6 +18,10 @@ test('cfn-lint finds nothing in any built template', async () => {
   expect(await cfnLint(names.map((name) => join(DIST, 'templates', name)))).toEqual([]);
 }, 120_000);
 
+test.each(names)('%s is within the 1,000,000 bytes that CloudFormation accepts', (name) => {
+  expect(readFileSync(join(DIST, 'templates', name)).length).toBeLessThanOrEqual(1_000_000);
+});
+
 test('building again, elsewhere, gives the same ASCII text', () => {
   const dist = mkdtempSync(join(tmpdir(), 'dist-'));
   try {
