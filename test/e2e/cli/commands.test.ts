@@ -136,7 +136,9 @@ test.concurrent('reads a stack of cdk.out, with the assets that cdk deploy would
     new K8sConfigMap(stack, 'small', { name: 'small', cluster: 'prod', namespace, data: { port: '80' } });
     new K8sManifest(stack, 'large', { name: 'large', cluster: 'prod', namespace, manifestPath: folder + '/k8s' });
     app.synth();`;
-  await output(process.execPath, ['-e', synth, app.cwd, app.name, namespace], { cwd: PROJECT_ROOT });
+  // The CDK's own template checks take seconds to start. The example app's test runs them.
+  const env = { ...process.env, CDK_VALIDATION: 'false' };
+  await output(process.execPath, ['-e', synth, app.cwd, app.name, namespace], { cwd: PROJECT_ROOT, env });
   expect(app.read('cdk.out/Shop.template.json')).toContain('s3://');
 
   expect((await app.cli('validate', 'cdk.out')).stderr).toContain('Choose one with --stack-name');
