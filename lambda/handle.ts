@@ -36,7 +36,7 @@ export async function handleResourceEvent(
   const outcome = await outcomeOf(event, context, schedule, options, carryOut);
   if (!outcome) return;
   const footer = context.logGroupName ? `Logs: ${context.logGroupName}` : '';
-  options.log({ action: 'answering', status: outcome.status, why: 'reason' in outcome ? outcome.reason : undefined });
+  options.log({ action: 'answering', status: outcome.status, why: outcome.reason });
   await reply(event.ResponseURL, responseBody(event, outcome, footer), new Deadline(schedule.replyBy));
 }
 
@@ -64,9 +64,10 @@ async function outcomeOf(
     reason: options.redactor.redact(reason),
   });
   try {
-    const work = carryOut({ event, request, options, carried, onClaim: (claimed) => (physicalId = claimed) });
+    const notices: string[] = [];
+    const work = carryOut({ event, request, options, carried, notices, onClaim: (claimed) => (physicalId = claimed) });
     const data = await Promise.race([work, overrun(new Deadline(schedule.workUntil + 1.1 * schedule.graceMs))]);
-    return { status: 'SUCCESS', physicalId, data };
+    return { status: 'SUCCESS', physicalId, data, reason: options.redactor.redact(notices.join(' ')) || undefined };
   } catch (error) {
     if (!(error instanceof Failure)) options.log({ action: 'unexpected error', stack: (error as Error).stack });
     if (!(error instanceof OutOfTime && schedule.mayContinue)) return failed(messageOf(error));

@@ -7,7 +7,13 @@ import { retry, UNTIL_DEADLINE } from '../core/net/retry';
 import type { ResourceEvent } from './event';
 
 export type Outcome =
-  | { readonly status: 'SUCCESS'; readonly physicalId: string; readonly data?: Readonly<Record<string, string>> }
+  | {
+      readonly status: 'SUCCESS';
+      readonly physicalId: string;
+      readonly data?: Readonly<Record<string, string>>;
+      /** What the user should know although all went well. */
+      readonly reason?: string;
+    }
   | { readonly status: 'FAILED'; readonly physicalId: string; readonly reason: string };
 
 const ATTEMPT_MS = 5000;
@@ -22,15 +28,16 @@ export function responseBody(event: ResourceEvent, outcome: Outcome, footer: str
     StackId,
     RequestId,
     LogicalResourceId,
+    Data: outcome.status === 'SUCCESS' ? outcome.data : undefined,
   };
   const excess = (body: string): number => Buffer.byteLength(body) - AWS_LIMITS.responseBytes;
-  if (outcome.status === 'SUCCESS') {
-    const body = JSON.stringify({ ...common, Data: outcome.data });
-    if (excess(body) <= 0) return body;
+  const plain = JSON.stringify(common);
+  if (outcome.status === 'SUCCESS' && excess(plain) > 0) {
     const [[largest] = []] = Object.entries(outcome.data ?? {}).sort(([, a], [, b]) => b.length - a.length);
-    const reason = `Output ${largest}: the outputs are ${excess(body)} bytes more than CloudFormation accepts. Read smaller fields.`;
+    const reason = `Output ${largest}: the outputs are ${excess(plain)} bytes more than CloudFormation accepts. Read smaller fields.`;
     return responseBody(event, { ...outcome, status: 'FAILED', reason }, footer);
   }
+  if (outcome.reason === undefined) return plain;
   // A control character in a reason breaks the stack's whole event list.
   const reason = stripVTControlCharacters(outcome.reason).replace(/[\s\p{Cc}]+/gu, ' ');
   const withReason = (text: string): string => JSON.stringify({ ...common, Reason: `${text.trim()} ${footer}`.trim() });
@@ -42,7 +49,7 @@ export function responseBody(event: ResourceEvent, outcome: Outcome, footer: str
     body = withReason(`${start.join('')} ... ${end}`);
     start.splice(-Math.ceil(excess(body) / 6));
   }
-  return body;
+  return excess(body) > 0 && outcome.status === 'SUCCESS' ? plain : body;
 }
 
 /** Uploads the response, and keeps trying: without it the stack waits for its whole timeout. */

@@ -52,7 +52,7 @@ export function documentsOf(manifest = ''): string[] {
 /** Helm has accepted the document. If we cannot read it, that must not block the release. */
 export function parseLeniently(session: Session, text: string): KubeObject[] {
   try {
-    return parseManifest(text);
+    return parseManifest(text, () => undefined);
   } catch (error) {
     const template = /^# Source: (.*)/m.exec(text)?.[1];
     session.options.log({ action: 'not watched', template, why: messageOf(error).split('\n')[0] });

@@ -3,17 +3,21 @@ import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
 import type { KubeObject } from './object';
 import { checkNesting } from './tree';
-import { parseYamlDocuments } from './yaml';
+import { type OnSlip, parseYamlDocuments } from './yaml';
 
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/i;
 const KIND = /^[a-z][a-z0-9-]*$/i;
 /** The API server's own rule for every name, as each one is a segment of a URL. */
 const UNSAFE_SEGMENT = /^\.\.?$|[/%]/;
 
+const refuse: OnSlip = (slip) => {
+  throw slip;
+};
+
 /** The objects of one entry, in order, with lists flattened. */
-export function parseManifest(content: string | Mapping): KubeObject[] {
+export function parseManifest(content: string | Mapping, onSlip = refuse): KubeObject[] {
   if (typeof content !== 'string') checkNesting(content);
-  const documents = typeof content === 'string' ? parseYamlDocuments(content) : [structuredClone(content)];
+  const documents = typeof content === 'string' ? parseYamlDocuments(content, onSlip) : [structuredClone(content)];
   const objects = documents.flatMap((document, index) =>
     objectsIn(document, documents.length > 1 ? `Document ${index + 1}` : 'The content'),
   );

@@ -1,4 +1,4 @@
-import { EVENT_ID, getScalarValue, SCALAR_STYLE, type Event, type ScalarEvent } from 'js-yaml';
+import { type Event, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
 import { mapStrings, setKey, TOO_DEEP } from './tree';
@@ -32,6 +32,10 @@ const NODE_BYTES = 32;
 /** A CRD's bounds are floating point on the server too, and int64's extremes are common there. */
 const FLOAT_FIELDS = new Set(['maximum', 'minimum']);
 
+/** They say which object a document, or an item of a List, is. */
+export const HEAD_KEYS = ['apiVersion', 'kind', 'metadata'];
+const LIST_ITEM_DEPTH = 3;
+
 /**
  * Builds values from js-yaml's events by kubectl's rules. js-yaml's own constructor shares aliased nodes,
  * puts no bound on their size, and lets a key win over a merge that follows it.
@@ -47,6 +51,7 @@ export class ValueBuilder {
     private readonly source: string,
     private readonly events: Event[],
     private readonly allowance: Allowance,
+    private readonly onRepeatedHead?: (key: string, position: number) => void,
   ) {}
 
   documents(): unknown[] {
@@ -121,11 +126,16 @@ export class ValueBuilder {
   /** What comes later wins, whether it is a repeated key or a merge. */
   private mapping(depth: number): Mapping {
     const mapping: Mapping = {};
+    const headKeys: string[] = [];
     while (!this.closes()) {
       const keyEvent = this.events[this.next]!;
       const key = this.node(depth);
       if (typeof key === 'object') {
         this.fail('a key is null, a list or a mapping', 'Put text that starts with {{ in quotes.');
+      }
+      if (HEAD_KEYS.includes(String(key)) && (depth === 1 || (depth === LIST_ITEM_DEPTH && 'metadata' in mapping))) {
+        if (headKeys.includes(String(key))) this.onRepeatedHead?.(String(key), this.position);
+        else headKeys.push(String(key));
       }
       const value = this.value(depth, String(key));
       const isMerge = key === '<<' && keyEvent.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN;

@@ -1,8 +1,8 @@
-import { parseEvents, YAMLException, type Event } from 'js-yaml';
+import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { checkNesting, someScalar, TOO_DEEP } from './tree';
-import { ValueBuilder, YamlProblem, type Allowance } from './yaml-values';
+import { type Allowance, HEAD_KEYS, ValueBuilder, YamlProblem } from './yaml-values';
 
 /** How many characters may be parsed again for the sake of under-indented lines. It keeps the time linear. */
 const REPARSE_CHARACTERS = 16 * 2 ** 20;
@@ -11,8 +11,11 @@ interface Budget extends Allowance {
   reparse: number;
 }
 
+/** Takes a mistake that still leaves something to read. */
+export type OnSlip = (slip: Failure) => void;
+
 /** The documents of YAML or JSON text, read as kubectl reads them. Empty documents are left out. */
-export function parseYamlDocuments(text: string): unknown[] {
+export function parseYamlDocuments(text: string, onSlip?: OnSlip): unknown[] {
   if (Buffer.byteLength(text) > LIMITS.manifestBytes) {
     throw new Failure(`The text is larger than the limit of ${LIMITS.manifestBytes / 2 ** 20} MiB`, {
       remedy: 'Split it across several entries.',
@@ -26,7 +29,7 @@ export function parseYamlDocuments(text: string): unknown[] {
   let linesBefore = 0;
   return chunks
     .flatMap((chunk) => {
-      const documents = parseJson(chunk) ?? parseYaml(chunk, linesBefore, budget);
+      const documents = parseJson(chunk) ?? parseYaml(chunk, linesBefore, budget, onSlip);
       linesBefore += countLines(chunk);
       return documents;
     })
@@ -50,6 +53,8 @@ function splitJsonObjects(text: string): string[] | undefined {
   return rest.trim() ? [...objects, rest] : objects;
 }
 
+const JSON_HEAD_KEY = new RegExp(`"(${HEAD_KEYS.join('|')})"\\s*:`, 'g');
+
 /** The fast path. Whatever it cannot read exactly goes to the YAML parser, which can name the line. */
 function parseJson(text: string): unknown[] | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
@@ -61,16 +66,27 @@ function parseJson(text: string): unknown[] | undefined {
   }
   checkNesting(value);
   const isRounded = (scalar: unknown): boolean => typeof scalar === 'number' && Math.abs(scalar) >= 2 ** 53;
-  return someScalar(value, isRounded) ? undefined : [value];
+  const heads = (json: string): number => json.match(JSON_HEAD_KEY)?.length ?? 0;
+  return someScalar(value, isRounded) || heads(text) > heads(JSON.stringify(value)) ? undefined : [value];
 }
 
-function parseYaml(text: string, linesBefore: number, budget: Budget): unknown[] {
+function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: OnSlip): unknown[] {
   let source = text.endsWith('\n') ? text : `${text}\n`;
   let stillOpenAt: number | undefined;
   const lineAt = (position: number): number => linesBefore + countLines(source.slice(0, position)) + 1;
+  let hasSlipped = false;
+  const onRepeatedHead = (key: string, position: number): void => {
+    if (hasSlipped) return;
+    hasSlipped = true;
+    onSlip?.(
+      new Failure(`A document repeats ${key} at line ${lineAt(position)}, which would drop the object before it`, {
+        remedy: 'Put a "---" line between the objects, or remove the repeated key.',
+      }),
+    );
+  };
   for (;;) {
     try {
-      return new ValueBuilder(source, eventsOf(source), budget).documents();
+      return new ValueBuilder(source, eventsOf(source), budget, onRepeatedHead).documents();
     } catch (error) {
       if (!(error instanceof YamlProblem)) throw error;
       if (error.message === UNDER_INDENTED) {

@@ -8,8 +8,8 @@ import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
 import { unknownName } from '../../core/contract/nearest';
 import { type Mapping, parse } from '../../core/contract/schema';
 import { apply } from '../../core/engine/apply/apply';
-import { parsePhysicalId } from '../../core/engine/claims/physical-id';
 import { type Desired, desiredObjects, digestOfProperties } from '../../core/engine/apply/desired';
+import { parsePhysicalId } from '../../core/engine/claims/physical-id';
 import { deleteResource, deleteUnanswered } from '../../core/engine/delete/delete';
 import type { Request } from '../../core/engine/request';
 import { Session, type SessionOptions } from '../../core/engine/session';
@@ -24,6 +24,8 @@ export interface Operation {
   readonly onClaim: (physicalId: string) => void;
   /** What is noted here reaches the invocation that continues this one. */
   readonly carried: Mapping;
+  /** Sentences for the Reason of a success. */
+  readonly notices: string[];
 }
 
 const RESOURCE_TYPES: Readonly<Record<string, (properties: Mapping) => Desired | Promise<Desired>>> = {

@@ -9,12 +9,13 @@ import {
 import { LIMITS } from '../../contract/limits';
 import { unknownName } from '../../contract/nearest';
 import { type Mapping, parse } from '../../contract/schema';
+import type { Deadline } from '../../net/deadline';
 import { digest } from '../../objects/digest';
 import { type Address, addressOf, CRD, groupKind, identity, NAMESPACE, namespaceAddress } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { parseManifest } from '../../objects/parse';
 import { withParameters } from '../../objects/placeholders';
-import type { Deadline } from '../../net/deadline';
+import { parseYamlDocuments } from '../../objects/yaml';
 import type { Item } from '../claims/claim';
 
 /** Downloads that claims already hold, by key. */
@@ -28,8 +29,11 @@ export interface Desired {
   readonly prune: KubernetesProperties['Prune'];
   /** The objects that are known without a download. */
   readonly inline: readonly Address[];
-  /** Fresh items on each call. Those that name no namespace have none yet. */
-  items(stored: StoredSources, deadline: Deadline): Promise<Item[]>;
+  /**
+   * Fresh items on each call. Those that name no namespace have none yet. A slip that would prune is refused, unless
+   * these properties `wereApplied` before: a rollback cannot correct them.
+   */
+  items(stored: StoredSources, deadline: Deadline, wereApplied?: boolean): Promise<Item[]>;
 }
 
 export function digestOfProperties(properties: Mapping): string {
@@ -43,13 +47,16 @@ export function desiredObjects(given: Mapping): Desired {
   const entries = properties.Objects;
   checkNames(entries);
   const propertiesDigest = digestOfProperties(given);
-  const inline = new Map(entries.map((entry) => [entry, entry.content && read(entry, entry.content, properties)]));
+  const slips: Error[] = [];
+  const inline = new Map(
+    entries.map((entry) => [entry, entry.content === undefined ? [] : read(entry, entry.content, properties, slips)]),
+  );
 
   async function itemsOf(entry: Entry, stored: StoredSources, deadline: Deadline): Promise<Item[]> {
-    if (entry.source === undefined) return (inline.get(entry) || []).map((content) => itemOf(entry, content));
+    if (entry.source === undefined) return (inline.get(entry) ?? []).map((content) => itemOf(entry, content));
     // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
     const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
-    const objects = stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties);
+    const objects = stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties, slips);
     // An upload that went wrong must not pass for the wish to delete everything.
     if (objects.length === 0) {
       throw new Failure(`Entry ${entry.name}: its source holds no objects`, {
@@ -64,8 +71,8 @@ export function desiredObjects(given: Mapping): Desired {
     digest: propertiesDigest,
     properties,
     prune: properties.Prune,
-    inline: [...inline.values()].flatMap((objects) => (objects || []).map(addressOf)),
-    async items(stored, deadline) {
+    inline: [...inline.values()].flatMap((objects) => objects.map(addressOf)),
+    async items(stored, deadline, wereApplied) {
       const items: Item[] = [];
       for (const entry of entries) {
         const more = await itemsOf(entry, stored, deadline);
@@ -76,6 +83,7 @@ export function desiredObjects(given: Mapping): Desired {
         }
         items.push(...more);
       }
+      if (slips[0] && !wereApplied) throw slips[0];
       return withImpliedNamespace(items, properties);
     },
   };
@@ -119,9 +127,19 @@ async function download(entry: Entry, url: string, deadline: Deadline): Promise<
   });
 }
 
-function read(entry: Entry, content: NonNullable<Entry['content']>, { Parameters }: CommonProperties): KubeObject[] {
+function read(
+  entry: Entry,
+  content: NonNullable<Entry['content']>,
+  { Parameters }: CommonProperties,
+  slips: Error[],
+): KubeObject[] {
+  const onSlip = (slip: Failure): void => void slips.push(about(`Entry ${entry.name}`, slip));
   try {
-    const objects = parseManifest(content);
+    const objects = parseManifest(content, onSlip);
+    // An empty List says so on purpose.
+    if (objects.length === 0 && typeof content === 'string' && parseYamlDocuments(content).length === 0) {
+      onSlip(new Failure('its content holds no objects', { remedy: 'Check the content, or remove the entry.' }));
+    }
     // A parameter may be part of a name, which must then be checked again.
     const fill = (object: KubeObject): KubeObject[] => parseManifest(withParameters(object, Parameters));
     return Object.keys(Parameters).length > 0 ? objects.flatMap(fill) : objects;

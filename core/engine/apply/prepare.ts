@@ -35,7 +35,8 @@ export async function prepare(
   ]);
   const lineage: Lineage = { current, reverted };
   const earlier = [current, reverted].filter((claim) => claim !== undefined);
-  const items = await desired.items(storedSources(earlier), session.deadline);
+  const wereApplied = earlier.some(({ digest, fallback }) => [digest, fallback?.digest].includes(desired.digest));
+  const items = await desired.items(storedSources(earlier), session.deadline, wereApplied);
   await locate(session, items, desired.properties.Namespace);
   const { outputs, secrets } = resolveReferences(items, desired.properties);
   return { ...succeed(request, held, lineage, desired, { items, outputs, secrets }), earlier };

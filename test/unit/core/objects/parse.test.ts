@@ -33,3 +33,18 @@ test.each([
   [{ ...named('a'), metadata: { name: 'a', namespace: '..' } }, /metadata.namespace may not be/],
   [{ ...named('a'), data: JSON.parse('['.repeat(200) + ']'.repeat(200)) }, /nesting is deeper/],
 ])('refuses case %#', (content, message) => expect(() => parseManifest(content)).toThrow(message));
+
+const head = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n';
+test.each([
+  ['a lost separator', head + head, /repeats apiVersion at line 4/],
+  ['a second metadata', `${head}metadata: { name: b }`, /repeats metadata at line 4/],
+  ['JSON', '{"apiVersion":"v1","kind":"Secret","kind":"ConfigMap","metadata":{"name":"a"}}', /repeats kind/],
+  ['a lost dash in a List', `kind: List\nitems:\n- ${(head + head).replaceAll('\n', '\n  ')}`, /repeats apiVersion/],
+])('refuses a document that would hide an object: %s', (_, text, message) => {
+  expect(() => parseManifest(text)).toThrow(message);
+});
+
+test('a key may override a merged one, and repeat where it names no object', () => {
+  const text = `x: &base { kind: Secret }\n<<: *base\n${head}data: { kind: a, kind: b }`;
+  expect(parseManifest(text)).toMatchObject([{ kind: 'ConfigMap', data: { kind: 'b' } }]);
+});
