@@ -126,17 +126,17 @@ export class ValueBuilder {
   /** What comes later wins, whether it is a repeated key or a merge. */
   private mapping(depth: number): Mapping {
     const mapping: Mapping = {};
-    const headKeys: string[] = [];
+    const headKeys = new Set<unknown>();
     while (!this.closes()) {
       const keyEvent = this.events[this.next]!;
       const key = this.node(depth);
       if (typeof key === 'object') {
         this.fail('a key is null, a list or a mapping', 'Put text that starts with {{ in quotes.');
       }
-      if (HEAD_KEYS.includes(String(key)) && (depth === 1 || (depth === LIST_ITEM_DEPTH && 'metadata' in mapping))) {
-        if (headKeys.includes(String(key))) this.onRepeatedHead?.(String(key), this.position);
-        else headKeys.push(String(key));
+      if (headKeys.has(key) && (depth === 1 || (depth === LIST_ITEM_DEPTH && headKeys.size === HEAD_KEYS.length))) {
+        this.onRepeatedHead?.(String(key), this.position);
       }
+      if (HEAD_KEYS.includes(String(key))) headKeys.add(key);
       const value = this.value(depth, String(key));
       const isMerge = key === '<<' && keyEvent.type === EVENT_ID.SCALAR && keyEvent.style === SCALAR_STYLE.PLAIN;
       if (isMerge) this.merge(mapping, value);
