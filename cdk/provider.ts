@@ -109,6 +109,7 @@ export class KubernetesProvider extends Construct {
     // A second policy, because it names the function, which waits for the first.
     this._grants = new Grants(this, 'Access', this.role);
     this._grants.allow('continuation', this.handler.functionArn);
+    this._grants.allow('describeStacks', this.servedStacks());
     this.ready.add(this.role, startUp, this._grants);
     if (vpc) {
       // All of it: gateways, routes and endpoints must outlive the last Delete, or it cannot be answered.
@@ -151,12 +152,17 @@ export class KubernetesProvider extends Construct {
 
   /** @internal */
   _reconcileEvery(interval: Duration, cluster: ClusterReference): void {
-    this._grants.allow('reconcile', Stack.of(this).formatArn({ service: 'cloudformation', resource: 'stack/*' }));
+    this._grants.allow('reconcile', this.servedStacks());
     const event = events.RuleTargetInput.fromObject({ Reconcile: { Cluster: cluster } });
     const rule = new events.Rule(this, 'Reconcile', {
       schedule: events.Schedule.rate(interval),
       targets: [new targets.LambdaFunction(this.handler, { event, retryAttempts: 0 })],
     });
     rule.node.addDependency(this.ready);
+  }
+
+  /** One pattern, since a statement for each stack would use up the room that IAM gives a role's inline policies. */
+  private servedStacks(): string {
+    return Stack.of(this).formatArn({ service: 'cloudformation', resource: 'stack/*' });
   }
 }

@@ -7,8 +7,8 @@ export const PROVIDER_FUNCTION = {
   /** One whole vCPU. An event needs far less memory, but its time is nearly all processor time. */
   memoryMiB: 1769,
   timeoutSeconds: 900,
-  /** A long wait continues by invoking the function again, which Lambda would otherwise cut off as a loop. */
-  recursiveLoop: 'Allow',
+  /** Lambda ends a chain of about 16 self-invocations. CloudFormation's hour needs 5, so more would be a fault. */
+  recursiveLoop: 'Terminate',
   logRetentionDays: 30,
 } as const;
 
@@ -32,6 +32,8 @@ export const PROVIDER_ACTIONS = {
   describeCluster: ['eks:DescribeCluster'],
   /** The function itself. */
   continuation: ['lambda:InvokeFunction'],
+  /** The stacks that it may serve: `stack/*` in its account and region, as any of them can use its service token. */
+  describeStacks: ['cloudformation:DescribeStacks'],
   /** Each role named in `Cluster.RoleArn`. */
   assumeRole: ['sts:AssumeRole'],
   /** Each secret named in `Secrets`, `Credentials` or `KubeconfigSecret`. */
@@ -44,12 +46,12 @@ export const PROVIDER_ACTIONS = {
   s3Objects: ['s3:GetObject'],
   /** `*`, as the action takes no resource. */
   ecrLogin: ['ecr:GetAuthorizationToken'],
-  /** Each repository that holds a chart. */
-  ecrPull: ['ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer'],
+  /** Each repository that holds a chart. Helm lists its tags to resolve a range of versions. */
+  ecrPull: ['ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer', 'ecr:ListImages'],
   /** `*`, as the actions take no resource. */
   ecrPublicLogin: ['ecr-public:GetAuthorizationToken', 'sts:GetServiceBearerToken'],
-  /** The stacks whose resources are reconciled: `stack/*` in the function's account and region. */
-  reconcile: ['cloudformation:DescribeStacks', 'cloudformation:DescribeStackResource'],
+  /** The same stacks as `describeStacks`. */
+  reconcile: ['cloudformation:DescribeStackResource'],
   /** `*`, which Lambda requires before it attaches a function to a VPC. */
   vpc: [
     'ec2:CreateNetworkInterface',

@@ -149,6 +149,7 @@ function statements(id: string, properties: ProviderProperties): unknown[] {
   return [
     allow('logs', { 'Fn::GetAtt': [`${id}Logs`, 'Arn'] }),
     allow('continuation', withFunctionName(id, `${arnPrefix('lambda')}function:`)),
+    allow('describeStacks', stacks),
     allowOn('describeCluster', whenGiven(properties.ClusterName, clusterArn)),
     allowOn('describeCluster', properties.ClusterArns),
     allowOn('assumeRole', properties.RoleArns),

@@ -59,6 +59,6 @@ test("the template's role grants exactly the calls that a stack with every featu
   const unused = grants.filter(
     (grant) => !calls.some(({ action, resource }) => action === grant.action && resource === grant.resource),
   );
-  // Lambda itself writes the log.
-  expect(unused.map(({ action }) => action)).toEqual(PROVIDER_ACTIONS.logs);
+  // Lambda itself writes the log, and stacks are granted by a pattern, for the events of a rollback.
+  expect(unused.map(({ action }) => action)).toEqual([...PROVIDER_ACTIONS.logs, ...PROVIDER_ACTIONS.describeStacks]);
 });

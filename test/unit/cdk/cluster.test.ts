@@ -24,15 +24,16 @@ function outlive(construct) {
 }
 
 describe('a new cluster', () => {
-  test('has Auto Mode compute and one function, which holds four permissions', () => {
+  test('has Auto Mode compute and one function, which holds five permissions', () => {
     const config = use(create({ vpc: new Vpc(stack, 'vpc') }));
     expect(s.ofType(stack, 'AWS::EKS::Cluster')).toMatchObject([
       { Properties: { Name: 'prod', Version: '1.35', ComputeConfig: { Enabled: true } } },
     ]);
     expect(s.ofType(stack, 'AWS::Lambda::Function')).toHaveLength(1);
-    expect(functionOf(config.cluster).Properties).toMatchObject({ Runtime: 'nodejs24.x', RecursiveLoop: 'Allow' });
+    expect(functionOf(config.cluster).Properties).toMatchObject({ Runtime: 'nodejs24.x', RecursiveLoop: 'Terminate' });
     expect(functionOf(config.cluster).Properties.VpcConfig).toBeUndefined();
     expect(actionsFor(config).sort()).toEqual([
+      'cloudformation:DescribeStacks',
       'eks:DescribeCluster',
       'lambda:InvokeFunction',
       'logs:CreateLogStream',
@@ -184,7 +185,7 @@ describe('the provider', () => {
 
   test('runs on a schedule when asked to', () => {
     const config = use(named({ reconcileEvery: Duration.minutes(10) }));
-    expect(actionsFor(config)).toContain('cloudformation:DescribeStacks');
+    expect(actionsFor(config)).toContain('cloudformation:DescribeStackResource');
     expect(s.ofType(stack, 'AWS::Events::Rule')).toMatchObject([
       {
         Properties: {

@@ -93,7 +93,7 @@ describe('the provider', () => {
       FunctionName: 'Provider-uuid',
       Description: expect.stringContaining(createHash('sha256').update(bundle).digest('hex')),
       Runtime: PROVIDER_FUNCTION.runtime,
-      RecursiveLoop: 'Allow',
+      RecursiveLoop: 'Terminate',
       Environment: { Variables: { CLUSTER_NAME: 'prod', FLAG: 'on' } },
     });
   });
@@ -102,6 +102,7 @@ describe('the provider', () => {
     const always = [
       [PROVIDER_ACTIONS.logs, 'logs-arn'],
       [PROVIDER_ACTIONS.continuation, 'arn:aws-cn:lambda:cn-north-1:1:function:Provider-uuid'],
+      [['cloudformation:DescribeStacks'], 'arn:aws-cn:cloudformation:cn-north-1:1:stack/*'],
       [PROVIDER_ACTIONS.describeCluster, 'arn:aws-cn:eks:cn-north-1:1:cluster/prod'],
       [PROVIDER_ACTIONS.secrets, ['secret-arn']],
     ];
@@ -120,15 +121,15 @@ describe('the provider', () => {
     ]);
   });
 
-  test('has a schedule, and may read stacks, only under the condition of the schedule', () => {
+  test("has a schedule, and may read stacks' resources, only under the condition of the schedule", () => {
     const setting = 'ReconcileSchedule: !If [Private, rate(5 minutes), !Ref AWS::NoValue]';
     const source = parseTemplate(pack(readable.replace('SecretArns: [secret-arn]', setting)));
     const [off, on] = ['', 'a'].map((Subnets) => new Evaluator(source, { parameters: { Subnets } }));
     const added = [...on.graph().keys()].filter((id) => !off.graph().has(id));
     expect(added).toEqual(['ProviderSchedule', 'ProviderSchedulePermission']);
     expect(on.properties('ProviderSchedule').ScheduleExpression).toBe('rate(5 minutes)');
-    expect(JSON.stringify(on.properties('ProviderRole'))).toContain('cloudformation:DescribeStacks');
-    expect(JSON.stringify(off.properties('ProviderRole'))).not.toContain('cloudformation:');
+    expect(JSON.stringify(on.properties('ProviderRole'))).toContain('cloudformation:DescribeStackResource');
+    expect(JSON.stringify(off.properties('ProviderRole'))).not.toContain('cloudformation:DescribeStackResource');
   });
 
   test('exports its handler to require() and to import()', () => {
