@@ -11,7 +11,7 @@ import { useWorld } from '../../support/world';
 
 const world = useWorld({ privateCluster: true });
 
-const SAMPLE = ['ingress-nginx', 'microservices-demo', 'velero-crds'];
+const SAMPLE = ['ingress-nginx'];
 const NEEDS = { 'istio-bookinfo': ['gateway-api-crds'] };
 const NAMESPACES = { 'argo-cd': 'argocd' };
 const EVENT_BYTES = 900_000;

@@ -2,20 +2,17 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { project } from '../../support/cli';
 import { sharedPath, testWith } from '../../support/corpus';
-import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 // These register webhooks, APIServices and well-known CRDs.
 const world = useWorld({ privateCluster: true });
 
 const corpus = sharedPath('corpus');
-const SAMPLE = ['alb-2048', 'ingress-nginx'];
 const all = corpus ? readdirSync(corpus, { withFileTypes: true }).filter((one) => one.isDirectory()) : [];
 // That set is a Kustomize base: its Deployment has no selector, so no cluster accepts it as it is.
 const valid = all.map(({ name }) => name).filter((name) => name !== 'metrics-server');
-const sets = LONG && corpus ? valid : SAMPLE;
 
-testWith(corpus).each(sets)('after apply, plan is empty for %s', async (set) => {
+testWith(corpus).each(corpus ? valid : ['each set'])('after apply, plan is empty for %s', async (set) => {
   const app = await project(world);
   const write = (more = {}) => {
     const sources = [...(set === 'istio-bookinfo' ? ['gateway-api-crds'] : []), set];
@@ -38,5 +35,5 @@ testWith(corpus).each(sets)('after apply, plan is empty for %s', async (set) => 
   const isAsExpected = ({ action, object }) => action === 'unchanged' || (action === 'create' && object.kind === 'Job');
   expect(changes.filter((row) => !isAsExpected(row))).toEqual([]);
   expect(changes).toHaveLength(before.changes.length);
-  if (LONG) expect(await app.json('destroy', '--yes')).toMatchObject({ code: 0 });
+  expect(await app.json('destroy', '--yes')).toMatchObject({ code: 0 });
 });
