@@ -76,11 +76,14 @@ describe.each(sets)('%s', (set) => {
       for (const { resource, Objects } of resources) expect(await resource.create({ ...common, Objects })).toSucceed();
 
       const input = [...files.flatMap(({ path }) => ['-f', path]), ...(Namespace ? ['-n', Namespace] : [])];
-      const diff = await world.kubectl(['diff', '--server-side', '--force-conflicts', ...input]);
-      expect(diff).toMatchObject({ code: diff.stdout ? 1 : 0 });
-      // A Job that removes itself on finishing may have done so.
-      const isVanishedJob = (part: string) => /^@@ -0,0 /m.test(part) && part.includes('ttlSecondsAfterFinished: 0');
-      expect(diff.stdout.split(/^diff /m).filter((part) => part && !isVanishedJob(part))).toEqual([]);
+      // kubectl reads each object and then patches it dry. A controller may change or remove it in between.
+      await eventually(async () => {
+        const diff = await world.kubectl(['diff', '--server-side', '--force-conflicts', ...input]);
+        expect(diff).toMatchObject({ code: diff.stdout ? 1 : 0 });
+        // A Job that removes itself on finishing may have done so.
+        const isVanishedJob = (part: string) => /^@@ -0,0 /m.test(part) && part.includes('ttlSecondsAfterFinished: 0');
+        expect(diff.stdout.split(/^diff /m).filter((part) => part && !isVanishedJob(part))).toEqual([]);
+      });
 
       for (const { resource } of resources.reverse()) expect(await resource.delete()).toSucceed();
       const objects = documents.flatMap((document) => parseManifest(document));
