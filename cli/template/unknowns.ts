@@ -1,4 +1,5 @@
-import { mapChildren, mapStrings } from '../../core/objects/tree';
+import { unescape } from 'node:querystring';
+import { forEachString, mapChildren } from '../../core/objects/tree';
 import type { Template } from '../../core/cloudformation/template/template';
 import { Unknown } from '../../core/cloudformation/template/unknown';
 
@@ -18,8 +19,11 @@ export function withMarkers<T>(value: T): T {
 /** The names behind the markers anywhere in a value. */
 export function markedNames(value: unknown): string[] {
   const names = new Set<string>();
-  mapStrings(value, (text) => {
-    for (const [, found] of text.matchAll(MARKER)) found!.split('+').forEach((name) => names.add(name));
+  forEachString(value, (text) => {
+    // A placeholder's filter may have encoded the marker.
+    const decoded = text.match(/[A-Za-z0-9+/]{14,}/g)?.map((run) => Buffer.from(run, 'base64').toString()) ?? [];
+    const readings = [text, text.includes('%3Cunknown') ? unescape(text) : '', ...decoded].join(' ');
+    for (const [, found] of readings.matchAll(MARKER)) found!.split('+').forEach((name) => names.add(name));
   });
   return [...names];
 }

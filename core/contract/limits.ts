@@ -4,8 +4,12 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   objectsPerResource: 10_000,
   nestingDepth: 128,
-  /** One manifest's text after decompression, and its size once YAML aliases are expanded. */
+  /** One manifest's text after decompression. */
   manifestBytes: 32 * MIB,
+  /** All of a resource's content, once aliases, parameters and secrets are filled in. */
+  contentBytes: 64 * MIB,
+  /** The scalars, lists and mappings in all of it. */
+  contentValues: 2_500_000,
   /** The API server's own cap on a request. */
   objectBytes: 3 * MIB,
 } as const;

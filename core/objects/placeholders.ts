@@ -1,19 +1,45 @@
 import { Failure } from '../contract/failure';
+import { LIMITS } from '../contract/limits';
 import { unknownName } from '../contract/nearest';
-import { displayPath, mapStrings, type Path } from './tree';
+import { Budget } from './budget';
+import { displayPath, forEachString, mapStrings, type Path } from './tree';
 
 type PlaceholderKind = 'secret' | 'output';
 
-const PLACEHOLDER = /\{\{(secret|output):([\w.-]+)\}\}/g;
-const PARAMETER = /\{\{parameter:([\w.-]+)\}\}/g;
+const FILTERS = {
+  /** For the inside of a JSON string. */
+  json: (value: string) => JSON.stringify(value).slice(1, -1),
+  /** For any one part of a URL. The round trip replaces lone surrogates, on which the encoder throws. */
+  url: (value: string) =>
+    encodeURIComponent(Buffer.from(value).toString()).replace(
+      /[!'()*]/g,
+      (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+    ),
+  base64: (value: string) => Buffer.from(value).toString('base64'),
+};
+
+type Filter = keyof typeof FILTERS;
+
+const FILTER_NAMES = Object.keys(FILTERS).join('|');
+const syntax = (kinds: string, flags: string): RegExp =>
+  new RegExp(String.raw`\{\{(${kinds}):([\w.-]+)(?:\|(${FILTER_NAMES}))?\}\}`, flags);
+
+const PLACEHOLDER = syntax('secret|output', 'g');
+const PARAMETER = syntax('parameter', 'g');
+const EXACTLY_HERE = syntax('secret|output|parameter', 'y');
+/** The colon sets it apart from Go's, Jinja's and GitHub's templates, which are left alone. */
+const NEARLY = /\{\{-?\s*(secret|output|parameter)s?\s*:\s*([\w.-]+)/gi;
 
 /** The dynamic references that CloudFormation hands to a custom resource as they were written. */
 const UNRESOLVED = /\{\{resolve:(secretsmanager|ssm-secure):/;
 
+/** Undefined leaves the placeholder as it is. */
+export type Lookup = (kind: PlaceholderKind, name: string) => string | undefined;
+
 /** The names that `{{secret:X}}` and `{{output:X}}` use in a value's strings. */
 export function findPlaceholders(value: unknown): { secrets: Set<string>; outputs: Set<string> } {
   const found = { secrets: new Set<string>(), outputs: new Set<string>() };
-  mapStrings(value, (text, path) => {
+  forEachString(value, (text, path) => {
     if (!text.includes('{{')) return;
     const service = UNRESOLVED.exec(text)?.[1];
     if (service) throw unresolvedReference(service, path);
@@ -22,28 +48,69 @@ export function findPlaceholders(value: unknown): { secrets: Set<string>; output
   return found;
 }
 
-/** One pass: a replacement that itself looks like a placeholder stays as it is. */
-export function substitute<T>(value: T, lookup: (kind: PlaceholderKind, name: string) => string): T {
-  return mapStrings(value, (text) =>
-    text.replace(PLACEHOLDER, (_, kind: PlaceholderKind, name: string) => lookup(kind, name)),
-  ) as T;
+/** Refuses text that is nearly a placeholder of a declared name. It would otherwise pass as the password. */
+export function refuseNearPlaceholders(
+  value: unknown,
+  declared: Partial<Record<PlaceholderKind | 'parameter', object>>,
+): void {
+  forEachString(value, (text, path) => {
+    if (!text.includes('{{')) return;
+    for (const { 1: written, 2: name, index } of text.matchAll(NEARLY)) {
+      const kind = written!.toLowerCase() as keyof typeof declared;
+      EXACTLY_HERE.lastIndex = index;
+      if (!Object.hasOwn(declared[kind] ?? {}, name!) || EXACTLY_HERE.test(text)) continue;
+      throw new Failure(`${displayPath(path) || 'The text'} has a malformed placeholder of ${kind} ${name}`, {
+        remedy: `Write {{${kind}:${name}}}, with no spaces. One filter may follow the name: |json, |url or |base64.`,
+      });
+    }
+  });
+}
+
+/** Fills in one object, in one pass: a replacement that itself looks like a placeholder stays as it is. */
+export function substitute<T>(value: T, lookup: Lookup): T {
+  let added = 0;
+  const fill = (written: string, kind: PlaceholderKind, name: string, filter?: Filter): string => {
+    const found = lookup(kind, name);
+    const text = found === undefined ? written : filtered(found, filter);
+    added += text.length;
+    if (added <= LIMITS.objectBytes) return text;
+    throw new Failure(`With ${kind} ${name} filled in, it is over the limit of ${LIMITS.objectBytes / 2 ** 20} MiB`, {
+      remedy: 'Split it into smaller objects.',
+    });
+  };
+  return mapStrings(value, (text) => text.replace(PLACEHOLDER, fill)) as T;
+}
+
+/** Pays for the value's text as it would be with these secrets filled in, without building it. */
+export function spendOnSecrets(value: unknown, secrets: ReadonlyMap<string, string>, budget: Budget): void {
+  forEachString(value, (text) => {
+    budget.spend(text.length, 'its secrets filled in');
+    for (const [, kind, name, filter] of text.matchAll(PLACEHOLDER)) {
+      const secret = kind === 'secret' ? secrets.get(name!) : undefined;
+      if (secret) budget.spend(filtered(secret, filter as Filter | undefined).length, `secret ${name} filled in`);
+    }
+  });
 }
 
 /**
  * Fills in `{{parameter:X}}`. This comes before all else, as a parameter may be part of a name. So a value must not
  * form a placeholder, alone or with the text around it: whoever sets it could otherwise have any secret copied.
  */
-export function withParameters<T>(value: T, parameters: Readonly<Record<string, string>>): T {
-  const declared = Object.keys(parameters);
-  if (declared.length === 0) return value;
+export function withParameters<T>(value: T, parameters: Readonly<Record<string, string>>, budget = new Budget()): T {
+  if (Object.keys(parameters).length === 0) return value;
+  refuseNearPlaceholders(value, { parameter: parameters });
   return mapStrings(value, (text, path) => {
+    if (!text.includes('{{')) return text;
     const used = new Set<string>();
-    const filled = text.replace(PARAMETER, (_, name: string) => {
+    const filled = text.replace(PARAMETER, (_written, _kind, name: string, filter?: Filter) => {
       if (!Object.hasOwn(parameters, name)) {
+        const declared = Object.keys(parameters);
         throw unknownName(`${displayPath(path)} uses parameter`, name, 'declared in Parameters', declared);
       }
       used.add(name);
-      return parameters[name] as string;
+      const replacement = filtered(parameters[name] as string, filter);
+      budget.spend(replacement.length, `parameter ${name} filled in`);
+      return replacement;
     });
     if (used.size === 0 || filled.match(PLACEHOLDER)?.length === text.match(PLACEHOLDER)?.length) return filled;
     throw new Failure(
@@ -51,6 +118,22 @@ export function withParameters<T>(value: T, parameters: Readonly<Record<string, 
       { remedy: 'Change the value, or write the placeholder in the object itself.' },
     );
   }) as T;
+}
+
+/** What stands between the literal start and end of `written`, if it has a secret's placeholder, in `filled`. */
+export function secretPartOf(written: string, filled: string): string | undefined {
+  const places = [...written.matchAll(PLACEHOLDER)];
+  if (!places.some(([, kind]) => kind === 'secret')) return undefined;
+  const last = places.at(-1)!;
+  const [start, end] = [written.slice(0, places[0]!.index), written.slice(last.index + last[0].length)];
+  return filled.slice(
+    filled.startsWith(start) ? start.length : 0,
+    filled.endsWith(end) ? -end.length || undefined : undefined,
+  );
+}
+
+function filtered(value: string, filter: Filter | undefined): string {
+  return filter ? FILTERS[filter](value) : value;
 }
 
 function unresolvedReference(service: string, path: Readonly<Path>): Failure {

@@ -49,6 +49,21 @@ export function mapStrings(
   return mapChildren(value, path, (child) => mapStrings(child, replace, path));
 }
 
+/** Visits each string value, without making a copy. */
+export function forEachString(
+  value: unknown,
+  visit: (text: string, path: Readonly<Path>) => void,
+  path: Path = [],
+): void {
+  if (typeof value === 'string') return visit(value, path);
+  if (!Array.isArray(value) && !isMapping(value)) return;
+  for (const step of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    path.push(step);
+    forEachString((value as Mapping)[step], visit, path);
+    path.pop();
+  }
+}
+
 /** Whether any scalar at any depth passes the test. */
 export function someScalar(value: unknown, test: (scalar: unknown) => boolean): boolean {
   if (typeof value !== 'object' || value === null) return test(value);

@@ -38,9 +38,8 @@ export async function render(session: Session, item: Item, values: Values): Prom
     object = typed;
   }
   session.schemas.learn(object);
-  object = substitute(
-    object,
-    (kind, name) => (kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value) as string,
+  object = substitute(object, (kind, name) =>
+    kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value,
   );
   object = { ...object, metadata: { ...object.metadata, namespace: item.address.namespace } };
   return (await session.driverOf(object)).normalize(object);

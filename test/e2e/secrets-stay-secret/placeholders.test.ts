@@ -48,11 +48,32 @@ test.concurrent('awkward values arrive exactly, from either store, in a mapping 
     parameter: { Parameter: parameters.put('/app/flag', values.parameter) },
   };
   const placeholders = Object.fromEntries(Object.keys(values).map((name) => [name, `{{secret:${name}}}`]));
-  const foreign = '{{ .Values.x }} ${HOME} {{ secret:whole }}';
+  const foreign = '{{ .Values.x }} ${HOME} {{ secret:other }} {{ secret "whole" }} ${{ secrets.whole }}';
   const text = `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: text}\ndata:\n  a: '<{{secret:whole}}>'\n  b: '${foreign}'`;
   expect(await create([entry(secret(placeholders)), { name: 'text', content: text }], { Secrets })).toSucceed();
   expect(decoded(await live(secret({})))).toEqual(values);
   expect((await live(configMap('text'))).data).toEqual({ a: `<${values.whole}>`, b: foreign });
+});
+
+test.concurrent('filters escape a password for JSON, a URL and base64, and a near miss is refused', async () => {
+  const { create, live } = await scene(world);
+  const password = 'pa"ss/w@rd\\';
+  const { Secrets } = store(password);
+  const pull = object('v1', 'Secret', 'pull', {
+    type: 'kubernetes.io/dockerconfigjson',
+    data: { raw: '{{secret:Password|base64}}' },
+    stringData: {
+      '.dockerconfigjson': '{"auths":{"registry.example":{"password":"{{secret:Password|json}}"}}}',
+      url: 'postgres://{{parameter:User|url}}:{{secret:Password|url}}@db/app',
+    },
+  });
+  expect(await create([entry(secret({ a: '{{ secret:Password }}' }))], { Secrets })).toFailWith(
+    'stringData.a has a malformed placeholder of secret Password',
+  );
+  expect(await create([entry(pull)], { Secrets, Parameters: { User: 'a b' } })).toSucceed();
+  const data = decoded(await live(pull));
+  expect(JSON.parse(data['.dockerconfigjson']).auths['registry.example']).toEqual({ password });
+  expect(data).toMatchObject({ raw: password, url: 'postgres://a%20b:pa%22ss%2Fw%40rd%5C@db/app' });
 });
 
 test.concurrent('a secret is read at each update, leaves no trace, and is not needed for a delete', async () => {

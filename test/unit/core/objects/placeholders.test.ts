@@ -1,4 +1,10 @@
-import { findPlaceholders, substitute, withParameters } from '../../../../core/objects/placeholders';
+import {
+  findPlaceholders,
+  refuseNearPlaceholders,
+  secretPartOf,
+  substitute,
+  withParameters,
+} from '../../../../core/objects/placeholders';
 
 const value = { '{{secret:Key}}': ['{{secret:db.pass-1}}@{{output:Host}}', '{{ .Values.x }} ${y} {{secret:}}', 1] };
 
@@ -37,3 +43,56 @@ test.each([
 ])('parameters may not form a placeholder in %s', (text, parameters) => {
   expect(() => withParameters({ text }, parameters)).toThrow(/would put a .* placeholder into text/);
 });
+
+test.each([
+  ['json', String.raw`a\"b/c@ é'\n`],
+  ['url', 'a%22b%2Fc%40%20%C3%A9%27%0A'],
+  ['base64', 'YSJiL2NAIMOpJwo='],
+])('the filter %s works on every kind of placeholder', (filter, expected) => {
+  const given = `a"b/c@ é'\n`;
+  const texts = ['secret', 'output', 'parameter'].map((kind) => `<{{${kind}:X|${filter}}}>`);
+  expect(findPlaceholders(texts)).toEqual({ secrets: new Set('X'), outputs: new Set('X') });
+  expect(substitute(withParameters(texts, { X: given }), () => given)).toEqual(Array(3).fill(`<${expected}>`));
+});
+
+test('a placeholder without a value stays, as in a claim from before there were filters', () => {
+  expect(substitute('{{secret:P|json}}', () => undefined)).toBe('{{secret:P|json}}');
+});
+
+describe('text that is nearly a placeholder', () => {
+  const check = (text) => () => refuseNearPlaceholders({ a: text }, { secret: { P: 1 }, output: { O: 1 } });
+
+  test.each([
+    '{{ secret:P }}',
+    '{{secret: P}}',
+    '{{Secret:P}}',
+    '{{secrets:P}}',
+    '{{secret:P}',
+    '{{secret:P|yaml}}',
+    '{{secret:P | json}}',
+    '{{secret:P|json|url}}',
+    '{{secret:P}} {{- output:O -}}',
+  ])('%s is refused', (text) => expect(check(text)).toThrow(/^a has a malformed placeholder of (secret P|output O)/));
+
+  test.each([
+    '{{secret:P}} {{output:O|url}}',
+    '{{ secret:Other }}',
+    '{{ output:P }}',
+    '{{ with secret "P" }}{{ .Data.P | toJson }}{{ end }}',
+    '${{ secrets.P }}',
+    '{{ $secret := P }}',
+    '{secret:P}',
+  ])('%s passes', (text) => expect(check(text)).not.toThrow());
+
+  test('is refused of a parameter too, but not in its value', () => {
+    expect(() => withParameters(['{{ parameter:A }}'], { A: '' })).toThrow(/malformed placeholder of parameter A/);
+    expect(withParameters(['{{parameter:A}}'], { A: '{{ parameter:A }}' })).toEqual(['{{ parameter:A }}']);
+  });
+});
+
+test.each([
+  ['{{secret:P}}', 'old', 'old'],
+  ['pg://u:{{secret:P|url}}@db', 'pg://u:old@db', 'old'],
+  ['pg://u:{{secret:P}}@db', 'other', 'other'],
+  ['{{output:Host}}', 'host', undefined],
+])('the secret part of %s in %s', (written, filled, part) => expect(secretPartOf(written, filled)).toBe(part));

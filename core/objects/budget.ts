@@ -1,0 +1,32 @@
+import { Failure } from '../contract/failure';
+import { LIMITS } from '../contract/limits';
+
+const REMEDY = 'Split it between several resources.';
+
+/** How large one event's content may still grow. Whatever would enlarge it pays first. */
+export class Budget {
+  constructor(
+    private characters: number = LIMITS.contentBytes,
+    private values: number = LIMITS.contentValues,
+  ) {}
+
+  /** `cause` completes "With ..., the content is larger". */
+  spend(characters: number, cause: string): void {
+    this.characters -= characters;
+    if (this.characters >= 0) return;
+    const limit = `${LIMITS.contentBytes / 2 ** 20} MiB`;
+    throw new Failure(`With ${cause}, the resource's content is larger than the limit of ${limit}`, { remedy: REMEDY });
+  }
+
+  spendValues(count: number): void {
+    this.values -= count;
+    if (this.values >= 0) return;
+    const limit = LIMITS.contentValues.toLocaleString('en');
+    throw new Failure(`The resource's content has more than the limit of ${limit} values`, { remedy: REMEDY });
+  }
+
+  /** What is left, for work that may be done more than once. */
+  copy(): Budget {
+    return new Budget(this.characters, this.values);
+  }
+}
