@@ -5,8 +5,16 @@ export type LogRecord = Readonly<Record<string, string | number | boolean | read
 
 export type Log = (record: LogRecord) => void;
 
+/** Of each end of a field. CloudWatch splits a line of more than 256 KB. */
+const KEPT_CHARACTERS = 8192;
+
+/** Redacts before it cuts, as a secret that was cut may be too short to recognize. */
 export function jsonLog(context: LogRecord, redactor: Redactor): Log {
-  const hideSecrets = (_key: string, value: unknown): unknown =>
-    typeof value === 'string' ? redactor.redact(value) : value;
-  return (record) => void process.stdout.write(`${JSON.stringify({ ...record, ...context }, hideSecrets)}\n`);
+  const shown = (_key: string, value: unknown): unknown => {
+    if (typeof value !== 'string') return value;
+    const text = redactor.redact(value);
+    if (text.length <= 2 * KEPT_CHARACTERS) return text;
+    return `${text.slice(0, KEPT_CHARACTERS)} ... ${text.slice(-KEPT_CHARACTERS)}`;
+  };
+  return (record) => void process.stdout.write(`${JSON.stringify({ ...record, ...context }, shown)}\n`);
 }

@@ -1,96 +1,104 @@
+import { bytesOf, plainReading, type Reading, readingsOf, unquoted, withoutQuoting } from './readings';
+import { RUN, RunSet } from './run-set';
+
 const MASK = '[redacted]';
 
-/** Anything shorter turns up inside ordinary words, so it is hidden only where it stands alone. */
-const DISTINCTIVE_LENGTH = 6;
-/** The lines of a multi-line secret that are worth hiding one by one: not a lone brace. */
-const LONG_LINE = 12;
-const WORD_CHARACTER = /[A-Za-z0-9]/;
+/** A shorter secret turns up inside ordinary words, so it is hidden only where it stands alone. */
+const DISTINCTIVE = 6;
+/** A shorter secret turns up by chance in what is not really base64. */
+const DISTINCTIVE_DECODED = 4;
+/** Base64 whose case was changed cannot be decoded, so it is learnt too. That takes five times the memory. */
+const ENCODED_UP_TO = 4096;
 
-/** Hides secrets in text, in the encodings in which servers and tools echo them. */
+/**
+ * Hides every run of seven or more characters of a secret, and a shorter secret as a whole: in any letter case, under
+ * any quoting, and in base64 at any offset. Its time is linear in the secrets and in the text.
+ */
 export class Redactor {
-  private readonly forms = new Set<string>();
+  private readonly runs = new RunSet();
+  private readonly lengths = new Set<number>();
+  private readonly known = new Set<string>();
+
+  constructor(secrets: Iterable<string> = []) {
+    for (const secret of secrets) this.add(secret);
+  }
 
   add(secret: string): void {
-    const lines = secret.split(/\r?\n/).map((line) => line.trim());
-    const pieces = new Set([secret, secret.trim(), ...lines.filter((line) => line.length >= LONG_LINE)]);
-    for (const piece of pieces) {
-      if (piece.trim() === '') continue;
-      const once = quotedForms(piece);
-      const forms = [piece, ...once, ...once.flatMap(quotedForms), ...urlForms(piece), ...base64Forms(piece)];
-      // A secret inside a JSON file inside a Secret is quoted first and encoded afterwards.
-      for (const form of [...forms, ...once.flatMap(base64Forms)]) this.forms.add(form);
+    if (secret.trim() === '' || this.known.has(secret)) return;
+    this.known.add(secret);
+    for (const form of formsOf(secret)) {
+      const length = Math.min(form.length, RUN);
+      this.lengths.add(length);
+      this.runs.add(form, length);
     }
   }
 
-  redact(text: string): string {
-    // Every match is marked before any is replaced, so secrets that overlap leave no remainder.
-    let hidden: Uint8Array | undefined;
-    for (const form of this.forms) {
-      for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length)) {
-        const end = start + form.length;
-        if (form.length < DISTINCTIVE_LENGTH && !standsAlone(text, start, end)) continue;
-        (hidden ??= new Uint8Array(text.length + 1)).fill(1, start, end);
+  /** A stretch that `isPublic` vouches for stays. */
+  redact(text: string, isPublic: (stretch: string) => boolean = () => false): string {
+    if (this.known.size === 0) return text;
+    const bytes = Buffer.from(text);
+    const hidden = this.mark(bytes.toString('latin1'));
+    const isInsideCharacter = (at: number): boolean => (bytes[at]! & 0xc0) === 0x80;
+    let [result, shownFrom, end] = ['', 0, 0];
+    for (let start = hidden.indexOf(1); start >= 0; start = hidden.indexOf(1, end)) {
+      while (isInsideCharacter(start)) start--;
+      for (end = start + 1; hidden[end] === 1 || isInsideCharacter(end);) end++;
+      if (isPublic(bytes.toString('utf8', start, end))) continue;
+      result += bytes.toString('utf8', shownFrom, start) + MASK;
+      shownFrom = end;
+    }
+    return result === '' ? text : result + bytes.toString('utf8', shownFrom);
+  }
+
+  /** Every match is marked before any is replaced, so secrets that overlap leave no remainder. */
+  private mark(bytes: string): Uint8Array {
+    const hidden = new Uint8Array(bytes.length);
+    for (const reading of readingsOf(plainReading(bytes))) {
+      for (const length of this.lengths) {
+        if (reading.isDecoded && length < DISTINCTIVE_DECODED) continue;
+        this.runs.find(reading.bytes, length, (end) => {
+          if (length < DISTINCTIVE && !standsAlone(reading, end - length, end)) return;
+          hidden.fill(1, ...reading.origin(end - length, end));
+        });
       }
     }
-    if (!hidden) return text;
-    let result = '';
-    let shownFrom = 0;
-    for (let start = hidden.indexOf(1); start >= 0; start = hidden.indexOf(1, shownFrom)) {
-      result += text.slice(shownFrom, start) + MASK;
-      shownFrom = hidden.indexOf(0, start);
-    }
-    return result + text.slice(shownFrom);
+    return hidden;
   }
 }
 
-function standsAlone(text: string, start: number, end: number): boolean {
-  const followsEscape = /(\\[nrt]|%[0-9A-F]{2})$/.test(text.slice(Math.max(0, start - 3), start));
-  return (followsEscape || !WORD_CHARACTER.test(text.charAt(start - 1))) && !WORD_CHARACTER.test(text.charAt(end));
+/** For `isPublic`: whether a stretch, less the punctuation around it, is part of a text that anyone may read. */
+export function spelledOutIn(text: () => string): (stretch: string) => boolean {
+  let known: string | undefined;
+  return (stretch) => {
+    const words = /[a-z\d](.*[a-z\d])?/s.exec(stretch.toLowerCase())?.[0] ?? '';
+    return stretch.length - words.length <= 2 && words !== '' && (known ??= text().toLowerCase()).includes(words);
+  };
 }
 
-const GO_ESCAPES: Record<string, string> = {
-  '\x07': '\\a',
-  '\b': '\\b',
-  '\f': '\\f',
-  '\n': '\\n',
-  '\r': '\\r',
-  '\t': '\\t',
-  '\v': '\\v',
-  '"': '\\"',
-  '\\': '\\\\',
-};
-
-function goEscape(character: string): string {
-  const code = character.codePointAt(0)!;
-  const [prefix, width] = code < 0x80 ? ['x', 2] : code <= 0xffff ? ['u', 4] : ['U', 8];
-  return GO_ESCAPES[character] ?? `\\${prefix}${code.toString(16).padStart(width, '0')}`;
+function formsOf(secret: string): Set<string> {
+  // The set of runs ignores only the case of ASCII letters. A form has "+" for a space.
+  const cased = /[^\0-\x7f]/.test(secret) ? [secret.toLowerCase(), secret.toUpperCase()] : [];
+  const spellings = [...new Set([secret, secret.trim(), secret.replaceAll(' ', '+'), ...cased])].map(bytesOf);
+  const bare = spellings.flatMap((bytes) => [withoutQuoting(bytes), unquoted(plainReading(bytes)).bytes]);
+  return new Set([...spellings, ...bare.filter((form) => form.length > 1), ...base64FormsOf(secret)]);
 }
 
-/** As JSON, as Go's JSON (which also escapes HTML), as Go's %q, and between YAML's single quotes. */
-function quotedForms(text: string): string[] {
-  const json = JSON.stringify(text).slice(1, -1);
-  const goJson = json.replace(/[<>&\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  const goQuoted = text.replace(/["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, goEscape);
-  return [...new Set([json, goJson, goQuoted, text.replaceAll("'", "''")])];
-}
-
-function urlForms(text: string): string[] {
-  // The round trip replaces lone surrogates, on which the encoders throw.
-  const wellFormed = Buffer.from(text).toString();
-  const component = encodeURIComponent(wellFormed);
-  const strict = component.replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
-  const form = new URLSearchParams({ _: wellFormed }).toString().slice(2);
-  return [component, strict, strict.replaceAll('%20', '+'), form, encodeURI(wellFormed)];
-}
-
-/** The whole encoding, and for each of the three alignments the characters that depend on the secret alone. */
-function base64Forms(text: string): string[] {
-  const bytes = Buffer.from(text);
-  const inner = [0, 1, 2].map((offset) =>
+/** The whole encoding, and for the other two offsets the characters that depend on the secret alone. */
+function base64FormsOf(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  if (bytes.length > ENCODED_UP_TO) return [];
+  const shifted = [1, 2].map((offset) =>
     Buffer.concat([Buffer.alloc(offset), bytes])
       .toString('base64')
-      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+      .slice(offset + 1, Math.floor(((offset + bytes.length) * 4) / 3)),
   );
-  const forms = [bytes.toString('base64'), ...inner.filter((form) => form.length >= DISTINCTIVE_LENGTH)];
-  return forms.flatMap((form) => [form, form.replaceAll('+', '-').replaceAll('/', '_')]);
+  return [bytes.toString('base64'), ...shifted.filter((form) => form.length >= RUN)];
+}
+
+/** A word also ends where quoting, such as `\n`, was left out of the reading. */
+function standsAlone(reading: Reading, start: number, end: number): boolean {
+  const continues = (before: number, neighbour: number): boolean =>
+    /[a-z\d]/i.test(reading.bytes.charAt(neighbour)) &&
+    reading.origin(before, before + 1)[1] >= reading.origin(before + 1, before + 2)[0];
+  return !continues(start - 1, start - 1) && !continues(end - 1, end);
 }
