@@ -1,22 +1,22 @@
-import { partition } from '@aws-sdk/core/client';
-import { SignatureV4, type SignatureV4CryptoInit } from '@smithy/signature-v4';
 import { type Credentials, urlOf } from '../aws/client';
+import { regionalHost } from '../aws/host';
+import { signer } from '../aws/signer';
 import type { Lease } from './renewing';
 
 const MINUTE_MS = 60_000;
 /** EKS accepts a token for 15 minutes from its signing, whatever the URL's own expiry says. */
 const TOKEN_USE_MS = 14 * MINUTE_MS;
 
-export interface TokenRequest extends SignatureV4CryptoInit {
+export interface TokenRequest {
   readonly clusterName: string;
   readonly region: string;
   readonly credentials: Credentials;
 }
 
 /** A presigned GetCallerIdentity URL. EKS calls it, not we, so it names STS itself whatever AWS_ENDPOINT_URL says. */
-export async function mintToken({ clusterName, region, credentials, sha256 }: TokenRequest): Promise<Lease<string>> {
-  const hostname = `sts.${region}.${partition(region).dnsSuffix}`;
-  const signed = await new SignatureV4({ service: 'sts', region, credentials, sha256 }).presign(
+export async function mintToken({ clusterName, region, credentials }: TokenRequest): Promise<Lease<string>> {
+  const hostname = regionalHost('sts', region);
+  const signed = await signer('sts', region, credentials).presign(
     {
       method: 'GET',
       protocol: 'https:',

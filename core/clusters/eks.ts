@@ -1,8 +1,8 @@
 import { parseArn } from '../aws/arn';
 import { assumeRole } from '../aws/assume-role';
-import { AwsFailure, callAws, ownIdentity, setUpFailure } from '../aws/call';
-import { awsClient, type Credentials } from '../aws/client';
-import { DescribeClusterCommand, EKSClient } from '../aws/sdk/eks';
+import { AwsFailure, callAws, ownIdentity } from '../aws/call';
+import type { Credentials } from '../aws/client';
+import { type Eks, eksIn } from '../aws/eks';
 import type { EksCluster } from '../contract/common';
 import { Failure } from '../contract/failure';
 import { ClusterGone, type Connection } from '../kube/connection';
@@ -25,17 +25,13 @@ interface ApiServer {
 export async function connectToEks(cluster: EksCluster, deadline: Deadline): Promise<Connection> {
   const address = eksAddress(cluster);
   const role = cluster.RoleArn === undefined ? undefined : roleSession(cluster.RoleArn, address.region, deadline);
-  const client = awsClient(EKSClient, { region: address.region, credentials: role?.get });
-  const region = await client.config.region().catch(explainSetUp);
+  const eks = await eksIn({ region: address.region, credentials: role?.get });
+  const { region } = eks;
   const principal = cluster.RoleArn ?? ownIdentity();
   const { server, ca } =
-    givenServer(cluster) ??
-    (await retry(deadline, () => describe(client, { ...address, region }, principal, deadline)));
+    givenServer(cluster) ?? (await retry(deadline, () => describe(eks, { ...address, region }, principal, deadline)));
 
-  const token = renewing(async () => {
-    const credentials = await (role?.get() ?? client.config.credentials().catch(explainSetUp));
-    return mintToken({ clusterName: address.name, region, credentials, sha256: client.config.sha256 });
-  });
+  const token = renewing(async () => mintToken({ clusterName: address.name, region, credentials: await eks.credentials() }));
   return {
     name: `EKS cluster ${address.name}`,
     server,
@@ -45,10 +41,6 @@ export async function connectToEks(cluster: EksCluster, deadline: Deadline): Pro
     accessDelayMs: ACCESS_DELAY_MS,
     remedies: remedies(address.name, principal),
   };
-}
-
-function explainSetUp(error: Error): never {
-  throw setUpFailure(error) ?? error;
 }
 
 function roleSession(roleArn: string, region: string | undefined, deadline: Deadline): Renewing<Credentials> {
@@ -73,7 +65,7 @@ function givenServer({ Endpoint, CertificateAuthority }: EksCluster): ApiServer 
 
 /** Asked for each event, because a cluster's certificate authority can rotate. */
 async function describe(
-  client: EKSClient,
+  eks: Eks,
   address: EksAddress,
   principal: string,
   deadline: Deadline,
@@ -85,7 +77,7 @@ async function describe(
     whenDenied: `Allow eks:DescribeCluster on it for ${principal}, or give Cluster.Endpoint and Cluster.CertificateAuthority.`,
   };
   const { cluster = {} } = await callAws(call, deadline, (options) =>
-    client.send(new DescribeClusterCommand({ name: address.name }), options),
+    eks.describeCluster(address.name, options),
   ).catch((error: unknown) => {
     if (!(error instanceof AwsFailure) || error.code !== 'ResourceNotFoundException') throw error;
     throw new ClusterGone(`${subject} does not exist in ${address.region}`, {
