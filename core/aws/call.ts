@@ -1,10 +1,13 @@
 import { Failure, type FailureDetails } from '../contract/failure';
+import { PROVIDER_VARIABLES } from '../contract/provider';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { NetworkFailure } from '../net/http';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
 import type { SendOptions } from './client';
 
 const SERVER_FAULT_RETRY_MS = 30_000;
+/** AWS gives no bound for how long a new policy takes to hold. It is usually seconds. */
+const IAM_DELAY_SECONDS = 60;
 const THROTTLED = /Throttl|TooManyRequests|RequestLimitExceeded|SlowDown/;
 const DENIED = /^(AccessDenied|NotAuthorized|Unauthorized)/;
 const BAD_CREDENTIALS =
@@ -18,6 +21,8 @@ export interface AwsCall {
   readonly vpcEndpoint?: string;
   /** Replaces the advice to allow `action` to our own identity. */
   readonly whenDenied?: string;
+  /** The caller can do without, so a denial is final at once. */
+  readonly optional?: boolean;
 }
 
 /** AWS answered, and said no. */
@@ -40,6 +45,14 @@ interface SdkError extends Error {
 export function ownIdentity(): string {
   const name = process.env.AWS_LAMBDA_FUNCTION_NAME;
   return name ? `the execution role of Lambda function ${name}` : 'the AWS identity in use';
+}
+
+/** How long a denial may still turn into a yes. In Lambda, the stack may have made the policy just before the event. */
+export function iamDelayMs(): number {
+  const given = process.env[PROVIDER_VARIABLES.iamDelaySeconds];
+  if (!given) return process.env.AWS_LAMBDA_FUNCTION_NAME ? 1000 * IAM_DELAY_SECONDS : 0;
+  if (/^\d+$/.test(given)) return 1000 * Number(given);
+  throw new Failure(`${PROVIDER_VARIABLES.iamDelaySeconds} is "${given}", not a whole number of seconds`);
 }
 
 /** Makes one SDK call, repeats it while its fault may pass, and words its errors. */
@@ -91,5 +104,8 @@ function refusal(call: AwsCall, subject: string, error: SdkError): AwsFailure {
     });
   }
   if (!DENIED.test(name)) return failure();
-  return failure({ remedy: call.whenDenied ?? `Allow ${call.action} on it for ${ownIdentity()}.` });
+  return failure({
+    remedy: call.whenDenied ?? `Allow ${call.action} on it for ${ownIdentity()}.`,
+    retryForMs: call.optional ? 0 : iamDelayMs(),
+  });
 }

@@ -1,5 +1,7 @@
+import { Failure } from '../contract/failure';
+import { PROVIDER_ACTIONS } from '../contract/provider';
 import type { Deadline } from '../net/deadline';
-import { callAws } from './call';
+import { callAws, iamDelayMs, ownIdentity } from './call';
 import { awsClient } from './client';
 
 const PRIVATE_REGISTRY = /^\d{12}\.dkr[.-]ecr(?:-fips)?\.([a-z0-9-]+)\.(amazonaws\.(com(\.cn)?|eu)|on\.aws)$/;
@@ -11,6 +13,13 @@ export async function ecrLogin(host: string, deadline: Deadline): Promise<string
     ? await privateToken(region, deadline)
     : host === 'public.ecr.aws' && (await publicToken(deadline));
   return token ? atob(token) : undefined;
+}
+
+/** A login says nothing of its rights, so IAM's refusal of a repository shows only in what the puller reports. */
+export function ecrDenial(host: string, cause: string): Failure | undefined {
+  if (!PRIVATE_REGISTRY.test(host) || !/\b403\b/.test(cause)) return undefined;
+  const remedy = `Allow ${PROVIDER_ACTIONS.ecrPull.join(', ')} on the repository for ${ownIdentity()}.`;
+  return new Failure(cause, { remedy, retryForMs: iamDelayMs() });
 }
 
 async function privateToken(region: string, deadline: Deadline): Promise<string | undefined> {
@@ -26,7 +35,8 @@ async function privateToken(region: string, deadline: Deadline): Promise<string 
 async function publicToken(deadline: Deadline): Promise<string | undefined> {
   if (/^(cn|us-gov|us-iso|eu-iso|eusc)/.test(process.env.AWS_REGION ?? '')) return undefined;
   const { ECRPUBLICClient, GetAuthorizationTokenCommand } = await import('./sdk/ecr-public');
-  const answer = await callAws({ action: 'ecr-public:GetAuthorizationToken', resource: '*' }, deadline, (options) =>
+  const call = { action: 'ecr-public:GetAuthorizationToken', resource: '*', optional: true };
+  const answer = await callAws(call, deadline, (options) =>
     awsClient(ECRPUBLICClient, { region: 'us-east-1' }).send(new GetAuthorizationTokenCommand({}), options),
   ).catch(() => undefined);
   return answer?.authorizationData?.authorizationToken;

@@ -31,7 +31,9 @@ export async function connectToEks(cluster: EksCluster, deadline: Deadline): Pro
   const { server, ca } =
     givenServer(cluster) ?? (await retry(deadline, () => describe(eks, { ...address, region }, principal, deadline)));
 
-  const token = renewing(async () => mintToken({ clusterName: address.name, region, credentials: await eks.credentials() }));
+  const token = renewing(async () =>
+    mintToken({ clusterName: address.name, region, credentials: await eks.credentials() }),
+  );
   return {
     name: `EKS cluster ${address.name}`,
     server,
@@ -64,26 +66,21 @@ function givenServer({ Endpoint, CertificateAuthority }: EksCluster): ApiServer 
 }
 
 /** Asked for each event, because a cluster's certificate authority can rotate. */
-async function describe(
-  eks: Eks,
-  address: EksAddress,
-  principal: string,
-  deadline: Deadline,
-): Promise<ApiServer> {
+async function describe(eks: Eks, address: EksAddress, principal: string, deadline: Deadline): Promise<ApiServer> {
   const subject = `EKS cluster ${address.name}`;
   const call = {
     action: 'eks:DescribeCluster',
     resource: `cluster ${address.name} in ${address.region}`,
     whenDenied: `Allow eks:DescribeCluster on it for ${principal}, or give Cluster.Endpoint and Cluster.CertificateAuthority.`,
   };
-  const { cluster = {} } = await callAws(call, deadline, (options) =>
-    eks.describeCluster(address.name, options),
-  ).catch((error: unknown) => {
-    if (!(error instanceof AwsFailure) || error.code !== 'ResourceNotFoundException') throw error;
-    throw new ClusterGone(`${subject} does not exist in ${address.region}`, {
-      remedy: 'Check its name and region. A cluster in another account needs Cluster.RoleArn.',
-    });
-  });
+  const { cluster = {} } = await callAws(call, deadline, (options) => eks.describeCluster(address.name, options)).catch(
+    (error: unknown) => {
+      if (!(error instanceof AwsFailure) || error.code !== 'ResourceNotFoundException') throw error;
+      throw new ClusterGone(`${subject} does not exist in ${address.region}`, {
+        remedy: 'Check its name and region. A cluster in another account needs Cluster.RoleArn.',
+      });
+    },
+  );
 
   // DescribeCluster takes only a name, so it finds a namesake in the caller's own account.
   const account = parseArn(cluster.arn ?? '')?.account;

@@ -15,6 +15,7 @@ export const PROVIDER_FUNCTION = {
 export const PROVIDER_VARIABLES = {
   clusterName: 'CLUSTER_NAME',
   stateNamespace: 'STATE_NAMESPACE',
+  iamDelaySeconds: 'IAM_DELAY_SECONDS',
   helmBinary: 'HELM_BINARY',
   helmMirror: 'HELM_MIRROR',
   proxy: 'HTTPS_PROXY',

@@ -2,7 +2,7 @@ import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unescape } from 'node:querystring';
 import { describeUrl, download } from '../aws/download';
-import { ecrLogin } from '../aws/ecr';
+import { ecrDenial, ecrLogin } from '../aws/ecr';
 import { about, Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { readValues } from '../engine/apply/render';
@@ -51,14 +51,19 @@ async function fromRegistry(helm: Helm, { chart, version }: Spec, given: string 
     const name = /^(registry-1\.)?docker\.io$/.test(host) ? 'https://index.docker.io/v1/' : host;
     await helm.writeFile('registry.json', { auths: { [name]: { auth: base64(login) } } });
   }
-  return pull(helm, chart, version);
+  return pull(helm, chart, version, (cause) => (!given && ecrDenial(host, cause)) || downloadFailure(cause));
 }
 
-async function pull(helm: Helm, reference: string, version: string | undefined): Promise<string> {
+async function pull(
+  helm: Helm,
+  reference: string,
+  version: string | undefined,
+  failure = downloadFailure,
+): Promise<string> {
   const folder = join(helm.folder, 'pulled');
   await mkdir(folder, { recursive: true });
   const command = ['pull', `--destination=${folder}`, `--version=${version ?? ''}`];
-  await retry(helm.session.deadline, () => helm.run(command, [reference], { failure: downloadFailure }));
+  await retry(helm.session.deadline, () => helm.run(command, [reference], { failure }));
   return join(folder, ...(await readdir(folder)));
 }
 

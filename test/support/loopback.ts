@@ -88,6 +88,7 @@ export async function serveAws(answer: (request: Received) => AwsAnswer) {
     AWS_PROFILE: undefined,
     AWS_EC2_METADATA_DISABLED: 'true',
     AWS_LAMBDA_FUNCTION_NAME: 'provider',
+    IAM_DELAY_SECONDS: '0',
   });
   return server;
 }

@@ -10,6 +10,8 @@ export interface Role {
   policies?: PolicyDocument[];
   /** The roles that may assume this one. Without a list, any may. */
   trusts?: string[];
+  /** As with policies that are seconds old: the role's first so many requests for each action are denied. */
+  lag?: number;
 }
 
 export type { Session };
@@ -73,8 +75,10 @@ export class Iam {
   }
 
   authorize(caller: Session, action: string, resource: string): void {
-    const { policies } = this.roles.get(caller.roleArn) ?? { policies: [] };
-    const verdict = policies ? evaluate(policies, action, resource) : 'Allow';
+    const { policies, lag } = this.roles.get(caller.roleArn) ?? { policies: [] };
+    const isEarly =
+      lag && this.calls.filter((one) => one.principal === caller.roleArn && one.action === action).length < lag;
+    const verdict = isEarly ? 'Silent' : policies ? evaluate(policies, action, resource) : 'Allow';
     this.calls.push({ principal: caller.roleArn, action, resource, allowed: verdict === 'Allow' });
     if (verdict === 'Deny')
       throw denied(caller, action, resource, ' with an explicit deny in an identity-based policy');

@@ -150,6 +150,8 @@ export class LocalFunction {
       AWS_LAMBDA_LOG_STREAM_NAME: 'local',
       AWS_ENDPOINT_URL: endpointUrl,
       AWS_EC2_METADATA_DISABLED: 'true',
+      // The local IAM applies a policy at once, so a denial is not worth the function's minute of retries.
+      IAM_DELAY_SECONDS: '0',
       ...credentialsEnv(session),
       ...this.options.env,
     };

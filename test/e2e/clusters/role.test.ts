@@ -62,3 +62,29 @@ test("the template's role grants exactly the calls that a stack with every featu
   // Lambda itself writes the log, and stacks are granted by a pattern, for the events of a rollback.
   expect(unused.map(({ action }) => action)).toEqual([...PROVIDER_ACTIONS.logs, ...PROVIDER_ACTIONS.describeStacks]);
 });
+
+test('policies that are slow to hold fail no call', async () => {
+  const { iam, secrets, parameters, s3 } = world.cloud;
+  const fn = world.function({ env: { IAM_DELAY_SECONDS: '' } });
+  const deployer = iam.createRole('new-deployer');
+  const remote = world.addCluster('new-remote');
+  remote.grant(deployer.arn);
+  for (const role of [deployer, iam.roles.get(fn.options.roleArn)]) role.lag = 2;
+  parameters.put('/new', 'hidden');
+  const login = configMap('login', { a: '{{secret:Password}}', b: '{{secret:Token}}' });
+
+  const outcome = await world.resource('Fresh', { function: fn }).create({
+    Cluster: { Name: remote.name, RoleArn: deployer.arn },
+    Namespace: await world.namespace(),
+    Secrets: { Password: { SecretId: secrets.put('new', 'hidden too') }, Token: { Parameter: '/new' } },
+    Objects: [{ name: 'login', source: s3.put('manifests', 'new.json', JSON.stringify(login)) }],
+  });
+  expect(outcome).toSucceed();
+  expect([...new Set(iam.calls.filter(({ allowed }) => !allowed).map(({ action }) => action))].sort()).toEqual([
+    'eks:DescribeCluster',
+    's3:GetObject',
+    'secretsmanager:GetSecretValue',
+    'ssm:GetParameter',
+    'sts:AssumeRole',
+  ]);
+});

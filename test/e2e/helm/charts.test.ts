@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
 import { chartFolder, helmResource, notesOf } from '../../support/charts';
 import { useWorld } from '../../support/world';
 
@@ -23,7 +24,7 @@ const publish = (repository, version = '1.0.0') =>
   world.cloud.charts.publish(chartFolder('notes'), repository, version);
 const allowing = (...Action) =>
   world.function({
-    env: world.cloud.charts.env,
+    env: { ...world.cloud.charts.env },
     policies: [{ Statement: [{ Effect: 'Allow', Action: ['eks:DescribeCluster', ...Action], Resource: '*' }] }],
   });
 
@@ -77,6 +78,18 @@ describe('a chart comes from', () => {
     const puller = allowing('ecr:GetAuthorizationToken', 'ecr:BatchGetImage', 'ecr:GetDownloadUrlForLayer');
     expect(await install(chart, { function: puller })).toMatchObject({ status: 'SUCCESS', version: '1.0.0' });
     expect(await install(chart, { function: allowing() })).toFailWith('Allow ecr:GetAuthorizationToken');
+  });
+
+  test('ECR, by a range of versions, with the actions that a provider is given and a policy that is slow to hold', async () => {
+    const registry = `oci://${world.cloud.account.id}.dkr.ecr.eu-west-1.amazonaws.com/ranges`;
+    await publish(registry, '2.1.3');
+    const chart = { Chart: `${registry}/notes`, Version: '^2.1.0' };
+    const puller = allowing(...PROVIDER_ACTIONS.ecrLogin, ...PROVIDER_ACTIONS.ecrPull);
+    puller.options.env.IAM_DELAY_SECONDS = '';
+    world.cloud.iam.roles.get(puller.options.roleArn).lag = 1;
+    expect(await install(chart, { function: puller })).toMatchObject({ status: 'SUCCESS', version: '2.1.3' });
+    const refused = await install(chart, { function: allowing(...PROVIDER_ACTIONS.ecrLogin) });
+    expect(refused).toFailWith('ecr:ListImages on the repository');
   });
 
   test('ECR Public, logged in where the role may, and anonymously otherwise', async () => {

@@ -12,7 +12,11 @@ const credentials = async () => ({ accessKeyId: 'AKIAROLE', secretAccessKey: 'ke
 /** In Lambda or outside it, where the SDK's client always makes the call. */
 async function describeIn(inLambda, region, env = {}, { status = 200, headers = {}, body = '{}' } = {}) {
   setEnv({
-    ...Object.fromEntries(Object.keys(process.env).filter((name) => name.startsWith('AWS_')).map((name) => [name])),
+    ...Object.fromEntries(
+      Object.keys(process.env)
+        .filter((name) => name.startsWith('AWS_'))
+        .map((name) => [name]),
+    ),
     AWS_LAMBDA_FUNCTION_NAME: inLambda ? 'provider' : undefined,
     AWS_ACCESS_KEY_ID: 'AKIAFUNCTION',
     AWS_SECRET_ACCESS_KEY: 'key',
@@ -22,7 +26,9 @@ async function describeIn(inLambda, region, env = {}, { status = 200, headers = 
   send.mockReset().mockResolvedValue({ status, headers, body: Buffer.from(body) });
   const eks = await eksIn({ region, credentials });
   const call = { action: 'eks:DescribeCluster', resource: 'prod', optional: true, whenDenied: 'Allow it.' };
-  const error = await callAws(call, Deadline.after(0), (options) => eks.describeCluster('prod', options)).catch((e) => e);
+  const error = await callAws(call, Deadline.after(0), (options) => eks.describeCluster('prod', options)).catch(
+    (e) => e,
+  );
   const [[request]] = send.mock.calls;
   return { url: request.url, bySdk: 'amz-sdk-invocation-id' in request.headers, message: error.message };
 }
