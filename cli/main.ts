@@ -108,7 +108,7 @@ define(
 define(
   'package <template>',
   "Validate, then make one uploadable file with the provider's code, local sources and local charts inside.",
-  [new Option('-o, --output <file>', 'where to write it (default: standard output)')],
+  [new Option('-o, --output <file>', 'where to write it, as JSON if it ends in .json (default: standard output)')],
   packageCommand,
 );
 

@@ -19,7 +19,7 @@ export async function packageCommand(template: string, options: Options): Promis
     printAside(`${count(errors.length, 'error')}. Nothing was written.`);
     return EXIT.found;
   }
-  const text = packaged(readTemplate(template));
+  const text = packaged(readTemplate(template), /\.json$/i.test(output ?? '') ? 'json' : undefined);
   if (output === undefined) process.stdout.write(text);
   else writeFileSync(output, text);
   printAside(`${output ?? 'The template'} has ${text.length} of the ${AWS_LIMITS.templateBytes} bytes allowed.`);

@@ -84,7 +84,7 @@ export class TypeCheck {
       const path = [...at, ...inner];
       const written = asWritten(this.evaluator, id, path);
       const arrives = field(result, ...inner);
-      const node = this.syntax.follow(written.path).at(-1)?.value;
+      const node = this.syntax.follow(this.evaluator.source.writtenPath(written.path)).at(-1)?.value;
       const isLiteral = typeof written.value === 'number' || typeof written.value === 'boolean';
       const isGuess = schemaless.has(displayPath(inner));
       const remedy = 'Write this part as YAML text, which keeps its types';

@@ -31,12 +31,12 @@ export class Input {
 
   constructor(location: string, options: Options) {
     const file = templateFile(location, options);
-    this.written = readTemplate(file);
-    this.uploaded = withLocalSources(expandProviders(this.written));
-    this.source = withAssets(this.uploaded);
     this.stack = stackOf(location, options);
     this.parameters = parseAssignments(options.parameter ?? []);
     this.values = parseAssignments(options.value ?? []);
+    this.written = readTemplate(file, { parameters: this.parameters, lookup: this.lookup });
+    this.uploaded = withLocalSources(expandProviders(this.written));
+    this.source = withAssets(this.uploaded);
     const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
     const stray = Object.keys(this.values).find(
       (name) => !/^(import|ssm|azs):/.test(name) && !Object.hasOwn(known, splitAttribute(name)[0]),
@@ -80,8 +80,8 @@ function templateFile(location: string, options: Options): string {
 
 function withLocalSources(source: TemplateSource): TemplateSource {
   const Resources = structuredClone(source.template.Resources);
-  for (const { path, url } of localSources(source)) {
-    (field(Resources, ...path.slice(1, -1)) as Mapping)[path.at(-1) as string] = url;
+  for (const { path, text } of localSources(source)) {
+    (field(Resources, ...path.slice(1, -1)) as Mapping)[path.at(-1) as string] = text;
   }
   return { ...source, template: { ...source.template, Resources } };
 }

@@ -3,7 +3,7 @@ import { bundlesIn } from '../../core/packaging/inline-code';
 import { packageTemplate } from '../../core/packaging/package';
 import type { TemplateSource } from '../../core/cloudformation/template/template';
 
-export function packaged(source: TemplateSource): string {
+export function packaged(source: TemplateSource, format?: 'json'): string {
   // This runs as dist/cli/index.js, beside the functions' bundles.
-  return packageTemplate(source, bundlesIn(dirname(__dirname)));
+  return packageTemplate(source, bundlesIn(dirname(__dirname)), format);
 }

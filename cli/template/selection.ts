@@ -15,6 +15,7 @@ import {
   type TemplateSource,
 } from '../../core/cloudformation/template/template';
 import { isEngineType, PROPERTY_SCHEMAS } from './resource-types';
+import { flagsFor } from './unknowns';
 
 /** The resources to run, each with those among them that it needs. A resource comes after all that it needs. */
 export type Selection = ReadonlyMap<string, readonly string[]>;
@@ -34,10 +35,13 @@ export function misspeltTypes(source: TemplateSource): TemplateProblem[] {
 
 /** A command works on one cluster, so a template for several must say which of them that stands for. */
 export function select(evaluator: Evaluator, clusterOf: readonly string[] = []): Selection {
-  const { file, template } = evaluator.source;
+  const { file, template, missing } = evaluator.source;
   // Such a resource would count as removed from the template, and its objects would be deleted.
   const misspelt = misspeltTypes(evaluator.source);
   if (misspelt.length > 0) throw new InvalidTemplate(misspelt);
+  if (missing.length > 0) {
+    throw new Failure(`${file} needs values for its transform`, { remedy: `Add ${flagsFor(missing, template)}` });
+  }
   if (!Object.values(template.Resources).some(({ Type }) => isEngineType(Type))) {
     throw new Failure(`${file} has no Custom::Kubernetes or Custom::HelmRelease resource.`);
   }

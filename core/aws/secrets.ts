@@ -11,7 +11,7 @@ export class SecretGone extends Failure {}
 /** Reads a value from Secrets Manager or Parameter Store. No error holds any part of it. */
 export async function readSecret(reference: SecretReference, deadline: Deadline): Promise<string> {
   if ('Parameter' in reference) return readParameter(reference.Parameter, deadline);
-  const value = await readSecretValue(reference.SecretId, deadline);
+  const value = await readSecretValue(reference, deadline);
   return reference.JsonKey === undefined ? value : pick(value, reference.JsonKey, `Secret ${reference.SecretId}`);
 }
 
@@ -24,12 +24,16 @@ async function readParameter(name: string, deadline: Deadline): Promise<string> 
   return Parameter?.Value ?? '';
 }
 
-async function readSecretValue(id: string, deadline: Deadline): Promise<string> {
+async function readSecretValue(
+  { SecretId: id, VersionId, VersionStage }: Extract<SecretReference, { SecretId: string }>,
+  deadline: Deadline,
+): Promise<string> {
+  const version = [VersionId, VersionStage].filter(Boolean).join(' as ');
   const { GetSecretValueCommand, SecretsManagerClient } = await import('./sdk/secrets-manager');
   const client = awsClient(SecretsManagerClient, { region: parseArn(id)?.region });
   const secret = await callAws(reading('secretsmanager:GetSecretValue', `secret ${id}`), deadline, (options) =>
-    client.send(new GetSecretValueCommand({ SecretId: id }), options),
-  ).catch((error: unknown) => rethrow(error, `Secret ${id}`));
+    client.send(new GetSecretValueCommand({ SecretId: id, VersionId, VersionStage }), options),
+  ).catch((error: unknown) => rethrow(error, `Secret ${id}`, version));
   try {
     return (
       secret.SecretString ?? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(secret.SecretBinary)
@@ -46,10 +50,10 @@ function reading(action: string, resource: string): AwsCall {
   return { action, resource, whenDenied };
 }
 
-function rethrow(error: unknown, subject: string): never {
+function rethrow(error: unknown, subject: string, version?: string): never {
   if (!(error instanceof AwsFailure)) throw error;
   if (/^(ResourceNotFoundException|Parameter(Version)?NotFound)$/.test(error.code)) {
-    throw new SecretGone(`${subject} does not exist`, {
+    throw new SecretGone(`${subject} does not exist${version ? `, or has no version ${version}` : ''}`, {
       remedy: 'Check its name. One in another region or account needs its full ARN.',
     });
   }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import type { Deadline } from '../net/deadline';
+import { decodeText } from '../objects/decode-text';
 import { gunzip } from '../objects/gunzip';
 import { describeUrl, download } from './download';
 
@@ -15,11 +16,7 @@ export async function readSource(url: string, sha256: string | undefined, deadli
       remedy: 'If the file was meant to change, update sha256.',
     });
   }
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(plain);
-  } catch {
-    throw new Failure(`${subject} is not UTF-8 text`, { remedy: 'Save it as UTF-8 YAML or JSON, plain or gzip.' });
-  }
+  return decodeText(plain, subject);
 }
 
 function checksum(bytes: Buffer): string {

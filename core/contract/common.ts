@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { imageMirror } from './image-mirror';
 import { fields, flag, mappingOr, named, text } from './schema';
 
 const eksCluster = v.pipe(
@@ -24,7 +25,12 @@ export const cluster = mappingOr(
   text,
 );
 
-const secretsManagerReference = fields({ SecretId: text, JsonKey: v.optional(text) });
+const secretsManagerReference = fields({
+  SecretId: text,
+  JsonKey: v.optional(text),
+  VersionId: v.optional(text),
+  VersionStage: v.optional(text),
+});
 const parameterReference = fields({ Parameter: text });
 
 export const secretReference = v.lazy((value) =>
@@ -53,6 +59,7 @@ export const commonProperties = {
   Secrets: v.optional(named(secretReference), {}),
   Parameters: v.optional(named(v.string('must be text')), {}),
   Reconcile: v.optional(flag, false),
+  ImageMirror: v.optional(imageMirror),
 };
 
 export type ClusterReference = v.InferOutput<typeof cluster>;

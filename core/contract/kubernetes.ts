@@ -44,6 +44,7 @@ export const kubernetesProperties = fields({
   ...commonProperties,
   Objects: list(entry),
   Prune: v.optional(choice(['OnCommit', 'Immediate', 'Never']), 'OnCommit'),
+  RestartOnChange: v.optional(flag, false),
 });
 
 export type KubernetesProperties = v.InferOutput<typeof kubernetesProperties>;

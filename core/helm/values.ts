@@ -1,10 +1,9 @@
-import { about, Failure } from '../contract/failure';
+import { about } from '../contract/failure';
 import type { HelmProperties } from '../contract/helm';
-import { isMapping, type Mapping } from '../contract/schema';
-import { mergeHelmValues } from '../objects/helm-values';
+import { type Mapping } from '../contract/schema';
+import { mergeHelmValues, parseHelmValues } from '../objects/helm-values';
 import { guessTypes } from '../objects/retype';
 import { checkNesting } from '../objects/tree';
-import { parseYamlDocuments } from '../objects/yaml';
 
 export interface MergedValues {
   readonly values: Mapping;
@@ -17,7 +16,7 @@ export function mergeValues(given: HelmProperties['Values']): MergedValues {
   const guessed: string[] = [];
   const layers = [given ?? []].flat().flatMap((layer, index) => {
     try {
-      if (typeof layer === 'string') return parseYamlDocuments(layer).map(requireMapping);
+      if (typeof layer === 'string') return parseHelmValues(layer);
       checkNesting(layer);
       const typed = guessTypes(layer);
       guessed.push(...typed.guessed);
@@ -27,9 +26,4 @@ export function mergeValues(given: HelmProperties['Values']): MergedValues {
     }
   });
   return { values: mergeHelmValues(layers), guessed };
-}
-
-function requireMapping(document: unknown): Mapping {
-  if (isMapping(document)) return document;
-  throw new Failure('is not a YAML mapping', { remedy: 'Write it as you would a values.yaml file.' });
 }

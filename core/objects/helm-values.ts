@@ -1,4 +1,16 @@
+import { Failure } from '../contract/failure';
 import { isMapping, type Mapping } from '../contract/schema';
+import { parseYamlDocuments } from './yaml';
+
+/** The layers in the text of a values file: one for each document. */
+export function parseHelmValues(text: string): Mapping[] {
+  return parseYamlDocuments(text).map((document) => {
+    if (isMapping(document)) return document;
+    throw new Failure('is not a YAML mapping', {
+      remedy: 'Write it as you would a values.yaml file. The path of such a file works once the template is packaged.',
+    });
+  });
+}
 
 /** As Helm combines values files: later ones win, and only mappings merge. A null stays, to remove a chart's default. */
 export function mergeHelmValues(layers: readonly Mapping[]): Mapping {

@@ -1,44 +1,53 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import { ARCHIVE_NAME, chartArchive } from './chart-archive';
-import { stableGzip } from './stable-gzip';
-import { about, Failure, messageOf } from '../contract/failure';
-import { HELM_RESOURCE_TYPE } from '../contract/helm';
-import { KUBERNETES_RESOURCE_TYPE } from '../contract/kubernetes';
-import { LIMITS } from '../contract/limits';
-import type { KubeObject } from '../objects/object';
-import { parseManifest } from '../objects/parse';
-import { gunzip } from '../objects/gunzip';
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { type Found, items, member, writtenProperty } from '../cloudformation/template/branches';
 import { invalidAt, type Path, type TemplateSource } from '../cloudformation/template/template';
+import { about, messageOf } from '../contract/failure';
+import { HELM_RESOURCE_TYPE } from '../contract/helm';
+import { KUBERNETES_RESOURCE_TYPE } from '../contract/kubernetes';
+import { decodeText } from '../objects/decode-text';
+import { parseHelmValues } from '../objects/helm-values';
+import { ARCHIVE_NAME, chartArchive } from './chart-archive';
+import { manifestAt } from './manifests';
+import { stableGzip } from './stable-gzip';
 
 export interface LocalSource {
-  /** Where the `source` or `Chart` is written. */
+  /** Where the path is in the template. */
   readonly path: Path;
-  readonly url: string;
+  /** What takes its place: a `data:` URL, or the text of a values file. */
+  readonly text: string;
 }
 
-/** Each `source` and `Chart` that is a file or folder, relative to the template, with its content as a `data:` URL. */
+/** Each `source`, `Chart` and layer of `Values` that is a file or folder, relative to the template, with its content. */
 export function localSources(source: TemplateSource): LocalSource[] {
-  const inline = ({ path, value }: Found, compress: (location: string) => Buffer): LocalSource => {
-    try {
-      const bytes = compress(resolve(dirname(source.file), String(value)));
-      return { path, url: `data:application/gzip;base64,${bytes.toString('base64')}` };
-    } catch (error) {
-      throw invalidAt(source, path, `cannot be packaged: ${messageOf(error)}`);
-    }
+  const inline = (found: readonly Found[], read: (location: string) => string): LocalSource[] => {
+    // A loop may name one folder many times, and building it takes a while.
+    const texts = new Map<unknown, string>();
+    return found.map(({ path, value }) => {
+      try {
+        if (!texts.has(value)) texts.set(value, read(resolve(dirname(source.file), String(value))));
+        return { path, text: texts.get(value) as string };
+      } catch (error) {
+        throw invalidAt(source, path, `cannot be packaged: ${messageOf(error)}`);
+      }
+    });
   };
+  const ofReleases = (key: string): Found[] => writtenProperty(source, (type) => type === HELM_RESOURCE_TYPE, key);
   const manifests = writtenProperty(source, (type) => type === KUBERNETES_RESOURCE_TYPE, 'Objects')
     .flatMap(items)
     .flatMap((entry) => member(entry, 'source'))
     .filter(({ value }) => isPath(value));
   // A bare name is a chart in a repository, even if a folder has that name.
-  const charts = writtenProperty(source, (type) => type === HELM_RESOURCE_TYPE, 'Chart').filter(
+  const charts = ofReleases('Chart').filter(
     ({ value }) => isPath(value) && (/^[./]/.test(value) || ARCHIVE_NAME.test(value)),
   );
+  const valuesFiles = ofReleases('Values')
+    .flatMap((values) => [values, ...items(values)])
+    .filter(({ value }) => isValuesFile(value));
   return [
-    ...manifests.map((found) => inline(found, compressedManifest)),
-    ...charts.map((found) => inline(found, (location) => chartArchive(location, 'Chart'))),
+    ...inline(manifests, (location) => dataUrl(stableGzip(manifestAt(location)))),
+    ...inline(charts, (location) => dataUrl(chartArchive(location, 'Chart'))),
+    ...inline(valuesFiles, valuesAt),
   ];
 }
 
@@ -46,34 +55,22 @@ function isPath(value: unknown): value is string {
   return typeof value === 'string' && !/^([a-z][a-z0-9+.-]+:|\{\{resolve:)/i.test(value);
 }
 
-/** A file keeps its bytes, so that its `sha256` holds. A folder becomes one list of its files' objects. */
-function compressedManifest(location: string): Buffer {
-  return stableGzip(statSync(location).isDirectory() ? readFolder(location) : readManifest(location).bytes);
+/** No such text is a YAML mapping or a comment. */
+function isValuesFile(value: unknown): boolean {
+  return isPath(value) && /^\.{0,2}[\\/]|\.(ya?ml|json)$/i.test(value) && !/^\s*[#{]|:(\s|$)|\n/.test(value);
 }
 
-function readFolder(folder: string): Buffer {
-  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((name) => /\.(ya?ml|json)(\.gz)?$/i.test(name) && !/(^|[\\/])\./.test(name))
-    .sort();
-  if (names.length === 0) throw new Failure(`${folder} holds no .yaml, .yml or .json file.`);
-  const objects = names.flatMap((name) => readManifest(join(folder, name)).objects);
-  const list = Buffer.from(JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }));
-  checkSize(folder, list.length);
-  return list;
+function dataUrl(gzip: Buffer): string {
+  return `data:application/gzip;base64,${gzip.toString('base64')}`;
 }
 
-/** Parses the file, so that a mistake shows here with the file's name instead of in a failed stack. */
-function readManifest(file: string): { bytes: Buffer; objects: KubeObject[] } {
-  checkSize(file, statSync(file).size);
+/** Parsed here, so that a mistake shows with the template's line instead of in a failed stack. */
+function valuesAt(file: string): string {
+  const text = decodeText(readFileSync(file), file).replaceAll('\r\n', '\n');
   try {
-    const bytes = /\.gz$/i.test(file) ? gunzip(readFileSync(file), file, LIMITS.manifestBytes) : readFileSync(file);
-    return { bytes, objects: parseManifest(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) };
+    parseHelmValues(text);
   } catch (error) {
     throw about(file, error);
   }
-}
-
-function checkSize(subject: string, bytes: number): void {
-  if (bytes <= LIMITS.manifestBytes) return;
-  throw new Failure(`${subject} holds ${bytes} bytes, over the limit of ${LIMITS.manifestBytes}.`);
+  return text;
 }

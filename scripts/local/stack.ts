@@ -3,6 +3,7 @@ import type { ResourceHandler, ResourceRequest, ResourceResponse } from '../../c
 import { Stack } from '../../core/cloudformation/stack/stack';
 import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
 import { splitAttribute } from '../../core/cloudformation/template/intrinsics';
+import { transformedFor } from '../../core/cloudformation/template/read';
 import { isCustomResource, own } from '../../core/cloudformation/template/template';
 import { toolPath } from '../tools/tools';
 import { partitionOf } from './aws/account';
@@ -54,6 +55,7 @@ export function createLocalStack(cloud: LocalCloud, options: LocalStackOptions):
     name,
     handler,
     lookup,
+    transform: transformedFor,
     onEvent,
     state: emptyState(cloud.cloudFormation.stackId(name)),
   });

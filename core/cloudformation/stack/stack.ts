@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Failure, messageOf } from '../../contract/failure';
-import type { Lookup } from '../template/evaluate';
+import type { EvaluatorOptions, Lookup } from '../template/evaluate';
 import { maskParameters, type ParameterValues } from '../template/parameters';
 import { isCustomResource, own, type TemplateSource } from '../template/template';
 import { Deployment, isUpToDate, wasCreated } from './deployment';
@@ -27,6 +27,8 @@ export interface StackOptions {
   readonly onEvent?: (event: StackEvent) => void;
   /** A saved state to carry on from, or `emptyState(id)` to choose the stack's id. */
   readonly state?: StackState;
+  /** Runs a template's transform with each deployment's values, unless the caller has done that. */
+  readonly transform?: (source: TemplateSource, given: EvaluatorOptions) => TemplateSource;
 }
 
 export interface RollbackOptions {
@@ -79,7 +81,9 @@ export class Stack {
     if (NOT_UPDATABLE.test(state.status)) {
       throw new Failure(`Stack ${this.options.name} is in ${state.status} state and cannot be updated.`);
     }
-    const deployment = new Deployment(source, options.parameters ?? {}, state, (name) => this.lookup(name));
+    const given = { parameters: options.parameters ?? {}, lookup: (name: string) => this.lookup(name) };
+    const transformed = this.options.transform?.(source, given) ?? source;
+    const deployment = new Deployment(transformed, given.parameters, state, given.lookup);
     const isUpdate = state.status === 'CREATE_COMPLETE' || state.status.startsWith('UPDATE_');
     const action = isUpdate ? 'UPDATE' : 'CREATE';
     this.failures = [];

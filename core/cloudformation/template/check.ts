@@ -1,6 +1,6 @@
 import { PURE_FUNCTIONS } from './functions';
 import { edgesOf, findCycle, type Graph, referencesOfResource, resourceGraph } from './graph';
-import { PSEUDO_PARAMETERS } from './intrinsics';
+import { LANGUAGE_EXTENSIONS, LOOP_PREFIX, PSEUDO_PARAMETERS } from './intrinsics';
 import { suggest } from './parameters';
 import { type Reference, referencesIn } from './references';
 import { problemAt, type Template, type TemplateProblem, type TemplateSource } from './template';
@@ -9,6 +9,8 @@ const FUNCTIONS = [
   ...Object.keys(PURE_FUNCTIONS),
   ...['Ref', 'Condition', 'Fn::FindInMap', 'Fn::GetAtt', 'Fn::GetAZs', 'Fn::If', 'Fn::ImportValue', 'Fn::Sub'],
 ];
+
+const EXTENSIONS = ['Fn::Length', 'Fn::ToJsonString'];
 
 /** All unknown names and a cycle, in every branch of every condition. Needs no parameter values. */
 export function checkTemplate(source: TemplateSource): TemplateProblem[] {
@@ -23,7 +25,7 @@ export function checkTemplate(source: TemplateSource): TemplateProblem[] {
 }
 
 function unknownReferences(source: TemplateSource): TemplateProblem[] {
-  const { Parameters, Resources, Conditions } = source.template;
+  const { Parameters, Resources, Conditions, Transform } = source.template;
   const names = (list: readonly string[]): object => Object.fromEntries(list.map((name) => [name, true]));
   const parameters = { ...Parameters, ...names(PSEUDO_PARAMETERS) };
   const known: Record<Reference['kind'], [string, object]> = {
@@ -33,6 +35,9 @@ function unknownReferences(source: TemplateSource): TemplateProblem[] {
     function: ['a supported function', names(FUNCTIONS)],
   };
   return allReferences(source.template).flatMap(({ kind, name, path }) => {
+    if (kind === 'function' && !Transform && (EXTENSIONS.includes(name) || name.startsWith(LOOP_PREFIX))) {
+      return problemAt(source, path, `uses ${name}, which needs "Transform: ${LANGUAGE_EXTENSIONS}"`);
+    }
     const [noun, valid] = known[kind];
     if (!Object.hasOwn(valid, name))
       return problemAt(source, path, `uses ${name}, which is not ${noun}${suggest(name, valid)}`);

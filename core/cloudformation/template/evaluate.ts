@@ -122,7 +122,7 @@ export class Evaluator {
       case 'Condition':
         return this.condition(asText(value));
       case 'Fn::FindInMap':
-        return this.findInMap(asList(value, 3).map(asText));
+        return this.findInMap(asList(value));
       case 'Fn::GetAtt':
         return this.attribute([value].flat().map(asText).join('.'));
       case 'Fn::GetAZs':
@@ -174,12 +174,18 @@ export class Evaluator {
     return typeof zones === 'string' ? zones.split(',') : zones;
   }
 
-  private findInMap(keys: string[]): unknown {
-    return keys.reduce<unknown>((level, key) => {
+  /** The transform adds a fourth argument, `{DefaultValue}`. */
+  private findInMap(operands: unknown[]): unknown {
+    const { Mappings, Transform } = this.source.template;
+    const [fallback] = Transform && operands.length === 4 ? operands.slice(3) : [];
+    let level: unknown = Mappings;
+    for (const key of asList(isMapping(fallback) ? operands.slice(0, 3) : operands, 3).map(asText)) {
       const entries = isMapping(level) ? level : {};
-      if (!Object.hasOwn(entries, key)) throw new Failure(`finds no ${key} in Mappings${suggest(key, entries)}`);
-      return entries[key];
-    }, this.source.template.Mappings);
+      if (Object.hasOwn(entries, key)) level = entries[key];
+      else if (isMapping(fallback)) return fallback.DefaultValue;
+      else throw new Failure(`finds no ${key} in Mappings${suggest(key, entries)}`);
+    }
+    return level;
   }
 
   /** CloudFormation resolves these itself. It passes the other dynamic references to a custom resource as they are. */

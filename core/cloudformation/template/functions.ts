@@ -28,6 +28,17 @@ export const PURE_FUNCTIONS: Readonly<Record<string, PureFunction>> = {
     if (items instanceof Unknown) return new Unknown(items.names);
     return concatenate(asList(items).map(asTextOrUnknown), asText(separator));
   },
+  'Fn::Length': (argument) =>
+    argument instanceof Unknown
+      ? new Unknown(argument.names)
+      : asList(argument).filter((item) => item !== undefined).length,
+  'Fn::ToJsonString': (argument) => {
+    if (argument instanceof Unknown) return new Unknown(argument.names);
+    if (typeof argument !== 'object') throw new Failure('needs a mapping or a list');
+    const json = JSON.stringify(Array.isArray(argument) ? argument.filter((item) => item !== undefined) : argument);
+    const names = unknownNames(argument);
+    return names.length > 0 ? new Unknown(names, json) : json;
+  },
   'Fn::Select': (argument) => {
     const [index, items] = asList(argument, 2);
     if (index instanceof Unknown || items instanceof Unknown) return new Unknown(unknownNames(argument));

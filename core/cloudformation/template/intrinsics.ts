@@ -38,3 +38,7 @@ export const PSEUDO_PARAMETERS: readonly string[] = [
   'AWS::StackName',
   'AWS::URLSuffix',
 ];
+
+/** The one transform that is understood here. */
+export const LANGUAGE_EXTENSIONS = 'AWS::LanguageExtensions';
+export const LOOP_PREFIX = 'Fn::ForEach::';

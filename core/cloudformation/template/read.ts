@@ -1,33 +1,72 @@
 import { readFileSync } from 'node:fs';
+import type { GenericSchema, InferOutput } from 'valibot';
 import { Failure, messageOf } from '../../contract/failure';
 import { AWS_LIMITS } from '../../contract/limits';
-import { InvalidProperties, parse } from '../../contract/schema';
+import { InvalidProperties, isMapping, parse } from '../../contract/schema';
+import { decodeText } from '../../objects/decode-text';
+import type { EvaluatorOptions } from './evaluate';
+import { Expansion } from './language-extensions';
 import { parseSyntax } from './syntax';
-import { InvalidTemplate, problemAt, type TemplateSource, templateSchema } from './template';
+import {
+  InvalidTemplate,
+  type Location,
+  type Path,
+  problemAt,
+  settingsSchema,
+  type TemplateSource,
+  templateSchema,
+} from './template';
 import { toValues } from './values';
 
-export function readTemplate(file: string): TemplateSource {
-  return parseTemplate(readText(file), file);
+export function readTemplate(file: string, given?: EvaluatorOptions): TemplateSource {
+  return parseTemplate(decodeText(readBytes(file), file), file, given);
 }
 
-function readText(file: string): string {
+function readBytes(file: string): Buffer {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return readFileSync(file);
   } catch (error) {
-    throw new Failure(`${file} cannot be read as UTF-8 text: ${messageOf(error)}`);
+    throw new Failure(`${file} cannot be read: ${messageOf(error)}`);
   }
 }
 
-/** Reads YAML or JSON and checks its shape. What its functions refer to is checked by `checkTemplate`. */
-export function parseTemplate(written: string, file = 'template'): TemplateSource {
+/**
+ * Reads YAML or JSON and checks its shape. What its functions refer to is checked by `checkTemplate`.
+ * `given` is for the transform: a loop may run over a parameter.
+ */
+export function parseTemplate(written: string, file = 'template', given: EvaluatorOptions = {}): TemplateSource {
   checkTemplateSize(written, file);
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const syntax = parseSyntax(text, file);
+  const data = toValues(syntax);
+  const plain = { file, text, missing: [], locate: syntax.locate, writtenPath: (path: Path) => path };
+  if (!isMapping(data) || data.Transform === undefined) {
+    return { ...plain, template: checked(templateSchema, data, plain) };
+  }
+
+  const settings = { ...checked(settingsSchema, data, plain), Conditions: {}, Resources: {}, Outputs: {} };
+  const expansion = new Expansion(data, { ...plain, template: settings }, given);
+  const writtenPath = (path: Path): Path => expansion.writtenPath(path);
+  const locate = (path: Path): Location => syntax.locate(writtenPath(path));
+  const template = checked(templateSchema, expansion.data, { locate });
+  return { file, text, template, missing: [...expansion.missing], locate, writtenPath };
+}
+
+/** The template as its transform leaves it for one deployment. */
+export function transformedFor(source: TemplateSource, given: EvaluatorOptions): TemplateSource {
+  return source.template.Transform ? parseTemplate(source.text, source.file, given) : source;
+}
+
+function checked<T extends GenericSchema>(
+  schema: T,
+  data: unknown,
+  source: Pick<TemplateSource, 'locate'>,
+): InferOutput<T> {
   try {
-    return { file, text, template: parse(templateSchema, toValues(syntax)), locate: syntax.locate };
+    return parse(schema, data);
   } catch (error) {
     if (!(error instanceof InvalidProperties)) throw error;
-    throw new InvalidTemplate(error.problems.map(({ path, message }) => problemAt(syntax, path, message)));
+    throw new InvalidTemplate(error.problems.map(({ path, message }) => problemAt(source, path, message)));
   }
 }
 

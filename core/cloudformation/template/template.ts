@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { Failure } from '../../contract/failure';
 import { choice, fields, flag, list, mapping, text } from '../../contract/schema';
+import { LANGUAGE_EXTENSIONS, LOOP_PREFIX } from './intrinsics';
 
 /** Set by CloudFormation. */
 export const TEMPLATE_LIMITS = { resources: 500, entriesPerSection: 200, parameterValueBytes: 4096 } as const;
@@ -13,7 +14,14 @@ function section<T extends v.GenericSchema>(
   entry: T,
   limit: number = TEMPLATE_LIMITS.entriesPerSection,
 ): v.GenericSchema<Record<string, unknown>, Record<string, v.InferOutput<T>>> {
-  const name = v.pipe(v.string(), v.regex(/^[A-Za-z0-9]{1,255}$/, 'is not a valid name: use only letters and digits'));
+  const name = v.pipe(
+    v.string(),
+    v.regex(/^[A-Za-z0-9]{1,255}$/, ({ input }) =>
+      input.startsWith(LOOP_PREFIX)
+        ? `needs "Transform: ${LANGUAGE_EXTENSIONS}"`
+        : 'is not a valid name: use only letters and digits',
+    ),
+  );
   return v.pipe(mapping, v.maxEntries(limit, `may have at most ${limit} entries`), v.record(name, entry));
 }
 
@@ -54,10 +62,15 @@ const output = fields({
   Export: v.optional(fields({ Name: v.unknown() })),
 });
 
+const transform = v.custom<unknown>(
+  (names) => [names].flat().join() === LANGUAGE_EXTENSIONS,
+  `is not supported, except for ${LANGUAGE_EXTENSIONS}: only CloudFormation itself can run the others`,
+);
+
 export const templateSchema = fields({
   AWSTemplateFormatVersion: v.optional(choice(['2010-09-09'])),
   Description: v.optional(scalar),
-  Transform: v.optional(v.never('is not supported: only CloudFormation itself can run a transform')),
+  Transform: v.optional(transform),
   Metadata: anything,
   Rules: anything,
   Parameters: v.optional(section(parameter), {}),
@@ -65,6 +78,13 @@ export const templateSchema = fields({
   Conditions: v.optional(section(v.unknown(), Infinity), {}),
   Resources: v.pipe(section(resource, TEMPLATE_LIMITS.resources), v.minEntries(1, 'needs at least one resource')),
   Outputs: v.optional(section(output), {}),
+});
+
+/** What a transform needs before it can run. */
+export const settingsSchema = v.object({
+  Transform: transform,
+  Parameters: v.optional(section(parameter), {}),
+  Mappings: v.optional(section(mapping), {}),
 });
 
 export type Template = v.InferOutput<typeof templateSchema>;
@@ -83,8 +103,12 @@ export interface Location {
 export interface TemplateSource {
   readonly file: string;
   readonly text: string;
-  /** Short tags are in their long form here: `!Ref A` is `{ Ref: 'A' }`. */
+  /** Short tags are in their long form here: `!Ref A` is `{ Ref: 'A' }`. Loops are unrolled. */
   readonly template: Template;
+  /** What the transform needed and was not given. It made up a value, so such a template can only be checked. */
+  readonly missing: readonly string[];
+  /** The same path in the text, where a loop adds steps. */
+  writtenPath(path: Path): Path;
   /** Where `path` is written, or its nearest ancestor that is. */
   locate(path: Path): Location;
 }

@@ -17,11 +17,11 @@ test.concurrent('every command has help, and a mistake gives one line without a 
     });
   }
   app.template({ App: { Properties: { Objects: [] } } }, { Parameters: { Stage: { Type: 'String' } } });
-  app.write('utf16.yaml', Buffer.from('\ufeffResources: {}', 'utf16le'));
+  app.write('latin1.yaml', Buffer.from('Description: café', 'latin1'));
   for (const [args, cause] of [
     [['plan', 'absent.yaml'], 'absent.yaml does not exist'],
     [['graph', '.'], 'not one that cdk synth wrote'],
-    [['validate', 'utf16.yaml'], 'cannot be read as UTF-8'],
+    [['validate', 'latin1.yaml'], 'is not UTF-8 text'],
     [['apply', app.file, '--parameter', 'Stag=dev'], 'Did you mean Stage?'],
     [['package', app.file, '-o', app.file], 'is the template itself'],
     [['drift'], 'Give a template or --stack-name'],

@@ -86,3 +86,10 @@ test('an unreachable service names its VPC endpoint', async () => {
     /^ssm:GetParameter .* Could not connect .* VPC endpoint for ssm\.$/,
   );
 });
+
+test('a version is asked for, and named if it is missing', async () => {
+  const aws = await serveAws(() => ({ error: 'ResourceNotFoundException' }));
+  const reference = { SecretId: 'db', VersionId: 'v-1', VersionStage: 'AWSPREVIOUS' };
+  await expect(read(reference)).rejects.toThrow('Secret db does not exist, or has no version v-1 as AWSPREVIOUS.');
+  expect(JSON.parse(aws.requests[0].body)).toEqual(reference);
+});

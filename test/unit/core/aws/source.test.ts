@@ -25,6 +25,8 @@ describe('content', () => {
     ['escapes', 'data:,a:%20%C3%A9'],
     ['plain text', 'data:,a: é'],
     ['a byte order mark', dataUrl('\ufeffa: é')],
+    ['UTF-16 LE', dataUrl(Buffer.from('\ufeffa: é', 'utf16le'))],
+    ['UTF-16 BE', dataUrl(Buffer.from('\ufeffa: é', 'utf16le').swap16())],
     ['gzip', dataUrl(gzipSync('a: é'))],
   ])('%s', async (_, url) => expect(await read(url)).toBe('a: é'));
 
@@ -38,7 +40,7 @@ describe('content', () => {
   test.each([
     ['is larger than the limit', dataUrl(gzipSync(Buffer.alloc(LIMITS.manifestBytes + 1)))],
     ['is damaged gzip', dataUrl(gzipSync('a: 1').subarray(0, 14))],
-    ['is not UTF-8 text', dataUrl(Buffer.from('\ufeffa: 1', 'utf16le'))],
+    ['is not UTF-8 text', dataUrl(Buffer.from('a: é', 'latin1'))],
     ['is not valid base64', 'data:;base64,a: 1'],
     ['has no comma', 'data:abc'],
     ['is not a valid s3://, https:// or data: URL', 'http://127.0.0.1/a'],

@@ -1,12 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { list } from 'tar';
 import { stringify } from 'yaml';
+import { toolPath } from '../../../../scripts/tools/tools';
 import { PROVIDER_ACTIONS, PROVIDER_FUNCTION } from '../../../../core/contract/provider';
 import { parseManifest } from '../../../../core/objects/parse';
 import { toAscii } from '../../../../core/packaging/edits';
@@ -31,8 +32,8 @@ function write(files) {
   return folder;
 }
 
-const pack = (text, files = {}) =>
-  packageTemplate(readTemplate(join(write({ ...files, 't.yaml': text }), 't.yaml')), () => code);
+const pack = (text, files = {}, format?) =>
+  packageTemplate(readTemplate(join(write({ ...files, 't.yaml': text }), 't.yaml')), () => code, format);
 
 const readable = `# Kept at the top.
 Parameters:
@@ -86,6 +87,18 @@ describe('the provider', () => {
   test('is packaged in JSON as in YAML', () => {
     const packaged = pack(JSON.stringify(parseTemplate(readable).template, null, 2));
     expect(JSON.parse(packaged)).toEqual(parseTemplate(pack(readable)).template);
+  });
+
+  test('is written as JSON on request, with the same meaning', () => {
+    const text = `Description: caf\u00e9\n${readable}`;
+    const json = pack(text, {}, 'json');
+    expect(json).toMatch(/^[\n -~]*$/);
+    expect(JSON.parse(json).Outputs.Role.Value).toEqual({ 'Fn::GetAtt': ['ProviderRole', 'Arn'] });
+    const meaning = (packaged) => {
+      const one = new Evaluator(parseTemplate(packaged));
+      return [one.source.template.Description, one.outputs(), [...one.graph().keys()].map((id) => one.properties(id))];
+    };
+    expect(meaning(json)).toEqual(meaning(pack(text)));
   });
 
   test('has a fixed name, the shared settings and a visible checksum', () => {
@@ -177,6 +190,67 @@ describe('local sources', () => {
     expect(objects.map(({ metadata }) => metadata.name)).toEqual(['a', 'b', 'c']);
   });
 
+  test('UTF-16 is read like UTF-8', () => {
+    const files = { 'k8s/a.yaml': Buffer.from(`\uFEFF${configMap('a')}\r\n`, 'utf16le') };
+    expect(parseManifest(unpack(sourceOf(pack(withSource('k8s'), files))))).toEqual(parseManifest(configMap('a')));
+  });
+
+  describe('with Kustomize', () => {
+    const files = {
+      'k8s/base/kustomization.yaml': 'resources: [a.yaml]',
+      'k8s/base/a.yaml': configMap('a'),
+      'k8s/prod/kustomization.yaml': '{resources: [../base], namePrefix: prod-}',
+      'k8s/broken/kustomization.yaml': 'resources: [absent.yaml]',
+      'flux/kustomization.yaml': 'apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: f}',
+    };
+    const namesIn = (path) =>
+      parseManifest(unpack(sourceOf(pack(withSource(path), files)))).map(({ metadata }) => metadata.name);
+    const { PATH } = process.env;
+    const kubectl = toolPath('kubectl');
+    beforeEach(() => symlinkSync(kubectl, join((process.env.PATH = write({})), 'kubectl')));
+    afterAll(() => (process.env.PATH = PATH));
+
+    test.each([
+      ['k8s/prod', 'prod-a'],
+      ['k8s/prod/kustomization.yaml', 'prod-a'],
+      ['flux', 'f'],
+    ])('%s gives %s', (path, name) => expect(namesIn(path)).toEqual([name]));
+
+    test.each([
+      ['k8s/broken', /kubectl could not build .*broken: .*absent\.yaml/],
+      ['k8s', /base is for Kustomize\. Name the one folder/],
+    ])('%s is refused', (path, message) => expect(() => namesIn(path)).toThrow(message));
+
+    test('says what to install', () => {
+      process.env.PATH = write({});
+      expect(() => namesIn('k8s/prod')).toThrow('neither kustomize nor kubectl is on PATH');
+    });
+  });
+
+  describe('in a loop', () => {
+    const looped = (source) => `Transform: AWS::LanguageExtensions
+Resources:
+  Fn::ForEach::Tenants:
+    - Tenant
+    - [a, b]
+    - App\${Tenant}:
+        Type: Custom::Kubernetes
+        Properties: {Objects: [{name: a, source: ${source}}]}
+`;
+    const files = { 'a.yaml': configMap('a'), 'b.yaml': configMap('b') };
+
+    test('the file goes in once, and the loop stays', () => {
+      const packaged = pack(looped('a.yaml'), files);
+      const url = parseTemplate(packaged).template.Resources.Appb.Properties.Objects[0].source;
+      expect(unpack(url)).toBe(configMap('a'));
+      expect(packaged).toBe(looped(JSON.stringify(url)));
+    });
+
+    test('a path that differs by round is refused', () => {
+      expect(() => pack(looped("!Sub '${Tenant}.yaml'"), files)).toThrow(/t\.yaml:8:\d+: .*Write the path out/);
+    });
+  });
+
   test.each([
     [{}, /t\.yaml:26:11: .*source cannot be packaged: .*no such file/],
     [{ 'k8s/notes.txt': '' }, /holds no \.yaml/],
@@ -215,6 +289,26 @@ describe('local charts', () => {
   test('a folder that is no chart is refused at its line', () => {
     expect(() => chartOf('./', files)).toThrow(/t\.yaml:5:7: .*Chart cannot be packaged: .*Chart\.yaml does not exist/);
   });
+});
+
+describe('values files', () => {
+  const valuesOf = (Values, files = {}) => {
+    const text = `Resources:\n  App:\n    Type: Custom::HelmRelease\n    Properties:\n      Values: ${Values}\n`;
+    return parseTemplate(pack(text, files)).template.Resources.App.Properties.Values;
+  };
+  const text = 'tag: "1.10" # caf\u00e9\nproxy: null\n';
+  const files = { 'prod.yaml': `\uFEFF${text.replaceAll('\n', '\r\n')}`, 'empty.yml': '', 'list.yaml': '- a' };
+
+  test.each([
+    ['./prod.yaml', text],
+    ['[prod.yaml, {replicas: 3}, empty.yml]', [text, { replicas: 3 }, '']],
+    ["['file: prod.yaml', '# prod.yaml']", ['file: prod.yaml', '# prod.yaml']],
+  ])('%s', (written, expected) => expect(valuesOf(written, files)).toEqual(expected));
+
+  test.each([
+    ['[./absent.yaml]', /t\.yaml:5:16: .*Values\[0\] cannot be packaged: .*no such file/],
+    ['list.yaml', /list\.yaml: is not a YAML mapping/],
+  ])('%s is refused', (written, message) => expect(() => valuesOf(written, files)).toThrow(message));
 });
 
 test('escaping to ASCII keeps every value, in any style of YAML and in JSON', () => {

@@ -36,7 +36,7 @@ test.each([
   ['[1', /t\.yaml:\d+:\d+: The template is not valid YAML/],
   ['1\n---\nMore: 1', /:6:1: .*a second one starts here/],
   ['1\n    DependOn: B', /:6:5: Resources\.A\.DependOn .*Did you mean DependsOn\?/],
-  ['1\nTransform: AWS::LanguageExtensions', /:6:1: Transform is not supported/],
+  ['1\nTransform: AWS::Serverless-2016-10-31', /:6:1: Transform is not supported/],
 ])('refuses %j', (written, message) => {
   expect(() => read(written)).toThrow(message);
 });
