@@ -5,6 +5,7 @@ import { formatPhysicalId } from '../core/engine/claims/physical-id';
 import { orderOf, type Request } from '../core/engine/request';
 import { keyOf } from '../core/engine/rules/succession';
 import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
+import { Report } from '../core/engine/wait/report';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
@@ -22,6 +23,7 @@ export async function handleResourceEvent(
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
   const redactor = new Redactor();
+  const report = new Report();
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const options: SessionOptions = {
     drivers,
@@ -29,13 +31,26 @@ export async function handleResourceEvent(
     graceMs: schedule.graceMs,
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
+    report,
+    withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
     log: jsonLog({ resource, request }, redactor),
   };
   options.log({ action: event.Continuation ? 'continued' : 'received', type, stack });
 
   const outcome = await outcomeOf(event, context, schedule, options, carryOut);
   if (!outcome) return;
-  const footer = context.logGroupName ? `Logs: ${context.logGroupName}` : '';
+  const hasReport = outcome.status === 'FAILED' && !report.isEmpty;
+  if (hasReport)
+    options.log({
+      action: 'report',
+      stack,
+      why: outcome.reason,
+      report: report.lines((text) => redactor.redact(text)),
+    });
+  const footer = [
+    ...(hasReport ? [`For the full report, search the logs for: report "${request}".`] : []),
+    ...(context.logGroupName ? [`Logs: ${context.logGroupName}`] : []),
+  ].join(' ');
   options.log({ action: 'answering', status: outcome.status, why: outcome.reason });
   await reply(event.ResponseURL, responseBody(event, outcome, footer), new Deadline(schedule.replyBy));
 }

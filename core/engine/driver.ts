@@ -4,6 +4,7 @@ import type { KubeObject } from '../objects/object';
 import type { readiness } from '../objects/readiness';
 import type { Action } from './change';
 import type { Claim, Item } from './claims/claim';
+import type { Unfinished } from './wait/report';
 
 /** All that differs between kinds of item. The engine knows a plain object and a Helm release only through this. */
 export interface Driver {
@@ -45,7 +46,7 @@ export interface Written {
 }
 
 /** The verdict, and the state of the object that it rests on. */
-export type Observation = ReturnType<typeof readiness> & { readonly object?: KubeObject };
+export type Observation = ReturnType<typeof readiness> & Omit<Unfinished, 'address'>;
 
 /** How one object differs from what a claim last applied. */
 export interface Drift {

@@ -14,6 +14,7 @@ import type { Redactor } from '../objects/redact';
 import type { Action, Change } from './change';
 import { ClaimStore } from './claims/store';
 import type { Driver } from './driver';
+import type { Report } from './wait/report';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 
@@ -29,6 +30,9 @@ export interface SessionOptions {
   /** Learns every secret that the engine reads. */
   readonly redactor: Redactor;
   readonly log: Log;
+  /** Collects what was found out about the objects that did not become ready. */
+  readonly report?: Report;
+  readonly withoutContainerLogs?: boolean;
   /** Supplies the values of `Secrets` in place of AWS. */
   readonly readSecret?: (name: string, reference: SecretReference, deadline: Deadline) => Promise<string>;
 }

@@ -32,7 +32,12 @@ export async function observeRelease(session: Session, item: Item, live: KubeObj
   const worst = unready.find(([, { state }]) => state === 'failed') ?? unready.find(showsPods) ?? unready[0];
   if (!worst) return { state: 'ready', message: 'ready', object: live };
   const [{ address }, observation] = worst;
-  return { ...observation, message: `${displayName(address)}: ${observation.message}` };
+  const others = unready.filter((one) => one !== worst).map(([member, seen]) => ({ address: member.address, ...seen }));
+  return {
+    ...observation,
+    message: `${displayName(address)}: ${observation.message}`,
+    members: { all: () => membersOf(session, live), unready: others },
+  };
 }
 
 /** A workload's pods tell more of the cause than the volume or load balancer that waits for them. */

@@ -51,6 +51,10 @@ async function cleanUp(session: Session, address: Address, since: number): Promi
   );
   const [hook] = await objectsIn(session, stuck?.manifest, address.namespace as string);
   if (!hook) return undefined;
+  const { manifest, hooks = [] } = storedIn(live).record;
+  const manifests = [manifest, ...hooks.map((one) => one.manifest)];
+  const own = await Promise.all(manifests.map((text) => objectsIn(session, text, address.namespace as string)));
   const object = await session.objects.read(addressOf(hook));
-  return { name: displayName(addressOf(hook)), why: object ? await diagnose(session, object) : '' };
+  const unfinished = { address: addressOf(hook), message: 'this hook did not succeed', object };
+  return { name: displayName(addressOf(hook)), why: await diagnose(session, unfinished, own.flat()) };
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ResourceOptions } from './resource';
 import type { World } from './world';
@@ -27,4 +27,14 @@ export async function statuses(world: World, namespace: string, name: string): P
 export async function notesOf(world: World, namespace: string, name: string) {
   const map = await world.kube.get('v1', 'ConfigMap', namespace, name);
   return map && { uid: map.metadata.uid, ...map.data, values: JSON.parse(map.data.values) };
+}
+
+/** A `Chart` whose templates are these objects, or these texts. */
+export function chartOf(world: World, ...templates) {
+  const folder = mkdtempSync(join(world.cloud.folder, 'chart-'));
+  mkdirSync(join(folder, 'templates'));
+  writeFileSync(join(folder, 'Chart.yaml'), 'apiVersion: v2\nname: made\nversion: 1.0.0\n');
+  const documents = templates.map((one) => (typeof one === 'string' ? one : JSON.stringify(one, null, 1)));
+  writeFileSync(join(folder, 'templates/all.yaml'), documents.join('\n---\n'));
+  return inlineChart(world, folder);
 }

@@ -8,8 +8,9 @@ import { inRanks, stageOf } from '../../objects/order';
 import { findPlaceholders } from '../../objects/placeholders';
 import { type Claim, type Item, needsOf } from '../claims/claim';
 import type { Session } from '../session';
-import { explain, type Unfinished } from '../wait/explain';
+import { explain } from '../wait/explain';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
+import type { Unfinished } from '../wait/report';
 import { setPatch } from './patch';
 import { producerOf, providersAmong } from './references';
 import { render, type Values } from './render';
@@ -67,7 +68,9 @@ export class Rollout {
       }
     } catch (error) {
       if (!(error instanceof OutOfTime) || this.waiting.size === 0) throw error;
-      throw new OutOfTime(await explain(this.session, [...this.waiting.values()], this.input.claim.startedAt));
+      throw new OutOfTime(
+        await explain(this.session, [...this.waiting.values()], this.items, { since: this.input.claim.startedAt }),
+      );
     }
   }
 
@@ -178,15 +181,16 @@ export class Rollout {
       const operatorsAt = this.dependedOn.has(item.entry) ? 0 : this.operatorsAt;
       const { address } = item;
       const driver = await this.session.driverOf(address);
-      const { state, message, object } = await driver.observe(item, live, operatorsAt);
-      if (state === 'failed') failed.push({ address, message, object });
-      if (state === 'waiting') this.track(item, { address, message, object });
+      const { state, ...seen } = await driver.observe(item, live, operatorsAt);
+      if (state === 'failed') failed.push({ address, ...seen });
+      if (state === 'waiting') this.track(item, { address, ...seen });
       if (state !== 'ready') return;
       item.ready = true;
       this.track(item, undefined);
       if (groupKind(address) === CRD) this.session.discovery.forgetAll();
     });
-    if (failed.length > 0) throw new Failure(await explain(this.session, failed));
+    if (failed.length > 0)
+      throw new Failure(await explain(this.session, failed, this.items, { also: [...this.waiting.values()] }));
   }
 
   /** Notes what something waits for, or that it no longer does, and logs each change. */

@@ -1,23 +1,39 @@
 import { field, type KubeObject } from '../../objects/object';
 import { podTrouble } from '../../objects/readiness';
 import type { Session } from '../session';
+import { LOGS_MS } from './container-logs';
+import { lastWordsOf, type Saved, savedFor } from './last-words';
+import { byLatest, podsOf, selectedBy } from './pods';
+import { clipped, type ContainerLog, type Evidence, type Unfinished } from './report';
 
-interface Selector {
-  matchLabels?: Record<string, string>;
-  matchExpressions?: { key: string; operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist'; values?: string[] }[];
+const QUOTED_LINES = 5;
+const QUOTED_CHARACTERS = 500;
+
+/** Why an object is not ready, from its pods, their logs and its events. `own` are the objects of its resource. */
+export async function diagnose(session: Session, unfinished: Unfinished, own: readonly KubeObject[]): Promise<string> {
+  const { report } = session.options;
+  report?.add(unfinished);
+  const saved = savedFor(session, unfinished);
+  const object = unfinished.object ?? saved?.object;
+  if (!object) return '';
+  const evidence = await gather(session, object, own, saved);
+  report?.add(unfinished, evidence);
+  return summarize(evidence);
 }
 
-/** Why an object is not ready, from its pods and warning events. The rollback will destroy both. */
-export async function diagnose(session: Session, object: KubeObject): Promise<string> {
+async function gather(
+  session: Session,
+  object: KubeObject,
+  own: readonly KubeObject[],
+  saved?: Saved,
+): Promise<Evidence> {
   const { namespace } = object.metadata;
-  const labelSelector = selectorOf(object);
-  const related = async (apiVersion: string, kind: string): Promise<KubeObject[]> =>
-    labelSelector ? session.objects.list({ apiVersion, kind }, { namespace, labelSelector }) : [];
-  const [pods, replicaSets, events] = await Promise.all([
-    object.kind === 'Pod' ? [object] : related('v1', 'Pod'),
-    object.kind === 'Deployment' ? related('apps/v1', 'ReplicaSet') : [],
+  const [current, replicaSets, events] = await Promise.all([
+    podsOf(session, object),
+    object.kind === 'Deployment' ? selectedBy(session, object, 'apps/v1', 'ReplicaSet') : [],
     session.objects.list({ apiVersion: 'v1', kind: 'Event' }, { namespace, fieldSelector: 'type=Warning' }),
   ]);
+  const { pods, logs } = await lastWordsOf(session.within(LOGS_MS), troubledFirst(current), own, saved);
 
   const uids = new Set([object, ...pods, ...replicaSets].map(({ metadata }) => metadata.uid));
   const volumes = pods.flatMap((pod) => field<unknown[]>(pod, 'spec', 'volumes') ?? []);
@@ -27,29 +43,33 @@ export async function diagnose(session: Session, object: KubeObject): Promise<st
     return uids.has(uid) || (kind === 'PersistentVolumeClaim' && claims.has(name));
   };
   const latestFirst = events.filter(concernsUs).sort(byLatest((event) => event.lastTimestamp ?? event.eventTime));
-  const oneOfEachReason = new Map(latestFirst.reverse().map(({ reason, message }) => [reason, message]));
-  const warnings = [...oneOfEachReason].slice(-3).map(([reason, message]) => `${reason}: ${message}`);
+  return { pods, logs, warnings: latestFirst.reverse() };
+}
 
-  const trouble = pods
-    .sort(byLatest((pod) => pod.metadata.creationTimestamp))
-    .map(podTrouble)
-    .find(Boolean);
-  const sentences = [trouble?.cause, trouble?.remedy, warnings.length > 0 && `Warnings: ${warnings.join('; ')}`];
+function troubledFirst(pods: readonly KubeObject[]): KubeObject[] {
+  return [...new Set([...pods.filter(podTrouble), ...pods])];
+}
+
+function summarize({ pods, logs, warnings }: Evidence): string {
+  const oneOfEachReason = new Map(warnings.map(({ reason, message }) => [reason, message]));
+  const latest = [...oneOfEachReason].slice(-3).map(([reason, message]) => `${reason}: ${message}`);
+  const trouble = pods.map(podTrouble).find(Boolean);
+  const log = logs.find(({ pod }) => !trouble || pod === pods[0]?.metadata.name);
+  const sentences = [
+    trouble?.cause,
+    trouble?.remedy,
+    log && quote(log),
+    latest.length > 0 && `Warnings: ${latest.join('; ')}`,
+  ];
   return sentences
     .filter((sentence) => typeof sentence === 'string')
     .map((sentence) => sentence.replace(/\.?$/, '.'))
     .join(' ');
 }
 
-function byLatest(time: (object: KubeObject) => unknown): (a: KubeObject, b: KubeObject) => number {
-  return (a, b) => String(time(b)).localeCompare(String(time(a)));
-}
-
-export function selectorOf(object: KubeObject): string {
-  const { matchLabels = {}, matchExpressions = [] } = field<Selector>(object, 'spec', 'selector') ?? {};
-  const expressions = matchExpressions.map(({ key, operator, values = [] }) => {
-    if (operator === 'In' || operator === 'NotIn') return `${key} ${operator.toLowerCase()} (${values.join(',')})`;
-    return operator === 'Exists' ? key : `!${key}`;
-  });
-  return [...Object.entries(matchLabels).map(([key, value]) => `${key}=${value}`), ...expressions].join(',');
+function quote({ container, lines, problem }: ContainerLog): string {
+  if (lines.length === 0) return `The log of ${container} ${problem ?? 'is empty'}`;
+  const last = lines.slice(-QUOTED_LINES).map((line) => clipped(line.trim(), QUOTED_CHARACTERS));
+  while (last.length > 1 && last.join(' | ').length > QUOTED_CHARACTERS) last.shift();
+  return `The log of ${container} ends: "${last.join(' | ')}"`;
 }

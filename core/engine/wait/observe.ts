@@ -1,9 +1,14 @@
 import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
+import { mayLagBehind } from '../../objects/readiness/freshness';
+import { NOT_SEEN } from '../../objects/readiness/verdict';
+import { wellKnown } from '../../objects/readiness/well-known';
 import type { Item } from '../claims/claim';
 import type { Observation } from '../driver';
 import type { Session } from '../session';
+import { losesItsPods, saveLastWords } from './last-words';
+import { awaitsSteadyPods } from './steady';
 import { replaceStuckPods } from './stuck-pods';
 
 type Verdict = ReturnType<typeof readiness>;
@@ -30,6 +35,7 @@ export async function observe(
   item.resourceVersion = live.metadata.resourceVersion;
   const verdict = await judge(session, item, live, operatorsAt);
   if (verdict.state === 'waiting' && item.mode === 'Apply') await replaceStuckPods(session, live);
+  if (verdict.state === 'waiting' && losesItsPods(live)) await saveLastWords(session, live);
   return { ...verdict, object: live };
 }
 
@@ -43,7 +49,9 @@ async function judge(session: Session, item: Item, live: KubeObject, operatorsAt
   if (isEarly && !isBuiltIn(live.apiVersion) && !live.status && (await session.discovery.find(live))?.hasStatus) {
     return { state: 'waiting', message: 'has no status yet' };
   }
-  return verdict;
+  if (verdict.state !== 'ready') return verdict;
+  if (isEarly && wellKnown(live) && mayLagBehind(live)) return NOT_SEEN;
+  return (await awaitsSteadyPods(session, item, live)) ?? verdict;
 }
 
 /** Such a volume claim binds only once a pod uses it, and the pod may be waiting for the claim. */

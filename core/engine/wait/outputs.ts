@@ -6,8 +6,8 @@ import { Redactor } from '../../objects/redact';
 import type { Values } from '../apply/render';
 import type { Item, Output } from '../claims/claim';
 import type { Session } from '../session';
-import type { Unfinished } from './explain';
 import { lastStateOf } from './observe';
+import type { Unfinished } from './report';
 
 /** An output, and its place in the rollout. */
 export interface Reading {

@@ -1,8 +1,8 @@
 import { addressOf, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, count, holds } from '../../objects/readiness/verdict';
-import { selectorOf } from './diagnose';
 import type { Session } from '../session';
+import { podsOf } from './pods';
 
 /**
  * A StatefulSet waits for a broken pod to become ready before it replaces it, even once its template is put right.
@@ -10,17 +10,11 @@ import type { Session } from '../session';
  */
 export async function replaceStuckPods(session: Session, live: KubeObject): Promise<void> {
   if (!isRollingStatefulSet(live)) return;
-  const { namespace, uid } = live.metadata;
   const { currentRevision, updateRevision } = live.status as Record<string, string>;
-  const pods = await session.objects.list(
-    { apiVersion: 'v1', kind: 'Pod' },
-    { namespace, labelSelector: selectorOf(live) },
-  );
-  for (const pod of pods) {
-    const { labels, ownerReferences, deletionTimestamp } = pod.metadata;
+  for (const pod of await podsOf(session, live)) {
+    const { labels, deletionTimestamp } = pod.metadata;
     const revision = labels?.['controller-revision-hash'];
-    const isOurs = ownerReferences?.some((owner) => field(owner, 'uid') === uid);
-    if (!isOurs || deletionTimestamp || revision === updateRevision || holds(conditionOf(pod, 'Ready'))) continue;
+    if (deletionTimestamp || revision === updateRevision || holds(conditionOf(pod, 'Ready'))) continue;
     // A running pod of the last good revision may be recovering its data.
     if (revision === currentRevision && field(pod, 'status', 'phase') !== 'Pending') continue;
     await session.objects.remove(pod);

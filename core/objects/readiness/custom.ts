@@ -1,9 +1,11 @@
-import { evaluateJsonPath } from '../jsonpath';
 import { field, type KubeObject } from '../object';
+import { byCondition, currentConditions, describe, disagreement, matches, stalled } from './conditions';
+import { predatesSpec } from './freshness';
+import { ownReason } from './json-path';
 import {
   because,
+  type Condition,
   conditionOf,
-  conditionsOf,
   failed,
   holds,
   isStale,
@@ -12,71 +14,54 @@ import {
   waiting,
   type Readiness,
 } from './verdict';
+import { wellKnown } from './well-known';
 
-export interface JsonPathWait {
-  readonly jsonPath: string;
-  readonly equals?: readonly string[];
-  readonly failsOn?: readonly string[];
-}
-
-/** The conditions by which kinds commonly say that they work. The first that an object has decides. */
+/** The conditions by which kinds commonly say that they work. The first that an object has must be true. */
 const SUMMARY_CONDITIONS = ['Ready', 'Available', 'Programmed', 'Healthy', 'Established', 'Accepted'];
 
-/** Where controllers without conditions explain a failure. */
-const REASON_FIELDS = ['failureReason', 'failureMessage', 'validationErrors', 'reason', 'message', 'error', 'errors'];
+const BAD_WHEN_FALSE = [...SUMMARY_CONDITIONS, 'Synced', 'Reconciled', 'ResolvedRefs', 'Valid', 'Succeeded'];
+const BAD_WHEN_TRUE = /^(NotReady|Unhealthy|Terminal|Invalid.*)$|^(?!Not?[A-Z]).*(Degraded|Failed|Failure|Error)$/;
 
+/** Where controllers without conditions put one word for the state, and the words that mean trouble. */
+const STATE_FIELDS = [['phase'], ['state'], ['health'], ['health', 'status']];
+const BAD_STATE = /^(failed|failure|error|degraded|invalid|unhealthy|notready|red)$/i;
+
+/** Judges a kind that Kubernetes has no rule for: by its project's row if there is one, and by what most kinds do. */
 export function byConventions(object: KubeObject): Readiness {
+  const row = wellKnown(object);
+  if (row?.paused?.(object)) return ready('its reconciliation is paused');
   if (isStale(object)) return NOT_SEEN;
-  const stalled = stalledVerdict(object);
-  if (stalled) return stalled;
-  const reconciling = conditionOf(object, 'Reconciling');
-  if (holds(reconciling)) return waiting(because('it is reconciling', reconciling));
-  const summary = SUMMARY_CONDITIONS.find((type) => conditionOf(object, type));
-  return summary ? byCondition(object, summary) : ready('it exists');
+  const conditions = currentConditions(object);
+  const among = (wanted: readonly string[] = []): Condition | undefined =>
+    conditions.find((condition) => wanted.some((one) => matches(condition, one)));
+
+  // A verdict on the failed update's spec must not fail its rollback.
+  const fatal = among(row?.failsOn);
+  if (fatal) return (predatesSpec(object, fatal) ? waiting : failed)(describe(fatal));
+  const stall = stalled(object);
+  if (stall) return stall;
+  const reconciling = among(['Reconciling']);
+  if (reconciling) return waiting(because('it is reconciling', reconciling));
+
+  const bad = among(row?.waitsOn) ?? conditions.find(isBad) ?? among(BAD_WHEN_FALSE.map((type) => `${type}=False`));
+  const trouble = disagreement(conditions) ?? (bad && describe(bad));
+  if (trouble) return waiting(trouble);
+  const summary = row?.needs ?? SUMMARY_CONDITIONS.find((type) => conditionOf(object, type));
+  const verdicts = [summary && byCondition(object, summary), row?.also?.(object), badState(object)];
+  const given = verdicts.filter((verdict) => typeof verdict === 'object');
+  return given.find(({ state }) => state !== 'ready') ?? given[0] ?? ready('it exists');
 }
 
-/** `Ready`, or `Degraded=False` as `kubectl wait` spells it. */
-export function byCondition(object: KubeObject, wanted: string): Readiness {
-  const [type = '', status = 'True'] = wanted.split('=');
-  const condition = conditionOf(object, type);
-  if (isStale(object) || isStale(object, condition ?? {})) return NOT_SEEN;
-  if (condition && String(condition.status).toLowerCase() === status.toLowerCase()) {
-    return ready(`condition ${type} is ${status}`);
+function isBad(condition: Condition): boolean {
+  return holds(condition) && BAD_WHEN_TRUE.test(condition.type);
+}
+
+function badState(object: KubeObject): Readiness | undefined {
+  for (const path of STATE_FIELDS) {
+    const state = field(object, 'status', ...path);
+    if (typeof state === 'string' && BAD_STATE.test(state)) {
+      return waiting(because(`its ${path[0]} is ${state}`, ownReason(object)));
+    }
   }
-  const seen = condition ? because(`condition ${type} is ${condition.status}`, condition) : undefined;
-  const others = conditionsOf(object).map((other) => other.type);
-  const absent = `it has no condition ${type}${others.length > 0 ? `, only ${others.join(', ')}` : ''}`;
-  return stalledVerdict(object) ?? waiting(seen ?? absent);
-}
-
-export function byJsonPath(object: KubeObject, { jsonPath, equals, failsOn }: JsonPathWait): Readiness {
-  if (isStale(object)) return NOT_SEEN;
-  const value = evaluateJsonPath(jsonPath, object);
-  if (value === undefined) return waiting(`${jsonPath} has no value`);
-  // Any path into a Secret could reach its data, if only through an annotation.
-  const isSecret = object.kind === 'Secret';
-  const seen = isSecret ? `${jsonPath} has a value` : `${jsonPath} is ${value}`;
-  if (failsOn?.includes(value))
-    return failed(isSecret ? `${seen} listed in failsOn` : because(seen, ownReason(object)));
-  if (!equals?.length || equals.includes(value)) return ready(seen);
-  return waiting(isSecret ? `${seen} not listed in equals` : `${seen}, not ${equals.join(' or ')}`);
-}
-
-function stalledVerdict(object: KubeObject): Readiness | undefined {
-  const stalled = conditionOf(object, 'Stalled');
-  return holds(stalled) && !isStale(object, stalled) ? failed(because('it has stalled', stalled)) : undefined;
-}
-
-function ownReason(object: KubeObject): { message: string } {
-  const fromFields = REASON_FIELDS.flatMap((name) =>
-    [field(object, 'status', name)].flat().map((value) => {
-      // Velero gives only a count.
-      if (typeof value === 'number') return value > 0 ? `${name}: ${value}` : undefined;
-      return typeof value === 'string' ? value : field(value, 'message');
-    }),
-  );
-  const fromConditions = conditionsOf(object)
-    .filter((condition) => holds(condition) === /Fail|Error|Stalled|Degraded/.test(condition.type))
-    .map((condition) => condition.message);
-  return { message: [...new Set([...fromFields, ...fromConditions])].filter(Boolean).join('; ') };
+  return undefined;
 }

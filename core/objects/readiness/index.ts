@@ -1,7 +1,9 @@
 import { CRD, groupKind, NAMESPACE } from '../identity';
 import type { KubeObject } from '../object';
-import { byCondition, byConventions, byJsonPath, type JsonPathWait } from './custom';
+import { byCondition } from './conditions';
+import { byConventions } from './custom';
 import { apiService, customResourceDefinition, loadBalancer, namespace, service, volumeClaim } from './infrastructure';
+import { byJsonPath, type JsonPathWait } from './json-path';
 import { waiting, type Readiness, type Rule } from './verdict';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads';
 

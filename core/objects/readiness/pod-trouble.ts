@@ -1,23 +1,10 @@
 import { field, type KubeObject } from '../object';
+import { type ContainerStatus, containersOf, crashOf, type State } from './containers';
 import { because, conditionOf, holds } from './verdict';
 
 export interface Trouble {
   readonly cause: string;
   readonly remedy: string;
-}
-
-interface State {
-  reason?: string;
-  message?: string;
-  exitCode?: number;
-}
-
-interface ContainerStatus {
-  name: string;
-  image?: string;
-  ready?: boolean;
-  state?: { waiting?: State; running?: object; terminated?: State };
-  lastState?: { terminated?: State };
 }
 
 /** The likeliest reason why a pod is not ready, if its status shows one. */
@@ -31,10 +18,9 @@ export function podTrouble(pod: KubeObject): Trouble | undefined {
       remedy: "Check the pod's resource requests, limits and deadline, and the health of its node.",
     };
   }
-  const statuses = (list: string): ContainerStatus[] => field<ContainerStatus[]>(pod, 'status', list) ?? [];
-  const containers = [...statuses('initContainerStatuses'), ...statuses('containerStatuses')];
+  const containers = containersOf(pod);
   const broken = containers.map((container) => cannotStart(container) ?? crashed(container)).find(Boolean);
-  return broken ?? statuses('containerStatuses').map(unready).find(Boolean);
+  return broken ?? containers.map(unready).find(Boolean);
 }
 
 function unscheduled(pod: KubeObject, message = ''): Trouble {
@@ -51,15 +37,18 @@ function unscheduled(pod: KubeObject, message = ''): Trouble {
   };
 }
 
-function cannotStart({ name, image, state }: ContainerStatus): Trouble | undefined {
-  const { reason = '', message = '' } = state?.waiting ?? {};
+function cannotStart(container: ContainerStatus): Trouble | undefined {
+  const { image, state, lastState } = container;
+  // A command that does not exist shows as an exit, though no program has run.
+  const neverRan = [state?.terminated, lastState?.terminated].find((exit) => exit?.reason === 'StartError');
+  const { reason = '', message = '' } = (!state?.running && neverRan) || state?.waiting || {};
   if (/Image|RegistryUnavailable/.test(reason)) {
     return { cause: because(`Image ${image} could not be pulled`, { message }), remedy: pullRemedy(reason + message) };
   }
   if (!reason.endsWith('Error')) return undefined;
   return {
-    cause: because(`Container ${name} cannot start`, { message }),
-    remedy: /not found|couldn't find key/.test(message)
+    cause: because(`${nameOf(container)} cannot start`, { message }),
+    remedy: /not found|no such file|couldn't find key/.test(message)
       ? 'Check that what it refers to exists: ConfigMaps, Secrets, their keys, and its command.'
       : "Check the container's command, mounts and security context.",
   };
@@ -77,24 +66,31 @@ function pullRemedy(error: string): string {
 }
 
 /** The termination message is left out: it is the program's own output, and may hold anything. */
-function crashed({ name, ready, state, lastState }: ContainerStatus): Trouble | undefined {
-  const looping = state?.waiting?.reason === 'CrashLoopBackOff';
-  const exit = state?.terminated ?? lastState?.terminated;
-  if (ready || !(looping || exit?.exitCode)) return undefined;
-  if (exit?.reason === 'OOMKilled') {
-    return { cause: `Container ${name} ran out of memory (OOMKilled)`, remedy: 'Raise its memory limit.' };
+function crashed(container: ContainerStatus): Trouble | undefined {
+  const exit = crashOf(container);
+  if (!exit) return undefined;
+  if (exit.reason === 'OOMKilled') {
+    return { cause: `${nameOf(container)} ran out of memory (OOMKilled)`, remedy: 'Raise its memory limit.' };
   }
-  const code = exit?.exitCode === undefined ? '' : ` with code ${exit.exitCode}`;
+  const { state, restartCount = 0 } = container;
+  const looping = state?.waiting?.reason === 'CrashLoopBackOff' || restartCount > 0;
+  const code = exit.exitCode === undefined ? '' : ` with code ${exit.exitCode}`;
   return {
-    cause: `Container ${name} ${looping ? 'keeps exiting' : 'exited'}${code}`,
-    remedy: "Check its command and settings, and read the container's log.",
+    cause: `${nameOf(container)} ${looping ? 'keeps exiting' : 'exited'}${code}`,
+    remedy: 'Check its command and settings.',
   };
 }
 
-function unready({ name, ready, state }: ContainerStatus): Trouble | undefined {
-  if (ready || !state?.running) return undefined;
-  return {
-    cause: `Container ${name} is running but has not passed its readiness probe`,
-    remedy: "Check the probe's port and path, and read the container's log.",
-  };
+function unready(container: ContainerStatus): Trouble | undefined {
+  if (container.ready || !container.state?.running) return undefined;
+  return container.runsToEnd
+    ? { cause: `${nameOf(container)} has not finished`, remedy: 'Check what it is waiting for.' }
+    : {
+        cause: `${nameOf(container)} is running but has not passed its readiness probe`,
+        remedy: "Check the probe's port and path.",
+      };
+}
+
+function nameOf({ name, isInit }: ContainerStatus): string {
+  return `${isInit ? 'Init container' : 'Container'} ${name}`;
 }

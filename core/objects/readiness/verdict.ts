@@ -1,4 +1,4 @@
-import { isMapping } from '../../contract/schema';
+import { isMapping, type Mapping } from '../../contract/schema';
 import { field, type KubeObject } from '../object';
 
 export interface Readiness {
@@ -23,7 +23,7 @@ export interface Condition {
 }
 
 /** A custom kind may put anything under `conditions`, so only well-formed ones count. */
-export function conditionsOf(object: KubeObject): Condition[] {
+export function conditionsOf(object: Mapping): Condition[] {
   const conditions = field(object, 'status', 'conditions');
   if (!Array.isArray(conditions)) return [];
   return conditions.filter((entry): entry is Condition => isMapping(entry) && typeof entry.type === 'string');

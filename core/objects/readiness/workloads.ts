@@ -1,4 +1,5 @@
 import { field, type KubeObject } from '../object';
+import { lastWriteOf } from './freshness';
 import { podTrouble } from './pod-trouble';
 import {
   because,
@@ -73,10 +74,7 @@ export function deployment(object: KubeObject): Readiness {
 function isOverdue(object: KubeObject): boolean {
   const progress = conditionOf(object, 'Progressing');
   if (progress?.reason !== 'ProgressDeadlineExceeded') return false;
-  const judgedAt = Date.parse(progress.lastUpdateTime ?? '');
-  return !object.metadata.managedFields?.some(
-    ({ subresource, fieldsV1, time = '' }) => !subresource && fieldsV1?.['f:spec'] && Date.parse(time) >= judgedAt,
-  );
+  return !(lastWriteOf(object, 'spec') >= Date.parse(progress.lastUpdateTime ?? ''));
 }
 
 export function replicaSet(object: KubeObject): Readiness {

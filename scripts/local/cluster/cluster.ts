@@ -23,7 +23,7 @@ export async function startCluster(): Promise<RunningControlPlane> {
     provisioner: 'kubernetes.io/aws-ebs',
     volumeBindingMode: 'WaitForFirstConsumer',
   });
-  const kubelet = await startKubelet(kube);
+  const kubelet = await startKubelet(kube, plane.tls);
   return {
     ...plane,
     stop() {

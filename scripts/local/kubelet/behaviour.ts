@@ -3,18 +3,32 @@ import { field, type KubeObject } from '../../../core/objects/object';
 // An object picks its fate with an image such as `stand-in/crash-loop` or `stand-in/delay:1500`,
 // or with an annotation of the same name, such as `stand-in/never-ready: ''` or `stand-in/delay: '1500'`.
 
-export type Behaviour = 'pull-failure' | 'crash-loop' | 'unschedulable' | 'fail' | 'never-ready' | 'delay';
+export type Behaviour =
+  | 'pull-failure'
+  | 'crash-loop'
+  | 'crash-after'
+  | 'unschedulable'
+  | 'fail'
+  | 'never-ready'
+  | 'delay'
+  | 'log'
+  | 'log-fault';
 
 export interface Container {
   readonly name: string;
   readonly image: string;
+  readonly restartPolicy?: string;
 }
 
-export function containersOf(pod: KubeObject): Container[] {
-  return field<Container[]>(pod, 'spec', 'containers') ?? [];
+export function containersOf(pod: KubeObject, list: 'containers' | 'initContainers' = 'containers'): Container[] {
+  return field<Container[]>(pod, 'spec', list) ?? [];
 }
 
-function setting(object: KubeObject, behaviour: Behaviour, containers: Container[]): string | undefined {
+export function setting(
+  object: KubeObject,
+  behaviour: Behaviour,
+  containers = containersOf(object),
+): string | undefined {
   const name = `stand-in/${behaviour}`;
   const image = containers.find(({ image }) => image.split(':')[0] === name)?.image;
   return object.metadata.annotations?.[name] ?? image?.slice(name.length + 1);
@@ -26,5 +40,5 @@ export function asksFor(object: KubeObject, behaviour: Behaviour, containers = c
 
 /** How many milliseconds the object is left alone after it appears. */
 export function delayOf(object: KubeObject): number {
-  return Number(setting(object, 'delay', containersOf(object)) ?? 0);
+  return Number(setting(object, 'delay') ?? 0);
 }

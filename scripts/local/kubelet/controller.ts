@@ -16,7 +16,7 @@ export class Controller {
   constructor(
     private readonly kube: KubeAdmin,
     private readonly signal: AbortSignal,
-    private readonly reconcile: (object: KubeObject) => Promise<unknown>,
+    private readonly reconcile: (object: KubeObject, again: (ms: number) => void) => Promise<unknown>,
   ) {}
 
   watch(apiVersion: string, kind: string): this {
@@ -57,7 +57,7 @@ export class Controller {
 
     this.running.add(uid);
     try {
-      await this.reconcile(object);
+      await this.reconcile(object, later);
     } catch (error) {
       if (error instanceof KubeError && error.status === 404 && !(await this.exists(object))) this.objects.delete(uid);
       later(RETRY_MS);

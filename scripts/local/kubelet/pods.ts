@@ -1,16 +1,22 @@
 import { field, type KubeObject } from '../../../core/objects/object';
+import { conditionOf, holds } from '../../../core/objects/readiness/verdict';
 import type { KubeAdmin } from '../cluster/admin';
 import { asksFor } from './behaviour';
-import { podStatus, type Warning } from './pod-status';
+import { msUntilCrash, podStatus, type Warning } from './pod-status';
 import { SELECTED_NODE } from './volumes';
 
 export const NODE_NAME = 'local-node';
 
 /** Does the scheduler's and the kubelet's part for one pod. No container runs. */
-export async function reconcilePod(kube: KubeAdmin, pod: KubeObject): Promise<unknown> {
+export async function reconcilePod(kube: KubeAdmin, pod: KubeObject, again: (ms: number) => void): Promise<unknown> {
   if (pod.metadata.deletionTimestamp) return finishDeleting(kube, pod);
   if (!field(pod, 'spec', 'nodeName')) return schedule(kube, pod);
-  if (hasEnded(pod) || field(pod, 'status', 'observedGeneration') === pod.metadata.generation) return;
+  const timeLeft = msUntilCrash(pod) ?? Infinity;
+  if (timeLeft > 0 && timeLeft < Infinity) again(timeLeft + 10);
+  const crashesNow = timeLeft <= 0 && holds(conditionOf(pod, 'Ready'));
+  const isReported =
+    field(pod, 'status', 'containerStatuses') && field(pod, 'status', 'observedGeneration') === pod.metadata.generation;
+  if (hasEnded(pod) || (isReported && !crashesNow)) return;
   const { status, warnings } = podStatus(pod);
   await Promise.all(warnings.map((warning) => warn(kube, pod, warning)));
   return kube.setStatus(pod, status);

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { eventually } from '../../support/eventually';
 import { widget } from '../../support/samples';
 import { useWorld } from '../../support/world';
@@ -135,6 +136,32 @@ test.concurrent('a custom resource is ready by its conditions, once they describ
   await report(2, 'Stalled', 'True', 'out of disks');
   expect(await growth.outcome).toFailWith('/db: it has stalled (out of disks)');
 });
+
+test.concurrent(
+  "a well-known kind fails on its controller's verdict, and its rollback is not judged by that",
+  async () => {
+    const { create, update, resource, setStatus } = await scene(world);
+    const group = `${world.uniqueName()}.services.k8s.aws`;
+    const entries = (size) => [entry(widgetCrd(group)), entry(widget(group, 'queue', { size }))];
+    async function answered(operation, waitsFor, type, message?) {
+      const { logged, outcome } = inFlight(operation);
+      await logged(waitsFor);
+      // The times of an object's writes are exact only to the second.
+      await setTimeout(1001 - (Date.now() % 1000));
+      await setStatus(widget(group, 'queue'), { conditions: [{ type, status: 'True', message }] });
+      return outcome;
+    }
+    expect(await answered((send) => create(entries(1), { Wait }, send), 'no status', 'ACK.ResourceSynced')).toSucceed();
+    const growth = await answered(
+      (send) => update(entries(2), { Wait }, send),
+      'has not seen',
+      'ACK.Terminal',
+      'too big',
+    );
+    expect(growth).toFailWith('/queue: condition ACK.Terminal is True (too big)');
+    expect(await answered((send) => resource.rollback(send), 'too big', 'ACK.ResourceSynced')).toSucceed();
+  },
+);
 
 test.concurrent('a custom resource without a status is not called ready while its operator starts', async () => {
   const { create, setStatus } = await scene(world);

@@ -1,0 +1,89 @@
+import { stripVTControlCharacters } from 'node:util';
+import { addressOf, groupKind, identity, JOB } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { containersOf, crashOf } from '../../objects/readiness/containers';
+import type { Session } from '../session';
+import { failingIn, fetchLogs, LOGS_MS, type RawLog, TAIL_LINES, unread } from './container-logs';
+import { redactorFor } from './pod-secrets';
+import { podsOf } from './pods';
+import type { ContainerLog, Evidence, Unfinished } from './report';
+
+/** An object's crashed pods and their logs, taken while they were still there. */
+export interface Saved {
+  readonly object: KubeObject;
+  readonly pods: readonly KubeObject[];
+  readonly logs: readonly RawLog[];
+}
+
+/** By operation, whose sessions all have the same options, and then by object. */
+const savedBy = new WeakMap<object, Map<string, Saved>>();
+
+/** The failing containers' logs, fit to be shown. `own` are the resource's objects. */
+export async function lastWordsOf(
+  session: Session,
+  current: readonly KubeObject[],
+  own: readonly KubeObject[],
+  saved?: Saved,
+): Promise<Pick<Evidence, 'pods' | 'logs'>> {
+  const all = [...current, ...(saved?.pods ?? [])];
+  const anyToRead = !session.options.withoutContainerLogs && all.some((pod) => failingIn(pod).length > 0);
+  const [fresh, redactor] = await Promise.all([
+    fetchLogs(session, current),
+    anyToRead ? redactorFor(session, all, own).catch(unread) : '',
+  ]);
+  const hasFreshCrash = current.some(hasCrashed) && fresh.some(({ text }) => text);
+  const { pods, logs } = saved && !hasFreshCrash ? saved : { pods: current, logs: fresh };
+  const clean = ({ text, ...log }: RawLog): ContainerLog => {
+    if (typeof redactor === 'string') {
+      return { ...log, lines: [], problem: log.problem ?? `is withheld, as a Secret that it may show ${redactor}` };
+    }
+    const redact = (part: string): string => redactor.redact(session.options.redactor.redact(part));
+    // Twice, as a secret may hold control characters, or be broken up by them.
+    const lines = redact(withoutControls(redact(text))).split('\n');
+    return { ...log, lines: lines.filter((line) => line.trim()).slice(-TAIL_LINES) };
+  };
+  return { pods, logs: logs.map(clean) };
+}
+
+function withoutControls(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replaceAll('\t', ' ')
+    .replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, '');
+}
+
+/** A Job's pods go with it under a TTL, and at its failure if they restart in place or are past its deadline. */
+export function losesItsPods(object: KubeObject): boolean {
+  const spec = field<Record<string, unknown>>(object, 'spec');
+  const restartsInPlace = field(spec, 'template', 'spec', 'restartPolicy') === 'OnFailure';
+  const hasLimit = (spec?.ttlSecondsAfterFinished ?? spec?.activeDeadlineSeconds) !== undefined;
+  return groupKind(object) === JOB && (restartsInPlace || hasLimit);
+}
+
+/** Takes the logs of an object's crashed pods now, for a diagnosis that comes when they are gone. It never throws. */
+export async function saveLastWords(session: Session, object: KubeObject): Promise<void> {
+  const address = addressOf(object);
+  const before = savedFor(session, { address, object });
+  // A kubelet that failed once is not asked again, as each try would hold up the wait.
+  if (before?.logs.some(({ problem }) => problem)) return;
+  const brief = session.within(LOGS_MS);
+  const pods = (await podsOf(brief, object).catch(() => [])).filter(hasCrashed);
+  if (pods.length === 0 || crashesOf(pods) === crashesOf(before?.pods ?? [])) return;
+  const logs = await fetchLogs(brief, pods);
+  if (before && logs.some(({ problem }) => problem)) return;
+  const all = savedBy.get(session.options) ?? new Map<string, Saved>();
+  savedBy.set(session.options, all.set(identity(address), { object, pods, logs }));
+}
+
+export function savedFor(session: Session, { address, object }: Omit<Unfinished, 'message'>): Saved | undefined {
+  const saved = savedBy.get(session.options)?.get(identity(address));
+  return !object || object.metadata.uid === saved?.object.metadata.uid ? saved : undefined;
+}
+
+function hasCrashed(pod: KubeObject): boolean {
+  return containersOf(pod).some(crashOf);
+}
+
+function crashesOf(pods: readonly KubeObject[]): string {
+  return JSON.stringify(pods.map((pod) => [pod.metadata.uid, containersOf(pod).map(crashOf)]));
+}

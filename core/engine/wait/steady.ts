@@ -1,0 +1,49 @@
+import { messageOf } from '../../contract/failure';
+import { groupKind } from '../../objects/identity';
+import { field, type KubeObject } from '../../objects/object';
+import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../objects/readiness/containers';
+import { type Readiness, waiting } from '../../objects/readiness/verdict';
+import type { Item } from '../claims/claim';
+import type { Session } from '../session';
+import { podsOf } from './pods';
+
+const KEEP_RUNNING = /^(apps\/(Deployment|StatefulSet|DaemonSet|ReplicaSet)|\/ReplicationController|\/Pod)$/;
+
+/** When each instance of a container was first seen running. It bounds the wait where a node's clock is ahead. */
+const sightings = new WeakMap<Item, Map<string, number>>();
+
+/** Kubernetes calls a container without a probe ready the moment it starts, even one that is about to crash. */
+export async function awaitsSteadyPods(session: Session, item: Item, live: KubeObject): Promise<Readiness | undefined> {
+  if (!KEEP_RUNNING.test(groupKind(live)) || !isUnprobed(live) || field(live, 'spec', 'paused')) return undefined;
+  const pods = await podsIfAllowed(session, live);
+  const seen = sightings.get(item) ?? new Map<string, number>();
+  sightings.set(item, seen);
+  const now = Date.now();
+  const ages = pods.filter(isMeantToRun).flatMap((pod) =>
+    containersOf(pod)
+      .filter(({ runsToEnd, state }) => !runsToEnd && !(state?.terminated?.exitCode === 0 && mayEnd(pod)))
+      .map((container) => {
+        if (!container.state?.running) return 0;
+        const instance = `${pod.metadata.uid} ${container.name} ${container.restartCount}`;
+        if (!seen.has(instance)) seen.set(instance, Math.min(upSince(container) || now, now));
+        return now - (seen.get(instance) as number);
+      }),
+  );
+  if (ages.every((age) => age >= STEADY_MS)) return undefined;
+  return waiting(`it has no probe, and its containers have not stayed up for ${STEADY_MS / 1000}s`);
+}
+
+/** A role that may not list pods has only the workload's word. It must not sit out the retries that a new role gets. */
+function podsIfAllowed(session: Session, live: KubeObject): Promise<KubeObject[]> {
+  return podsOf(session.within(2000), live).catch((error) =>
+    messageOf(error).includes('(403 Forbidden)') ? [] : podsOf(session, live),
+  );
+}
+
+function isMeantToRun(pod: KubeObject): boolean {
+  return !pod.metadata.deletionTimestamp && field(pod, 'status', 'phase') === 'Running';
+}
+
+function mayEnd(pod: KubeObject): boolean {
+  return field(pod, 'spec', 'restartPolicy') !== 'Always';
+}
