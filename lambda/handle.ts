@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf } from '../core/contract/failure';
@@ -76,7 +77,7 @@ async function outcomeOf(
   const failed = (reason: string): Outcome => ({
     status: 'FAILED',
     physicalId,
-    reason: options.redactor.redact(reason),
+    reason: options.redactor.redact(stripVTControlCharacters(reason)),
   });
   try {
     const notices: string[] = [];

@@ -7,7 +7,7 @@ import { messageOf } from '../core/contract/failure';
 import { fields, parse } from '../core/contract/schema';
 import type { Head } from '../core/engine/claims/claim';
 import { Superseded } from '../core/engine/claims/lock';
-import { reconcilable, reconcile } from '../core/engine/drift/reconcile';
+import { type Finding, inspect, reconcilable, repair } from '../core/engine/drift/reconcile';
 import { describeOwner } from '../core/engine/request';
 import { DEFAULT_STATE_NAMESPACE, Session } from '../core/engine/session';
 import { drivers } from '../core/helm/drivers';
@@ -20,6 +20,8 @@ const scheduledEvent = fields({ Reconcile: fields({ Cluster: v.optional(cluster)
 const GRACE_MS = 1500;
 // One resource that is stuck must leave time for the others.
 const PER_RESOURCE_MS = 180_000;
+// Repairs wait until this much has been inspected, and then share one reading of all the claims.
+const BATCH_MS = 20_000;
 
 interface Metrics {
   DriftedObjects: number;
@@ -40,24 +42,40 @@ export async function handleScheduledEvent(event: unknown, context: Context): Pr
     log({ action: 'reconcile failed', resource: head && describeOwner(head), why: messageOf(error) });
   };
 
-  async function reconcileAll(session: Session): Promise<void> {
-    const own = reconcilable(await session.claims.list()).filter(
-      (head) => head.reconcile === context.invokedFunctionArn,
-    );
-    // A different start each time, so that a run that is cut short does not always miss the same ones.
-    const start = Math.floor(Math.random() * own.length);
-    for (const head of [...own.slice(start), ...own.slice(0, start)]) {
+  async function repairEach(session: Session, findings: readonly Finding[]): Promise<void> {
+    const listing = findings.length > 0 ? await session.claims.list() : [];
+    for (const finding of findings) {
+      const { head } = finding;
       const limited = session.within(PER_RESOURCE_MS);
       // A claim cannot tell that its stack has retained it, or is busy with another resource.
       const stackIsAtRest = async (): Promise<boolean> =>
         (await settledPhysicalId(head.stackId, head.logicalId, limited.deadline)) === head.physicalId;
       try {
-        const { drifted, repaired } = await reconcile(limited, head, stackIsAtRest);
-        metrics.DriftedObjects += drifted;
-        metrics.RepairedObjects += repaired;
+        metrics.RepairedObjects += await repair(limited, finding, listing, stackIsAtRest);
       } catch (error) {
         failed(error, head);
       }
+    }
+  }
+
+  async function reconcileAll(session: Session): Promise<void> {
+    const listing = await session.claims.list();
+    const own = reconcilable(listing).filter((head) => head.reconcile === context.invokedFunctionArn);
+    // A different start each time, so that a run that is cut short does not always miss the same ones.
+    const start = Math.floor(Math.random() * own.length);
+    const due = [...own.slice(start), ...own.slice(0, start)];
+    while (due.length > 0) {
+      const findings: Finding[] = [];
+      const batchEnds = Date.now() + Math.min(BATCH_MS, deadline.remainingMs() / 4);
+      do {
+        const head = due.pop()!;
+        const finding = await inspect(session.within(PER_RESOURCE_MS), head, listing).catch((error) =>
+          failed(error, head),
+        );
+        metrics.DriftedObjects += finding?.drifted ?? 0;
+        if (finding?.repairable.size) findings.push(finding);
+      } while (due.length > 0 && Date.now() < batchEnds);
+      await repairEach(session, findings);
     }
   }
 

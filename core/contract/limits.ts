@@ -10,6 +10,14 @@ export const LIMITS = {
   contentBytes: 64 * MIB,
   /** The scalars, lists and mappings in all of it. */
   contentValues: 2_500_000,
+  /** In one text, empty ones included. */
+  documents: 50_000,
+  /** The keys and list items in one YAML document, which the parser holds at once and at many times their size. */
+  yamlDocumentEntries: 1_200_000,
+  pathCharacters: 1000,
+  /** How often a path may read the fields of its object: on average, and in all. */
+  pathReadsPerField: 32,
+  pathReads: 500_000,
   /** The API server's own cap on a request. */
   objectBytes: 3 * MIB,
 } as const;

@@ -1,6 +1,7 @@
 import { FIELD_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
-import { MANAGER_PREFIX, managerOf } from './apply/patch';
+import { PATCH_MANAGER_PREFIX } from '../objects/managed-fields';
+import { managerOf } from './apply/patch';
 import { write } from './apply/write';
 import { difference } from './drift/difference';
 import type { Driver } from './driver';
@@ -20,7 +21,7 @@ export async function objectDriver(session: Session): Promise<Driver> {
     async compare(claim, item, live, object) {
       const manager = item.mode === 'Patch' ? managerOf(claim) : FIELD_MANAGER;
       // Another resource's patch is meant to differ from this object's content.
-      return difference(session, { item, object, live, manager }, (other) => other.startsWith(MANAGER_PREFIX));
+      return difference(session, { item, object, live, manager }, (other) => other.startsWith(PATCH_MANAGER_PREFIX));
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
     delete: (live) => objects.remove(live),

@@ -3,8 +3,9 @@ import { Failure } from '../contract/failure';
 import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmProperties } from '../contract/helm';
 import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
+import { Budget } from '../objects/budget';
 import { HELM_RELEASE } from '../objects/helm-release';
-import { withParameters } from '../objects/placeholders';
+import { findNearPlaceholder, withParameters } from '../objects/placeholders';
 import type { Spec } from './spec';
 import { mergeValues } from './values';
 
@@ -20,10 +21,11 @@ export function desiredRelease(given: Mapping): Desired {
       remedy: 'Use at most 53 lower-case letters, digits, "-" and ".", with a letter or digit at each end.',
     });
   }
-  const { values, guessed } = mergeValues(properties.Values);
+  const budget = new Budget();
+  const { values, guessed } = mergeValues(properties.Values, budget);
   const spec: Spec = {
     ...chartOf(properties),
-    values: withParameters(values, properties.Parameters),
+    values: withParameters(values, properties.Parameters, budget),
     guessed: guessed.length > 0 ? guessed : undefined,
     credentials,
     crds,
@@ -36,7 +38,11 @@ export function desiredRelease(given: Mapping): Desired {
     properties: { ...properties, Outputs: withAttributes(properties.Outputs) },
     prune: 'OnCommit',
     inline: [],
-    items: async () => withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content }], properties),
+    async items(_stored, _deadline, wereApplied) {
+      const near = !wereApplied && findNearPlaceholder({ Values: values }, properties);
+      if (near) throw near;
+      return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content }], properties);
+    },
   };
 }
 

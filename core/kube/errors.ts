@@ -87,7 +87,8 @@ export function refusalOf({ status: code, headers, body }: HttpResponse, connect
   if (code === 401) connection.forgetCredentials();
   const text = body.toString();
   const stated = /^application\/json/.test(headers['content-type'] ?? '') && text.startsWith('{');
-  const status = { message: text.slice(0, 200).trim(), ...(stated && JSON.parse(text)), code } as Status;
+  // It is cut only where it leaves the function, after any secret in it has been hidden.
+  const status = { message: text.trim(), ...(stated && JSON.parse(text)), code } as Status;
   return apiError(status, connection, headers['retry-after']);
 }
 

@@ -1,6 +1,7 @@
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 
+const REPARSE_CHARACTERS = 16 * 2 ** 20;
 const REMEDY = 'Split it between several resources.';
 
 /** How large one event's content may still grow. Whatever would enlarge it pays first. */
@@ -8,6 +9,7 @@ export class Budget {
   constructor(
     private characters: number = LIMITS.contentBytes,
     private values: number = LIMITS.contentValues,
+    private reparsing: number = REPARSE_CHARACTERS,
   ) {}
 
   /** `cause` completes "With ..., the content is larger". */
@@ -25,8 +27,13 @@ export class Budget {
     throw new Failure(`The resource's content has more than the limit of ${limit} values`, { remedy: REMEDY });
   }
 
+  /** Whether a text may be parsed once more, for the sake of an under-indented line. It keeps the time linear. */
+  allowsReparse(characters: number): boolean {
+    return (this.reparsing -= characters) > 0;
+  }
+
   /** What is left, for work that may be done more than once. */
   copy(): Budget {
-    return new Budget(this.characters, this.values);
+    return new Budget(this.characters, this.values, this.reparsing);
   }
 }

@@ -1,10 +1,11 @@
 import { Failure } from '../contract/failure';
 import { isMapping, type Mapping } from '../contract/schema';
+import type { Budget } from './budget';
 import { parseYamlDocuments } from './yaml';
 
 /** The layers in the text of a values file: one for each document. */
-export function parseHelmValues(text: string): Mapping[] {
-  return parseYamlDocuments(text).map((document) => {
+export function parseHelmValues(text: string, budget?: Budget): Mapping[] {
+  return parseYamlDocuments(text, undefined, budget).map((document) => {
     if (isMapping(document)) return document;
     throw new Failure('is not a YAML mapping', {
       remedy: 'Write it as you would a values.yaml file. The path of such a file works once the template is packaged.',

@@ -1,6 +1,8 @@
-import { compile, JSONPathError, type JSONPathQuery, type JSONValue } from 'json-p3';
+import { JSONPathEnvironment, JSONPathError, type JSONPathQuery, type JSONValue } from 'json-p3';
 import { Failure } from '../contract/failure';
+import { LIMITS } from '../contract/limits';
 import { isMapping } from '../contract/schema';
+import { metered } from './metered';
 import { field } from './object';
 import type { Path } from './tree';
 
@@ -17,9 +19,10 @@ export function checkJsonPath(expression: string): void {
 
 /** What `kubectl get -o jsonpath` prints, or undefined while any part of the expression has no value. */
 export function evaluateJsonPath(expression: string, root: unknown): string | undefined {
+  const view = viewFor(expression, root);
   const pieces = parseTemplate(expression).map((part) => {
     if (typeof part === 'string') return part;
-    const values = part.query(root as JSONValue).values();
+    const values = part.query(view).values();
     return values.filter(hasValue).map(print).join(' ') || undefined;
   });
   return pieces.includes(undefined) ? undefined : pieces.join('');
@@ -31,7 +34,16 @@ export function locate(fieldPath: string, root: unknown): Path[] {
   const [query, ...rest] = parseTemplate(fieldPath);
   if (typeof query !== 'object' || rest.length > 0)
     throw invalid(fieldPath, 'it must name one field, with no other text');
-  return query.query(root as JSONValue).locations();
+  return query.query(viewFor(fieldPath, root)).locations();
+}
+
+function viewFor(expression: string, root: unknown): JSONValue {
+  return metered(root as JSONValue, () => {
+    const limit = `${LIMITS.pathReadsPerField} reads of each field, or ${LIMITS.pathReads.toLocaleString('en')} in all`;
+    throw new Failure(`The path ${expression} matches too much: the limit is ${limit}`, {
+      remedy: 'Name the fields, with fewer * and "..".',
+    });
+  });
 }
 
 function locatePointer(pointer: string, root: unknown): Path[] {
@@ -49,6 +61,12 @@ function locatePointer(pointer: string, root: unknown): Path[] {
 
 /** Literal text and queries, in order. */
 function parseTemplate(expression: string): (string | JSONPathQuery)[] {
+  if (expression.length > LIMITS.pathCharacters) {
+    throw invalid(
+      `${expression.slice(0, 40)}...`,
+      `it is longer than the limit of ${LIMITS.pathCharacters} characters`,
+    );
+  }
   const pieces = /[{}]/.test(expression) ? expression.split(ACTION) : ['', expression];
   const parts = pieces.map((piece, index) => {
     if (index % 2 === 1) return parseAction(piece.trim(), expression);
@@ -64,12 +82,22 @@ function parseAction(action: string, expression: string): string | JSONPathQuery
   if (/^(range\s|end$)/.test(action)) throw invalid(expression, 'range is not supported, but [*] lists every match');
   try {
     if (STRING_LITERAL.test(action)) return JSON.parse(`"${action.slice(1, -1)}"`) as string;
-    return compile(toStandardSyntax(action));
+    return withoutFunctions().compile(toStandardSyntax(action));
   } catch (error) {
-    if (error instanceof JSONPathError || error instanceof SyntaxError)
-      throw invalid(expression, 'its syntax is wrong');
-    throw error;
+    if (!(error instanceof JSONPathError || error instanceof SyntaxError)) throw error;
+    const callsFunction = error.name === 'UndefinedFilterFunctionError';
+    throw invalid(expression, callsFunction ? "kubectl's paths have no functions" : 'its syntax is wrong');
   }
+}
+
+let environment: JSONPathEnvironment | undefined;
+
+/** kubectl has none, and a regular expression in one could run for ever. */
+function withoutFunctions(): JSONPathEnvironment {
+  // A live object can be deeper than any content, and its view limits the work.
+  environment ??= new JSONPathEnvironment({ maxRecursionDepth: 8 * LIMITS.nestingDepth });
+  environment.functionRegister.clear();
+  return environment;
 }
 
 /** RFC 9535 differs from kubectl in wanting a leading `$`, and quotes around names with `-`, `/` or an escaped dot. */

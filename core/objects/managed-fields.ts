@@ -19,6 +19,13 @@ export function owns(entry: ManagedFields, path: FieldPath): boolean {
   return field(entry.fieldsV1, ...path) !== undefined;
 }
 
+export const PATCH_MANAGER_PREFIX = `${FIELD_MANAGER}-patch-`;
+
+/** The managers of entries with `mode: Patch`. */
+export function patchesOf(object: KubeObject): ManagedFields[] {
+  return (object.metadata.managedFields ?? []).filter(({ manager }) => manager.startsWith(PATCH_MANAGER_PREFIX));
+}
+
 export function valueAt(root: unknown, path: FieldPath): unknown {
   return path.reduce((value, step) => {
     if (step.startsWith('f:')) return field(value, step.slice(2));

@@ -1,6 +1,7 @@
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
+import type { Budget } from './budget';
 import type { KubeObject } from './object';
 import { checkNesting } from './tree';
 import { type OnSlip, parseYamlDocuments } from './yaml';
@@ -15,9 +16,10 @@ const refuse: OnSlip = (slip) => {
 };
 
 /** The objects of one entry, in order, with lists flattened. */
-export function parseManifest(content: string | Mapping, onSlip = refuse): KubeObject[] {
+export function parseManifest(content: string | Mapping, onSlip = refuse, budget?: Budget): KubeObject[] {
   if (typeof content !== 'string') checkNesting(content);
-  const documents = typeof content === 'string' ? parseYamlDocuments(content, onSlip) : [structuredClone(content)];
+  const documents =
+    typeof content === 'string' ? parseYamlDocuments(content, onSlip, budget) : [structuredClone(content)];
   const objects = documents.flatMap((document, index) =>
     objectsIn(document, documents.length > 1 ? `Document ${index + 1}` : 'The content'),
   );
@@ -29,7 +31,8 @@ export function parseManifest(content: string | Mapping, onSlip = refuse): KubeO
   return objects;
 }
 
-function objectsIn(document: unknown, where: string): KubeObject[] {
+/** The objects in a document that was parsed already. It makes no copy. */
+export function objectsIn(document: unknown, where = 'The content'): KubeObject[] {
   if (!isMapping(document)) {
     throw new Failure(`${where} is ${Array.isArray(document) ? 'a list' : 'a single value'}, not a Kubernetes object`, {
       remedy: 'Write a mapping with apiVersion, kind and metadata.name, and separate several with "---" lines.',

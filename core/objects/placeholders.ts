@@ -1,3 +1,4 @@
+import type { CommonProperties } from '../contract/common';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { unknownName } from '../contract/nearest';
@@ -48,22 +49,26 @@ export function findPlaceholders(value: unknown): { secrets: Set<string>; output
   return found;
 }
 
-/** Refuses text that is nearly a placeholder of a declared name. It would otherwise pass as the password. */
-export function refuseNearPlaceholders(
+/** Reports text that is nearly a placeholder of a declared name. It would otherwise pass as the password. */
+export function findNearPlaceholder(
   value: unknown,
-  declared: Partial<Record<PlaceholderKind | 'parameter', object>>,
-): void {
+  { Secrets, Outputs, Parameters }: Pick<CommonProperties, 'Secrets' | 'Outputs' | 'Parameters'>,
+): Failure | undefined {
+  const declared: Readonly<Record<string, object>> = { secret: Secrets, output: Outputs, parameter: Parameters };
+  if (Object.values(declared).every((names) => Object.keys(names).length === 0)) return undefined;
+  let first: Failure | undefined;
   forEachString(value, (text, path) => {
-    if (!text.includes('{{')) return;
+    if (first || !text.includes('{{')) return;
     for (const { 1: written, 2: name, index } of text.matchAll(NEARLY)) {
-      const kind = written!.toLowerCase() as keyof typeof declared;
+      const kind = written!.toLowerCase();
       EXACTLY_HERE.lastIndex = index;
-      if (!Object.hasOwn(declared[kind] ?? {}, name!) || EXACTLY_HERE.test(text)) continue;
-      throw new Failure(`${displayPath(path) || 'The text'} has a malformed placeholder of ${kind} ${name}`, {
+      if (!Object.hasOwn(declared[kind]!, name!) || EXACTLY_HERE.test(text)) continue;
+      first ??= new Failure(`${displayPath(path)} has a malformed placeholder of ${kind} ${name}`, {
         remedy: `Write {{${kind}:${name}}}, with no spaces. One filter may follow the name: |json, |url or |base64.`,
       });
     }
   });
+  return first;
 }
 
 /** Fills in one object, in one pass: a replacement that itself looks like a placeholder stays as it is. */
@@ -98,7 +103,6 @@ export function spendOnSecrets(value: unknown, secrets: ReadonlyMap<string, stri
  */
 export function withParameters<T>(value: T, parameters: Readonly<Record<string, string>>, budget = new Budget()): T {
   if (Object.keys(parameters).length === 0) return value;
-  refuseNearPlaceholders(value, { parameter: parameters });
   return mapStrings(value, (text, path) => {
     if (!text.includes('{{')) return text;
     const used = new Set<string>();

@@ -1,6 +1,7 @@
 import { type Event, EVENT_ID, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
+import type { Budget } from './budget';
 import { mapStrings, setKey, TOO_DEEP } from './tree';
 import { plainScalar, taggedScalar } from './yaml-scalars';
 
@@ -15,11 +16,6 @@ export class YamlProblem extends Error {
   }
 }
 
-/** The bytes that aliases may still add to a manifest. */
-export interface Allowance {
-  bytes: number;
-}
-
 interface Anchor {
   value: unknown;
   bytes: number;
@@ -27,7 +23,7 @@ interface Anchor {
 }
 
 /** Roughly what a node costs in memory beyond its text, so that a bomb of empty lists is stopped as early. */
-const NODE_BYTES = 32;
+const NODE_BYTES = 64;
 
 /** A CRD's bounds are floating point on the server too, and int64's extremes are common there. */
 const FLOAT_FIELDS = new Set(['maximum', 'minimum']);
@@ -50,7 +46,7 @@ export class ValueBuilder {
   constructor(
     private readonly source: string,
     private readonly events: Event[],
-    private readonly allowance: Allowance,
+    private readonly budget: Budget,
     private readonly onRepeatedHead?: (key: string, position: number) => void,
   ) {}
 
@@ -70,6 +66,7 @@ export class ValueBuilder {
 
   private value(depth: number, key = ''): unknown {
     const value = this.node(depth);
+    this.budget.spendValues(typeof value === 'object' ? 2 : 1);
     if (typeof value === 'number' && !Number.isFinite(value)) this.fail('JSON has no infinity or NaN');
     if (typeof value !== 'bigint') return value;
     if (FLOAT_FIELDS.has(key)) return Number(value);
@@ -102,8 +99,7 @@ export class ValueBuilder {
       this.anchors.get(name) ??
       this.fail('an alias names no complete anchor above it', 'Put text that starts with * in quotes.');
     this.bytes += anchor.bytes;
-    this.allowance.bytes -= anchor.bytes;
-    if (this.allowance.bytes < 0) this.fail(`aliases expand past the limit of ${LIMITS.manifestBytes / 2 ** 20} MiB`);
+    this.budget.spend(anchor.bytes, 'its aliases expanded');
     this.reach(depth + anchor.height);
     return mapStrings(anchor.value, (text) => text);
   }

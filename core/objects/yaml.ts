@@ -1,35 +1,32 @@
 import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
+import { Budget } from './budget';
 import { checkNesting, someScalar, TOO_DEEP } from './tree';
-import { type Allowance, HEAD_KEYS, ValueBuilder, YamlProblem } from './yaml-values';
-
-/** How many characters may be parsed again for the sake of under-indented lines. It keeps the time linear. */
-const REPARSE_CHARACTERS = 16 * 2 ** 20;
-
-interface Budget extends Allowance {
-  reparse: number;
-}
+import { HEAD_KEYS, ValueBuilder, YamlProblem } from './yaml-values';
 
 /** Takes a mistake that still leaves something to read. */
 export type OnSlip = (slip: Failure) => void;
 
 /** The documents of YAML or JSON text, read as kubectl reads them. Empty documents are left out. */
-export function parseYamlDocuments(text: string, onSlip?: OnSlip): unknown[] {
+export function parseYamlDocuments(text: string, onSlip?: OnSlip, budget = new Budget()): unknown[] {
   if (Buffer.byteLength(text) > LIMITS.manifestBytes) {
     throw new Failure(`The text is larger than the limit of ${LIMITS.manifestBytes / 2 ** 20} MiB`, {
       remedy: 'Split it across several entries.',
     });
   }
-  const budget = { bytes: LIMITS.manifestBytes - text.length, reparse: REPARSE_CHARACTERS };
+  budget.spend(text.length, 'this text');
   // Files that were joined keep their own byte order marks.
   const source = text.replace(/(?<=^|\n)\uFEFF/g, '');
   // One document at a time, as the parser's events take many times the memory of the text.
-  const chunks = splitJsonObjects(source) ?? source.split(/(?<=\n)(?=---(?:\s|$))/);
+  const chunks = splitJsonObjects(source) ?? source.split(/(?<=\n)(?=---(?:\s|$))/, LIMITS.documents + 1);
+  if (chunks.length > LIMITS.documents) {
+    throw new Failure(`The text has more than the limit of ${LIMITS.documents.toLocaleString('en')} documents.`);
+  }
   let linesBefore = 0;
   return chunks
     .flatMap((chunk) => {
-      const documents = parseJson(chunk) ?? parseYaml(chunk, linesBefore, budget, onSlip);
+      const documents = parseJson(chunk, budget) ?? parseYaml(chunk, linesBefore, budget, onSlip);
       linesBefore += countLines(chunk);
       return documents;
     })
@@ -41,7 +38,7 @@ function splitJsonObjects(text: string): string[] | undefined {
   if (!/^\s*\{\s*["}]/.test(text) || /\n---/.test(text)) return undefined;
   const objects: string[] = [];
   let [start, depth, quoted] = [0, 0, false];
-  for (let index = 0; index < text.length; index++) {
+  for (let index = 0; index < text.length && objects.length <= LIMITS.documents; index++) {
     const character = text[index]!;
     if (character === '"') quoted = !quoted;
     else if (quoted) index += character === '\\' ? 1 : 0;
@@ -56,8 +53,10 @@ function splitJsonObjects(text: string): string[] | undefined {
 const JSON_HEAD_KEY = new RegExp(`"(${HEAD_KEYS.join('|')})"\\s*:`, 'g');
 
 /** The fast path. Whatever it cannot read exactly goes to the YAML parser, which can name the line. */
-function parseJson(text: string): unknown[] | undefined {
+function parseJson(text: string, budget: Budget): unknown[] | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
+  const values = countJsonValues(text);
+  budget.copy().spendValues(values);
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -67,10 +66,38 @@ function parseJson(text: string): unknown[] | undefined {
   checkNesting(value);
   const isRounded = (scalar: unknown): boolean => typeof scalar === 'number' && Math.abs(scalar) >= 2 ** 53;
   const heads = (json: string): number => json.match(JSON_HEAD_KEY)?.length ?? 0;
-  return someScalar(value, isRounded) || heads(text) > heads(JSON.stringify(value)) ? undefined : [value];
+  if (someScalar(value, isRounded) || heads(text) > heads(JSON.stringify(value))) return undefined;
+  budget.spendValues(values);
+  return [value];
+}
+
+/** By the commas and opening brackets outside its strings, so that too many are refused before they are built. */
+function countJsonValues(text: string): number {
+  let [count, quoted] = [0, false];
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) index += character === '\\' ? 1 : 0;
+    else if (character === ',' || character === '{' || character === '[') count++;
+  }
+  return count;
+}
+
+/** Counts the signs that can begin a key's value or a list's item. Those inside a text cannot be told from them yet. */
+function checkEntries(document: string): void {
+  const limit = LIMITS.yamlDocumentEntries;
+  if (document.length <= limit) return;
+  const sign = /[,[{]|[-?]\s|:(?![\w/])|\n\.\.\./g;
+  for (let count = 0; sign.test(document);) {
+    if (++count <= limit) continue;
+    throw new Failure(`A document has more than the limit of ${limit.toLocaleString('en')} keys and list items`, {
+      remedy: 'Make each object a document of its own, with "---" lines between them.',
+    });
+  }
 }
 
 function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: OnSlip): unknown[] {
+  checkEntries(text);
   let source = text.endsWith('\n') ? text : `${text}\n`;
   let stillOpenAt: number | undefined;
   const lineAt = (position: number): number => linesBefore + countLines(source.slice(0, position)) + 1;
@@ -91,8 +118,7 @@ function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: O
       if (!(error instanceof YamlProblem)) throw error;
       if (error.message === UNDER_INDENTED) {
         stillOpenAt ??= lineAt(error.position);
-        budget.reparse -= source.length;
-        if (budget.reparse > 0) {
+        if (budget.allowsReparse(source.length)) {
           source = indentLine(source, error.position);
           continue;
         }

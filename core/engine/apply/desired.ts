@@ -10,11 +10,21 @@ import { LIMITS } from '../../contract/limits';
 import { unknownName } from '../../contract/nearest';
 import { type Mapping, parse } from '../../contract/schema';
 import type { Deadline } from '../../net/deadline';
+import { Budget } from '../../objects/budget';
 import { digest } from '../../objects/digest';
-import { type Address, addressOf, CRD, groupKind, identity, NAMESPACE, namespaceAddress } from '../../objects/identity';
+import {
+  type Address,
+  addressOf,
+  CRD,
+  displayName,
+  groupKind,
+  identity,
+  NAMESPACE,
+  namespaceAddress,
+} from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { parseManifest } from '../../objects/parse';
-import { withParameters } from '../../objects/placeholders';
+import { objectsIn, parseManifest } from '../../objects/parse';
+import { findNearPlaceholder, withParameters } from '../../objects/placeholders';
 import { parseYamlDocuments } from '../../objects/yaml';
 import type { Item } from '../claims/claim';
 
@@ -48,15 +58,20 @@ export function desiredObjects(given: Mapping): Desired {
   checkNames(entries);
   const propertiesDigest = digestOfProperties(given);
   const slips: Error[] = [];
+  const inlineBudget = new Budget();
   const inline = new Map(
-    entries.map((entry) => [entry, entry.content === undefined ? [] : read(entry, entry.content, properties, slips)]),
+    entries.map((entry) => [
+      entry,
+      entry.content === undefined ? [] : read(entry, entry.content, properties, slips, inlineBudget),
+    ]),
   );
 
-  async function itemsOf(entry: Entry, stored: StoredSources, deadline: Deadline): Promise<Item[]> {
+  async function itemsOf(entry: Entry, stored: StoredSources, deadline: Deadline, budget: Budget): Promise<Item[]> {
     if (entry.source === undefined) return (inline.get(entry) ?? []).map((content) => itemOf(entry, content));
     // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
     const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
-    const objects = stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties, slips);
+    const objects =
+      stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties, slips, budget);
     // An upload that went wrong must not pass for the wish to delete everything.
     if (objects.length === 0) {
       throw new Failure(`Entry ${entry.name}: its source holds no objects`, {
@@ -74,8 +89,9 @@ export function desiredObjects(given: Mapping): Desired {
     inline: [...inline.values()].flatMap((objects) => objects.map(addressOf)),
     async items(stored, deadline, wereApplied) {
       const items: Item[] = [];
+      const budget = inlineBudget.copy();
       for (const entry of entries) {
-        const more = await itemsOf(entry, stored, deadline);
+        const more = await itemsOf(entry, stored, deadline, budget);
         if (items.length + more.length > LIMITS.objectsPerResource) {
           throw new Failure(`Objects has more than ${LIMITS.objectsPerResource} objects`, {
             remedy: 'Split them between several resources.',
@@ -130,18 +146,24 @@ async function download(entry: Entry, url: string, deadline: Deadline): Promise<
 function read(
   entry: Entry,
   content: NonNullable<Entry['content']>,
-  { Parameters }: CommonProperties,
+  properties: CommonProperties,
   slips: Error[],
+  budget: Budget,
 ): KubeObject[] {
-  const onSlip = (slip: Failure): void => void slips.push(about(`Entry ${entry.name}`, slip));
+  const { Parameters } = properties;
+  const onSlip = (slip: Error): void => void slips.push(about(`Entry ${entry.name}`, slip));
   try {
-    const objects = parseManifest(content, onSlip);
+    const objects = parseManifest(content, onSlip, budget);
     // An empty List says so on purpose.
     if (objects.length === 0 && typeof content === 'string' && parseYamlDocuments(content).length === 0) {
       onSlip(new Failure('its content holds no objects', { remedy: 'Check the content, or remove the entry.' }));
     }
+    for (const object of objects) {
+      const near = findNearPlaceholder(object, properties);
+      if (near) onSlip(about(displayName(addressOf(object)), near));
+    }
     // A parameter may be part of a name, which must then be checked again.
-    const fill = (object: KubeObject): KubeObject[] => parseManifest(withParameters(object, Parameters));
+    const fill = (object: KubeObject): KubeObject[] => objectsIn(withParameters(object, Parameters, budget));
     return Object.keys(Parameters).length > 0 ? objects.flatMap(fill) : objects;
   } catch (error) {
     throw about(`Entry ${entry.name}`, error);

@@ -1,21 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../contract/failure';
 import { hasCode } from '../../kube/errors';
-import { type FieldPath, ownedFields, owns, setValueAt, valueAt } from '../../objects/managed-fields';
+import {
+  type FieldPath,
+  ownedFields,
+  owns,
+  PATCH_MANAGER_PREFIX,
+  patchesOf,
+  setValueAt,
+  valueAt,
+} from '../../objects/managed-fields';
 import { FIELD_MANAGER } from '../../objects/marks';
 import type { KubeObject, ManagedFields } from '../../objects/object';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import type { Claim, Item } from '../claims/claim';
+import { type Before, ReplacedValues } from '../claims/replaced-values';
 import { type Owner, ownerKey } from '../request';
 import type { Session } from '../session';
 
-type Before = NonNullable<Item['before']>;
-
-export const MANAGER_PREFIX = `${FIELD_MANAGER}-patch-`;
 const PROBE = `${FIELD_MANAGER}-probe`;
 
 // Each resource has its own manager, so that several can patch one object.
-export const managerOf = (owner: Owner): string => `${MANAGER_PREFIX}${ownerKey(owner)}`;
+export const managerOf = (owner: Owner): string => `${PATCH_MANAGER_PREFIX}${ownerKey(owner)}`;
 const entriesOf = (object: KubeObject): ManagedFields[] => object.metadata.managedFields ?? [];
 const byPath = (before: Before): Map<string, Before[number]> =>
   new Map(before.map((one) => [one.path.join('\n'), one]));
@@ -52,7 +58,12 @@ async function attempt(
   const { objects } = session;
   const live = await objects.read(item.address);
   const manager = managerOf(owner);
-  if (!live || (!fields && !entriesOf(live).some((entry) => entry.manager === manager))) return live;
+  if (!live) return undefined;
+  const store = new ReplacedValues(session, live, manager);
+  if (!fields && !entriesOf(live).some((entry) => entry.manager === manager)) {
+    await store.discardIfUnused();
+    return live;
+  }
   const { apiVersion, kind } = live;
   const { name, namespace, uid } = live.metadata;
   const patch = fields ?? { apiVersion, kind, metadata: { name, namespace } };
@@ -64,9 +75,10 @@ async function attempt(
   // Only the server knows which list items a patch addresses.
   const probed = fields && (await objects.apply(on(live), { manager: PROBE, dryRun: true, detail: 'metadata' }));
   const next = probed && entriesOf(probed).find((entry) => entry.manager === PROBE);
-  const before = rememberValues(item.before ?? [], live, next ? ownedFields(next) : []);
-  if (!isDeepStrictEqual(before, item.before ?? [])) {
-    item.before = before;
+  const before = rememberValues(await store.load(item.before ?? []), live, next ? ownedFields(next) : []);
+  const recorded = fields ? await store.save(before) : item.before;
+  if (!isDeepStrictEqual(recorded ?? [], item.before ?? [])) {
+    item.before = recorded;
     await session.claims.save(claim);
   }
 
@@ -77,12 +89,14 @@ async function attempt(
   );
   // Values go back first, as the apply would otherwise remove a required field such as an image.
   const restored = await putBack(session, live, dropped);
-  return putBack(session, await objects.apply(on(restored), { manager }), dropped);
+  const patched = await putBack(session, await objects.apply(on(restored), { manager }), dropped);
+  await (fields ? store.confirm(before) : store.discardIfUnused());
+  return patched;
 }
 
 /** A field that a patch holds now has its former value on record already. Any other has it in the object. */
 function rememberValues(known: Before, live: KubeObject, paths: readonly FieldPath[]): Before {
-  const patches = entriesOf(live).filter(({ manager }) => manager.startsWith(MANAGER_PREFIX));
+  const patches = patchesOf(live);
   const remembered = byPath(known);
   for (const path of paths) {
     if (remembered.has(path.join('\n')) && patches.some((entry) => owns(entry, path))) continue;

@@ -5,7 +5,7 @@ import { depths, type Edge } from '../../objects/graph';
 import { groupBy } from '../../objects/group-by';
 import { type Address, CRD, displayName, groupKind } from '../../objects/identity';
 import { checkJsonPath, locate } from '../../objects/jsonpath';
-import { findPlaceholders, refuseNearPlaceholders } from '../../objects/placeholders';
+import { findPlaceholders } from '../../objects/placeholders';
 import { type Body, isWhole, type Item, needsOf, type Output } from '../claims/claim';
 import { addressOfOutput } from './desired';
 
@@ -103,7 +103,6 @@ function checkItem(item: Item, { Secrets, Outputs }: CommonProperties): ReturnTy
   }
   if (typeof item.waitFor === 'object' && 'jsonPath' in item.waitFor) checkJsonPath(item.waitFor.jsonPath);
   item.ignore?.forEach((path) => locate(path, {}));
-  refuseNearPlaceholders(item.content, { secret: Secrets, output: Outputs });
   const used = findPlaceholders(item.content);
   for (const [names, declared, property] of [
     [used.secrets, Secrets, 'Secrets'],

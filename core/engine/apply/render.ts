@@ -1,7 +1,8 @@
 import { about } from '../../contract/failure';
+import { Budget } from '../../objects/budget';
 import { displayName } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { substitute } from '../../objects/placeholders';
+import { spendOnSecrets, substitute } from '../../objects/placeholders';
 import type { Body, Item } from '../claims/claim';
 import type { Session, SessionOptions } from '../session';
 
@@ -9,12 +10,19 @@ import type { Session, SessionOptions } from '../session';
 export interface Values {
   readonly secrets: ReadonlyMap<string, string>;
   readonly outputs: Body['outputs'];
+  /** What they are for. */
+  readonly items?: readonly Item[];
+  /** What the outputs' values may still take. */
+  readonly budget?: Budget;
 }
 
 const readFromAws: NonNullable<SessionOptions['readSecret']> = async (_name, reference, deadline) =>
   (await import('../../aws/secrets')).readSecret(reference, deadline);
 
-export async function readValues(session: Session, claim: Pick<Body, 'secrets' | 'outputs'>): Promise<Values> {
+export async function readValues(
+  session: Session,
+  claim: Pick<Body, 'secrets' | 'outputs'> & Partial<Body>,
+): Promise<Values> {
   const secrets = new Map<string, string>();
   const read = session.options.readSecret ?? readFromAws;
   await session.client.each(Object.entries(claim.secrets), async ([name, reference]) => {
@@ -24,7 +32,10 @@ export async function readValues(session: Session, claim: Pick<Body, 'secrets' |
     session.options.redactor.add(value);
     secrets.set(name, value);
   });
-  return { secrets, outputs: claim.outputs };
+  const { items, outputs } = claim;
+  const budget = new Budget();
+  if (secrets.size > 0) items?.forEach(({ content }) => spendOnSecrets(content, secrets, budget));
+  return { secrets, outputs, items, budget };
 }
 
 /** The object to send for an item. */

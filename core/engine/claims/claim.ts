@@ -35,8 +35,8 @@ export interface Item {
   /** Only `created` objects are ever deleted. Without a `uid` it is an intention, which the object's mark confirms. */
   origin?: 'created' | 'adopted' | 'system';
   uid?: string;
-  /** For a patch: the values that it replaced. */
-  before?: { path: FieldPath; value?: unknown }[];
+  /** For a patch: the values that it replaced. Those of a Secret are kept `aside`, in that Secret's namespace. */
+  before?: { path: FieldPath; value?: unknown; aside?: boolean }[];
 
   /** Progress of the claim's request, for the invocation that carries it on. */
   writtenAt?: number;

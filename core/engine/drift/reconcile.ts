@@ -1,56 +1,72 @@
+import { groupBy } from '../../objects/group-by';
 import { displayName, identity } from '../../objects/identity';
 import { findPlaceholders } from '../../objects/placeholders';
 import { readValues, type Values } from '../apply/render';
-import { type Claim, type Head, isLive } from '../claims/claim';
+import { type Claim, type Head, isLive, newestFirst } from '../claims/claim';
+import type { Listed } from '../claims/listing';
 import { Lock, Superseded } from '../claims/lock';
-import { sameOwner } from '../request';
+import type { Drift } from '../driver';
+import { ownerKey, sameOwner } from '../request';
 import type { Session } from '../session';
 import { readOutput } from '../wait/outputs';
 import { findDrift } from './drift';
 import { isRepairable, repairAll, type Survey } from './repair';
 
-export interface Reconciled {
+export interface Finding {
+  readonly head: Head;
   readonly drifted: number;
-  readonly repaired: number;
+  /** Each object that can be repaired, with the version that it had. */
+  readonly repairable: ReadonlySet<string>;
 }
 
 /** Of each resource the newest claim, if it has succeeded. An older one is on its way out, or was left behind. */
 export function reconcilable<T extends Head>(listing: readonly T[]): T[] {
-  const isNewest = (head: T): boolean =>
-    !listing.some((other) => isLive(other) && sameOwner(other, head) && other.order > head.order);
-  return listing.filter((head) => head.reconcile && head.state === 'applied' && isNewest(head));
+  const newest = [...groupBy(listing.filter(isLive), ownerKey).values()].map((own) => own.sort(newestFirst)[0] as T);
+  return newest.filter((head) => head.reconcile && head.state === 'applied');
 }
 
-/** Repairs what differs from one claim. `stackIsAtRest` is asked only if something does, and before any write. */
-export async function reconcile(
-  session: Session,
-  head: Head,
-  stackIsAtRest: () => Promise<boolean>,
-): Promise<Reconciled> {
-  const seen = await survey(session, head);
-  const drifted = seen?.drifts.length ?? 0;
-  for (const { item, state } of seen?.drifts ?? []) {
+/** How the cluster differs from one claim. Takes no lock, and writes nothing. */
+export async function inspect(session: Session, head: Head, listing: readonly Listed[]): Promise<Finding> {
+  const drifts = (await survey(session, head, listing))?.drifts ?? [];
+  for (const { item, state } of drifts) {
     session.options.log({ action: 'drifted', object: displayName(item.address), why: state });
   }
-  if (!seen?.drifts.some(isRepairable) || (await Lock.isTaken(session, head)) || !(await stackIsAtRest())) {
-    return { drifted, repaired: 0 };
-  }
+  return { head, drifted: drifts.length, repairable: new Set(drifts.filter(isRepairable).map(stateOf)) };
+}
+
+/**
+ * Repairs a finding, and says how many objects that took. `listing` must have been read after the finding was made.
+ * A claim is stored before its objects are written, so that listing has every claim that had a hand in what was found.
+ */
+export async function repair(
+  session: Session,
+  { head, repairable }: Finding,
+  listing: readonly Listed[],
+  stackIsAtRest: () => Promise<boolean>,
+): Promise<number> {
+  if ((await Lock.isTaken(session, head)) || !(await stackIsAtRest())) return 0;
   // Its order is before every request's, so that none gives way to it.
   const request = { ...head, id: 'reconcile', order: '' };
   return Lock.take(session, request, 'delete', async (locked, lock) => {
     const yielding = givingWayToRequests(locked, lock);
-    // The first look was taken without the lock.
-    const now = await survey(yielding, head);
-    return { drifted, repaired: now ? await repairAll(yielding, now) : 0 };
+    let now = await survey(yielding, head, listing);
+    const isAsFound = now?.drifts.filter(isRepairable).every((drift) => repairable.has(stateOf(drift)));
+    if (now && !isAsFound) {
+      now = await survey(yielding, head, await yielding.claims.list());
+    }
+    return now ? repairAll(yielding, now) : 0;
   });
 }
 
-/** Undefined if a stack operation has touched the claim since it was listed. */
-async function survey(session: Session, head: Head): Promise<Survey | undefined> {
-  const listing = await session.claims.list();
-  const current = reconcilable(listing).some(({ key, order }) => key === head.key && order === head.order);
-  const claim = current ? await session.claims.load(head.key) : undefined;
-  if (!claim) return undefined;
+function stateOf({ item, live }: Drift): string {
+  return `${identity(item.address)} ${live?.metadata.resourceVersion}`;
+}
+
+/** Undefined if a stack operation has touched the claim since `head` was read. */
+async function survey(session: Session, head: Head, listing: readonly Listed[]): Promise<Survey | undefined> {
+  const isOvertaken = listing.some((other) => isLive(other) && other.order > head.order && sameOwner(other, head));
+  const claim = isOvertaken ? undefined : await session.claims.load(head.key);
+  if (claim?.state !== 'applied' || claim.order !== head.order) return undefined;
   const values = await readValues(session, claim);
   await refreshOutputs(session, claim, values);
   return { claim, values, drifts: await findDrift(session, claim, values, listing) };

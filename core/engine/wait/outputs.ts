@@ -1,13 +1,18 @@
-import { Failure } from '../../contract/failure';
+import { about, Failure } from '../../contract/failure';
+import { isHelmRelease } from '../../objects/helm-release';
 import { displayName, groupKind, JOB } from '../../objects/identity';
 import { evaluateJsonPath } from '../../objects/jsonpath';
 import type { KubeObject } from '../../objects/object';
-import { Redactor } from '../../objects/redact';
+import { findPlaceholders } from '../../objects/placeholders';
+import { Redactor, spelledOutIn } from '../../objects/redact';
+import { producerOf } from '../apply/references';
 import type { Values } from '../apply/render';
 import type { Item, Output } from '../claims/claim';
 import type { Session } from '../session';
 import { lastStateOf } from './observe';
 import type { Unfinished } from './report';
+
+const STATUS = /^\W*status\b|\{\W*status\b/;
 
 /** An output, and its place in the rollout. */
 export interface Reading {
@@ -25,7 +30,7 @@ export function isDue({ output, producer, used }: Reading, allReady: boolean): b
   if (allReady || !producer) return allReady || used;
   if (producer.ready) return used || groupKind(producer.address) === JOB;
   // A status is final only once the object is ready. Other fields may be what it needs to become so.
-  return used && producer.writtenAt !== undefined && !/^\W*status\b|\{\W*status\b/.test(output.jsonPath);
+  return used && producer.writtenAt !== undefined && !STATUS.test(output.jsonPath);
 }
 
 /** Gives the output its value, or says what it still waits for. */
@@ -49,19 +54,36 @@ export async function takeReading(
 }
 
 /** The output's value in this object, or undefined while it has none. */
-export function readOutput(
-  { secrets }: Values,
-  name: string,
-  { jsonPath }: Output,
-  object: KubeObject,
-): string | undefined {
-  const value = evaluateJsonPath(jsonPath, groupKind(object) === '/Secret' ? withoutData(object) : object);
-  const redactor = new Redactor();
-  secrets.forEach((secret) => redactor.add(secret));
-  if (value !== undefined && redactor.redact(value) !== value) {
-    throw new Failure(`Output ${name}: its value contains one of Secrets`, { remedy: 'Read another field.' });
+export function readOutput(values: Values, name: string, output: Output, object: KubeObject): string | undefined {
+  try {
+    const value = evaluateJsonPath(output.jsonPath, groupKind(object) === '/Secret' ? withoutData(object) : object);
+    if (value === undefined) return undefined;
+    values.budget?.spend(value.length, 'this output');
+    if (!holdsSecret(values, output, object, value)) return value;
+    throw new Failure('its value contains one of Secrets', { remedy: 'Read another field.' });
+  } catch (error) {
+    throw about(`Output ${name}`, error);
   }
-  return value;
+}
+
+/** Only this resource's secrets, whatever else the session's redactor has learnt. */
+const redactors = new WeakMap<Values, Redactor>();
+
+/** A secret may happen to equal a name. What the template or the object's name spells out is therefore no secret. */
+function holdsSecret(values: Values, output: Output, object: KubeObject, value: string): boolean {
+  const { secrets, items = [] } = values;
+  if (secrets.size === 0 || isHelmRelease(object)) return false;
+  const written = evaluateJsonPath(output.jsonPath, producerOf(output, items)?.content);
+  if (findPlaceholders(written).secrets.size > 0) return true;
+
+  const isPublic = spelledOutIn(() => JSON.stringify([output.address, items.map((one) => [one.address, one.content])]));
+  // An address that a controller reports often shares a domain or a region with a secret that names a host.
+  if (STATUS.test(output.jsonPath) && !/\bmessage\b/.test(output.jsonPath)) {
+    const wholes = [...secrets.values()].flatMap((secret) => [secret.trim(), Buffer.from(secret).toString('base64')]);
+    if (!wholes.some((whole) => value.toLowerCase().includes(whole.toLowerCase()))) return false;
+  }
+  if (!redactors.has(values)) redactors.set(values, new Redactor(secrets.values()));
+  return redactors.get(values)!.redact(value, isPublic) !== value;
 }
 
 function withoutData({ data: _data, ...secret }: KubeObject): KubeObject {

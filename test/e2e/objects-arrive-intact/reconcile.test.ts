@@ -221,3 +221,19 @@ test.concurrent('repairs a release that was upgraded, edited or uninstalled by h
   expect(await app.delete()).toSucceed();
   expect(await get('app')).toBeUndefined();
 });
+
+test.concurrent('a run lists the claims twice at most, however many it repairs', async () => {
+  const proxy = await world.faultProxy();
+  const { deploy, run, kubectl } = await setUp(proxy.function);
+  const names = ['a', 'b', 'c', 'd'];
+  for (const name of names) await deploy(name.toUpperCase(), { Objects: [configMap(name, { name })] });
+  const listings = async (counts) => {
+    proxy.reset();
+    expect((await run()).counts).toEqual(counts);
+    return proxy.requests.filter(({ path }) => /secrets\?labelSelector/.test(path)).length;
+  };
+  expect(await listings([0, 0, 0])).toBe(1);
+  await kubectl('delete', 'configmap', 'a', 'b');
+  for (const name of ['c', 'd']) await kubectl(...setData(name, { name: 'by hand' }));
+  expect(await listings([4, 4, 0])).toBe(2);
+});

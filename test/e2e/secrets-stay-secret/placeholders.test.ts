@@ -1,4 +1,4 @@
-import { gunzipSync } from 'node:zlib';
+import { runsOf, tracesIn } from '../../support/traces';
 import { useWorld } from '../../support/world';
 import { configMap, entry, object, scene, service, withMetadata, workload } from '../../support/entries';
 
@@ -14,16 +14,7 @@ function store(value) {
   return { name, Secrets: { Password: { SecretId: name } } };
 }
 
-/** Everything that the provider showed or stored outside the objects themselves. */
-async function tracesOf(...outcomes) {
-  const claims = await world.kube.list('v1', 'Secret', STATE_NAMESPACE);
-  const bodies = claims.flatMap(({ data }) => Object.values<string>(data));
-  return [
-    ...outcomes.flatMap(({ logs, replies }) => [logs, ...replies]),
-    ...bodies.map((body) => gunzipSync(Buffer.from(body, 'base64')).toString()),
-    JSON.stringify(claims.map(({ metadata }) => metadata)),
-  ].join('\n');
-}
+const tracesOf = (...outcomes) => tracesIn(world, STATE_NAMESPACE, outcomes);
 
 function expectNoTrace(traces, canary) {
   expect(traces).toContain('{{secret:Password}}');
@@ -123,6 +114,20 @@ describe('a secret is hidden when it comes back', () => {
     const outcome = await create([entry(login)], { Secrets: store(canary).Secrets });
     expect(outcome).toFailWith('denied the request', '[redacted]');
     expectNoTrace(await tracesOf(outcome), canary);
+  });
+
+  test.concurrent.each([
+    ['from a proxy, where a long answer would be cut', (token) => `${'x'.repeat(180)} ${token}`],
+    ['from a proxy, at every place where the reply is cut', (token) => `${token} `.repeat(2000)],
+  ])('%s', async (_, answer) => {
+    const proxy = await world.faultProxy({ env: { STATE_NAMESPACE } });
+    const { create } = await scene(world, { function: proxy.function });
+    const token = 'Zq7xK2vPw9LmT4sRb8NcY3hJ';
+    proxy.hook = ({ method, path }) =>
+      method === 'PATCH' && path.includes('/configmaps/') ? { status: 400, body: answer(token) } : undefined;
+    const outcome = await create([entry(configMap('page', { a: it }))], { Secrets: store(token).Secrets });
+    expect(outcome).toFailWith('[redacted]. Correct the object');
+    expect(runsOf(token.slice(0, 7), await tracesOf(outcome))).toEqual([]);
   });
 
   test.concurrent('in an output, which is refused', async () => {

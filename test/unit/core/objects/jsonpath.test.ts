@@ -53,3 +53,28 @@ test.each([
 ])('locates %s', (path, found) => expect(locate(path, root)).toEqual(found));
 
 test('a field path is not a template', () => expect(() => locate('{.a}-{.b}', root)).toThrow(/one field/));
+
+describe('limits', () => {
+  const stars = (count) => `[${Array(count).fill('*')}]`;
+  const small = { metadata: { name: 'a', labels: { a: '1', b: '2' } }, data: { a: 'a'.repeat(50) } };
+  const wide = { items: Array.from({ length: 2000 }, (_, n) => ({ name: `n${n}`, n })) };
+
+  test.each([
+    [`{${stars(200)}${stars(200)}${stars(2000)}}`, small, /longer than the limit of 1000/],
+    [`{${stars(150)}${stars(150)}${stars(150)}}`, small, /matches too much: the limit/],
+    ['{.items[?($.items[?($.items[*].absent)])]}', wide, /matches too much: the limit/],
+    [`{.data${stars(400)}}`, { data: { a: 'a'.repeat(1e6) } }, /matches too much: the limit/],
+    ...['match(@, "(a+)+b")', 'search(@, "a")', 'length(@) > 1', 'count(@.*) > 1'].map((call) => [
+      `{.data[?(${call})]}`,
+      small,
+      /have no functions/,
+    ]),
+  ])('path %# is refused', (path, root, message) => expect(() => evaluateJsonPath(path, root)).toThrow(message));
+
+  test('a search of a whole large or deep object is within them', () => {
+    expect(evaluateJsonPath('{..name}', wide).split(' ')).toHaveLength(2000);
+    expect(evaluateJsonPath('{.items[?(@.name==$.items[7].name)].n}', wide)).toBe('7');
+    const deep = Array.from({ length: 100 }).reduce((inner) => ({ inner }), { name: 'last' });
+    expect(evaluateJsonPath('{..name}', deep)).toBe('last');
+  });
+});

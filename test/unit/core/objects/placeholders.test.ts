@@ -1,6 +1,6 @@
 import {
   findPlaceholders,
-  refuseNearPlaceholders,
+  findNearPlaceholder,
   secretPartOf,
   substitute,
   withParameters,
@@ -60,11 +60,13 @@ test('a placeholder without a value stays, as in a claim from before there were 
 });
 
 describe('text that is nearly a placeholder', () => {
-  const check = (text) => () => refuseNearPlaceholders({ a: text }, { secret: { P: 1 }, output: { O: 1 } });
+  const declared = { Secrets: { P: {} }, Outputs: { O: {} }, Parameters: { A: '' } };
+  const check = (text) => findNearPlaceholder({ a: text }, declared)?.message;
 
   test.each([
     '{{ secret:P }}',
     '{{secret: P}}',
+    '{{ parameter:A }}',
     '{{Secret:P}}',
     '{{secrets:P}}',
     '{{secret:P}',
@@ -72,7 +74,9 @@ describe('text that is nearly a placeholder', () => {
     '{{secret:P | json}}',
     '{{secret:P|json|url}}',
     '{{secret:P}} {{- output:O -}}',
-  ])('%s is refused', (text) => expect(check(text)).toThrow(/^a has a malformed placeholder of (secret P|output O)/));
+  ])('%s is refused', (text) =>
+    expect(check(text)).toMatch(/^a has a malformed placeholder of (secret P|output O|parameter A)/),
+  );
 
   test.each([
     '{{secret:P}} {{output:O|url}}',
@@ -82,12 +86,7 @@ describe('text that is nearly a placeholder', () => {
     '${{ secrets.P }}',
     '{{ $secret := P }}',
     '{secret:P}',
-  ])('%s passes', (text) => expect(check(text)).not.toThrow());
-
-  test('is refused of a parameter too, but not in its value', () => {
-    expect(() => withParameters(['{{ parameter:A }}'], { A: '' })).toThrow(/malformed placeholder of parameter A/);
-    expect(withParameters(['{{parameter:A}}'], { A: '{{ parameter:A }}' })).toEqual(['{{ parameter:A }}']);
-  });
+  ])('%s passes', (text) => expect(check(text)).toBeUndefined());
 });
 
 test.each([

@@ -107,7 +107,7 @@ describe('refuses, with the line and without the text', () => {
 
   test('an alias bomb', () => {
     const bomb = ['a0: &a0 []', ...levels(12, (alias) => `[${Array(9).fill(alias)}]`)].join('\n');
-    expect(() => read(bomb)).toThrow(/aliases expand past the limit/);
+    expect(() => read(bomb)).toThrow(/With its aliases expanded, .* the limit of 64 MiB/);
   });
 
   test.each([
