@@ -130,6 +130,7 @@ Mappings:
     '365': { Ttl: 8760h0m0s }
 
 Conditions:
+  InMainPartition: !Equals [!Ref AWS::Partition, aws]
   HasZones: !Not [!Equals [!Ref Zones, '']]
   HasCertificate: !Not [!Equals [!Ref CertificateArn, '']]
   Observes: !Equals [!Ref Observability, 'true']
@@ -253,7 +254,11 @@ Resources:
       ManagedPolicyArns:
         - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSClusterPolicy
         - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSComputePolicy
-        - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSBlockStoragePolicy
+        # The narrower V2 is documented for the main partition only.
+        - !If
+          - InMainPartition
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSBlockStoragePolicyV2
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSBlockStoragePolicy
         - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSLoadBalancingPolicy
         - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSNetworkingPolicy
   NodeRole:
@@ -438,6 +443,8 @@ Resources:
     Properties:
       ClusterName: !Ref Cluster
       AddonName: amazon-cloudwatch-observability
+      # By default it also injects tracing agents into every workload behind a Service, at its next restart.
+      ConfigurationValues: '{"manager": {"applicationSignals": {"autoMonitor": {"monitorAllServices": false}}}}'
       PodIdentityAssociations: [{ ServiceAccount: cloudwatch-agent, RoleArn: !GetAtt InsightsRole.Arn }]
 
   # ---- Backups: Velero copies the volumes' files, so the bucket alone is enough for a restore ----
@@ -445,7 +452,7 @@ Resources:
   BackupBucket:
     Type: AWS::S3::Bucket
     Condition: BacksUp
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       BucketEncryption:
@@ -461,7 +468,7 @@ Resources:
   BackupBucketPolicy:
     Type: AWS::S3::BucketPolicy
     Condition: BacksUp
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       Bucket: !Ref BackupBucket
@@ -549,6 +556,9 @@ Resources:
     Type: Custom::Kubernetes
     Condition: BacksUp
     DependsOn: [Velero, App]
+    Metadata:
+      # Last of all, so that a stack which fails has no backup yet, and can remove its bucket.
+      After: [!If [Observes, !Ref Insights, nothing], !If [HasGitOps, !Ref GitOps, nothing]]
     Properties:
       ServiceToken: !GetAtt Provider.Arn
       ServiceTimeout: 600
@@ -561,6 +571,7 @@ Resources:
           waitFor: { jsonPath: '{.status.phase}', equals: Available }
           content: { apiVersion: velero.io/v1, kind: BackupStorageLocation, metadata: { name: default } }
         - name: schedule
+          dependsOn: [bucket]
           waitFor: { jsonPath: '{.status.phase}', equals: Enabled, failsOn: FailedValidation }
           content:
             apiVersion: velero.io/v1
@@ -603,10 +614,52 @@ Resources:
               - arn:${AWS::Partition}:s3:::${Bucket}/kopia/*
               - Bucket: !Select [2, !Split [/, !Sub '${RestoreFromBackup}////']]
 
+  # Velero fails a restore if a pod lands on a node so new that its agent does not run there yet. So this pod has the
+  # node started beforehand, and then gives way. A vendor sets its requests to the sum of the pods that have volumes.
+  RestoreRoom:
+    Type: Custom::Kubernetes
+    Condition: Restores
+    DependsOn: Velero
+    Properties:
+      ServiceToken: !GetAtt Provider.Arn
+      ServiceTimeout: 900
+      Namespace: velero
+      Wait: true
+      Objects:
+        - name: priority
+          content:
+            apiVersion: scheduling.k8s.io/v1
+            kind: PriorityClass
+            metadata: { name: restore-room }
+            value: -1
+            preemptionPolicy: Never
+        - name: room
+          mode: CreateOnly
+          dependsOn: [priority]
+          content:
+            apiVersion: v1
+            kind: Pod
+            metadata:
+              name: restore-room
+              annotations: { karpenter.sh/do-not-disrupt: 'true' }
+            spec:
+              priorityClassName: restore-room
+              activeDeadlineSeconds: 1800
+              terminationGracePeriodSeconds: 0
+              automountServiceAccountToken: false
+              containers:
+                - name: pause
+                  image: registry.k8s.io/pause:3.10
+                  resources: { requests: { cpu: 200m, memory: 256Mi } }
+        - name: agent
+          mode: Read
+          dependsOn: [room]
+          content: { apiVersion: apps/v1, kind: DaemonSet, metadata: { name: node-agent } }
+
   Restore:
     Type: Custom::Kubernetes
     Condition: Restores
-    DependsOn: [Velero, RestoreAccess, Platform]
+    DependsOn: [RestoreRoom, RestoreAccess, Platform]
     Properties:
       ServiceToken: !GetAtt Provider.Arn
       ServiceTimeout: 3600
@@ -616,8 +669,9 @@ Resources:
         Backup: !Select [4, !Split [/, !Sub '${RestoreFromBackup}////']]
         StackUuid: !Select [2, !Split [/, !Ref AWS::StackId]]
       Objects:
+        # Velero sets this after the records of a backup's volumes. An earlier Restore would leave those empty.
         - name: source
-          waitFor: { jsonPath: '{.status.phase}', equals: Available }
+          waitFor: { jsonPath: '{.status.lastSyncedTime}' }
           content:
             apiVersion: velero.io/v1
             kind: BackupStorageLocation
@@ -627,14 +681,15 @@ Resources:
               accessMode: ReadOnly
               objectStorage: { bucket: '{{parameter:Bucket}}' }
               config: { region: !Ref AWS::Region }
-        # Velero lists the bucket once a minute, and a Restore made before its backup appears fails for good.
         - name: backup
           mode: Read
           dependsOn: [source]
           waitFor: { jsonPath: '{.status.phase}', equals: Completed, failsOn: [Failed, PartiallyFailed] }
           content: { apiVersion: velero.io/v1, kind: Backup, metadata: { name: '{{parameter:Backup}}' } }
+        # It goes with the cluster. Velero's finalizer would hold up the stack's deletion once the old bucket is gone.
         - name: restore
           mode: CreateOnly
+          retain: true
           dependsOn: [backup]
           waitFor:
             { jsonPath: '{.status.phase}', equals: Completed, failsOn: [Failed, PartiallyFailed, FailedValidation] }

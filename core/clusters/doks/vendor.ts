@@ -2,7 +2,7 @@ import type { DoksProperties, NodePool } from '../../contract/cluster';
 import { Failure } from '../../contract/failure';
 import type { Deadline } from '../../net/deadline';
 import { type LiveCluster, type Marks, MARKS, matchPools, type Step, type Vendor } from '../managed/vendor';
-import { compareVersions, newestAt } from '../managed/version';
+import { compareVersions, nextVersion } from '../managed/version';
 import { DoksApi, type DoksCluster, type DoksPool } from './api';
 
 const STATES: Readonly<Record<string, LiveCluster['state']>> = {
@@ -75,7 +75,7 @@ export class Doks implements Vendor {
       yield { name: 'turn on high availability', start: () => this.api.change('PUT', `/${cluster.id}`, body) };
     }
     if (compareVersions(cluster.version, Version) < 0) {
-      yield { name: `upgrade to ${Version}`, start: () => this.upgrade(cluster) };
+      yield { name: `upgrade from ${cluster.version} to ${Version}`, start: () => this.upgrade(cluster) };
     }
   }
 
@@ -83,8 +83,12 @@ export class Doks implements Vendor {
   private async upgrade({ id, version: current }: DoksCluster): Promise<void> {
     const answer = await this.api.get<{ available_upgrade_versions: { slug: string }[] | null }>(`/${id}/upgrades`);
     const offered = answer.available_upgrade_versions?.map(({ slug }) => slug) ?? [];
-    const version = newestAt(this.wanted.Version, offered);
-    if (!version) throw new Failure(`from ${current}, DigitalOcean offers ${offered.join(', ') || 'no upgrade'}`);
+    const version = nextVersion(current, this.wanted.Version, offered);
+    if (!version) {
+      throw new Failure(`DigitalOcean offers ${offered.join(', ') || 'no upgrade'}`, {
+        remedy: 'Raise Version by one minor version at a time.',
+      });
+    }
     await this.api.change('POST', `/${id}/upgrade`, { version });
   }
 

@@ -16,6 +16,9 @@ import { type Renewing, renewing } from '../renewing';
 /** With the second, the cluster knows the account by its email address, as role bindings name it. */
 const SCOPES = ['cloud-platform', 'userinfo.email'].map((scope) => `https://www.googleapis.com/auth/${scope}`);
 const RENEWAL_MARGIN_MS = 5 * 60_000;
+const SUBJECT_TOO_LONG =
+  "Shorten it to the role's name: run gcloud iam workload-identity-pools providers update-aws with " +
+  `--attribute-mapping "google.subject=assertion.arn.extract('assumed-role/{role}/')".`;
 
 type Federation = Exclude<GkeAccess['Credentials'], SecretReference>;
 type Transporter = AuthClient['transporter'];
@@ -89,7 +92,8 @@ function transporterFor(deadline: Deadline, remedy: string): Transporter {
     const data = await call(sent, deadline).catch((error: unknown) => {
       // As a plain Failure, a 404 from here is not mistaken for a cluster that is gone.
       if (!(error instanceof CloudRefusal)) throw error;
-      throw new Failure(`Could not sign in to Google: ${error.problem}`, error.status < 500 ? { remedy } : {});
+      const advice = /google\.subject.*127/.test(error.problem) ? SUBJECT_TOO_LONG : remedy;
+      throw new Failure(`Could not sign in to Google: ${error.problem}`, error.status < 500 ? { remedy: advice } : {});
     });
     return { data };
   }

@@ -17,3 +17,11 @@ export function newestAt(wanted: string, offered: readonly string[]): string | u
     .sort(compareVersions)
     .at(-1);
 }
+
+/** The wanted version, or else the patch that a cloud may require before it offers the next minor version at all. */
+export function nextVersion(current: string, wanted: string, offered: readonly string[]): string | undefined {
+  const [major, minor = 0] = numbersOf(current);
+  const next = `${major}.${minor + 1}`;
+  const needsPatch = compareVersions(wanted, next) === 0 && !newestAt(next, offered);
+  return newestAt(needsPatch ? `${major}.${minor}` : wanted, offered);
+}

@@ -54,14 +54,15 @@ export function inputOf<T>(request: AwsRequest, target: string): T {
   return JSON.parse(request.body.toString()) as T;
 }
 
-type Elements = { [name: string]: string | Elements };
+/** A list repeats its element. */
+type Elements = { [name: string]: string | Elements | Elements[] };
 
 export function xml(document: Elements, status = 200): Answer {
   const render = (node: string | Elements): string =>
     typeof node === 'string'
       ? node.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`)
       : Object.entries(node)
-          .map(([name, child]) => `<${name}>${render(child)}</${name}>`)
+          .flatMap(([name, children]) => [children].flat().map((child) => `<${name}>${render(child)}</${name}>`))
           .join('');
   return { status, headers: { 'content-type': 'text/xml' }, body: render(document) };
 }

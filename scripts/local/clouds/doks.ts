@@ -105,7 +105,7 @@ export class Doks {
     const cluster = this.clusters.get(id);
     const pool = cluster?.node_pools.find((one) => one.id === poolId);
     if (!cluster || (poolId && !pool)) throw missing();
-    const upgrades = upgradesFrom(VERSIONS, cluster.version);
+    const upgrades = upgradesOf(cluster);
     switch (operation) {
       case 'get_cluster':
         return json({ kubernetes_cluster: this.shown(cluster) });
@@ -222,6 +222,13 @@ export class Doks {
     }
     this.arrivals.push(now);
   }
+}
+
+/** The next minor version is offered only from the newest patch. */
+function upgradesOf({ version }: Cluster): string[] {
+  const later = upgradesFrom(VERSIONS, version);
+  const patches = later.filter((other) => other.split('.')[1] === version.split('.')[1]);
+  return patches.length > 0 ? patches : later;
 }
 
 function tagsOf(clusterId: string, tags: string[] = []): string[] {

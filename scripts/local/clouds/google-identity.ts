@@ -1,5 +1,5 @@
 import { generateKeyPairSync, type KeyPairKeyObjectResult, verify } from 'node:crypto';
-import type { Iam } from '../aws/iam';
+import type { Iam, Session } from '../aws/iam';
 import { sha256 } from '../aws/signature';
 import { type Answer, json } from '../network/loopback';
 import { bearerOf, type CloudRequest, Refused } from './service';
@@ -8,6 +8,7 @@ import type { Tokens } from './tokens';
 const TOKEN_URL = 'https://oauth2.googleapis.com/token';
 const SCOPE = 'https://www.googleapis.com/auth/';
 const SECONDS = 3600;
+const MAX_SUBJECT_BYTES = 127;
 
 /** Making one takes long, so the stand-ins of a process share it. */
 let keyPair: KeyPairKeyObjectResult | undefined;
@@ -33,6 +34,8 @@ export class GoogleIdentity {
   /** The AWS roles that may act as the service account. Undefined lets in every role of the account. */
   trustedRoles?: string[];
   keyDisabled = false;
+  /** The provider's `--attribute-mapping`. Of the language, only `assertion.arn` and its `extract` are known here. */
+  attributeMapping = "google.subject=assertion.arn.extract('assumed-role/{role}/')";
 
   constructor(
     private readonly iam: Iam,
@@ -81,7 +84,10 @@ export class GoogleIdentity {
     if (form.get('audience') !== audience) {
       throw oauthError('invalid_target', 'The target service indicated by the "audience" parameters is invalid.');
     }
-    const user = this.callerOf(form.get('subject_token') ?? '', audience);
+    const { roleArn: user, arn } = this.callerOf(form.get('subject_token') ?? '', audience);
+    if (Buffer.byteLength(this.subjectOf(arn)) > MAX_SUBJECT_BYTES) {
+      throw oauthError('invalid_request', 'The size of mapped attribute google.subject exceeds the 127 bytes limit.');
+    }
     const access_token = this.tokens.issue({ user, seconds: SECONDS, opensClusters: false });
     return json({ access_token, expires_in: SECONDS, token_type: 'Bearer' });
   }
@@ -103,14 +109,19 @@ export class GoogleIdentity {
     throw googleError(401, 'UNAUTHENTICATED', 'Request had invalid authentication credentials.');
   }
 
+  private subjectOf(arn: string): string {
+    const [, before, after] = /google\.subject=assertion\.arn\.extract\('(.*?)\{\w+\}(.*?)'\)/.exec(this.attributeMapping) ?? [];
+    return before && after ? (arn.split(before)[1]?.split(after)[0] ?? '') : arn;
+  }
+
   private accessToken(scopes: string[]): string {
     if (!scopes.includes(`${SCOPE}cloud-platform`)) throw oauthError('invalid_scope', 'Insufficient scopes.');
     const opensClusters = scopes.includes(`${SCOPE}userinfo.email`);
     return this.tokens.issue({ user: this.serviceAccount, seconds: SECONDS, opensClusters });
   }
 
-  /** Checks the signed GetCallerIdentity request as AWS would, and gives the role that signed it. */
-  private callerOf(subjectToken: string, audience: string): string {
+  /** Checks the signed GetCallerIdentity request as AWS would, and gives the session that signed it. */
+  private callerOf(subjectToken: string, audience: string): Session {
     const request = JSON.parse(decodeURIComponent(subjectToken));
     const headers = Object.fromEntries(request.headers.map(({ key, value }: Record<string, string>) => [key, value]));
     const url = new URL(request.url);
@@ -124,8 +135,7 @@ export class GoogleIdentity {
     }
     const signed = { method: request.method, url, headers, credential, signedHeaders, date: headers['x-amz-date'] };
     try {
-      return this.iam.authenticate({ ...signed, payloadHash: sha256('') }, signature, headers['x-amz-security-token'])
-        .roleArn;
+      return this.iam.authenticate({ ...signed, payloadHash: sha256('') }, signature, headers['x-amz-security-token']);
     } catch (error) {
       throw oauthError('invalid_grant', `Received an invalid AWS response: ${(error as Error).message}`);
     }

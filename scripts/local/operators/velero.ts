@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { field, type KubeObject } from '../../../core/objects/object';
 import { evaluate } from '../aws/policy';
 import type { LocalCloud } from '../cloud';
@@ -10,6 +11,10 @@ const NAMESPACE = 'velero';
 const FINALIZER = 'restores.velero.io/external-resources-finalizer';
 /** Stands for the minute between Velero's listings of a bucket. */
 const SYNC_MS = 1000;
+/** Between a Backup and the records of its volumes, which Velero creates one by one. Longer than a client's polling. */
+const VOLUME_SYNC_MS = 2500;
+/** The annotation on a restored volume claim that stands for its files. */
+export const FILES = 'stand-in/files-from';
 
 /** What a backup holds, in the order of a restore, by the names that `excludedResources` uses. */
 const KINDS = {
@@ -26,13 +31,12 @@ export type BackupContent = Partial<Record<string, KubeObject[]>>;
 
 export const backupKey = (name: string): string => `backups/${name}/objects.json`;
 
-/** Backs up and restores objects, but no volume's files. It uses buckets only as its pod's role allows. */
+/** Backs up and restores objects, and a mark for each volume's files. It uses buckets only as its pod's role allows. */
 export class Velero {
   constructor(private readonly cloud: LocalCloud) {}
 
   async location(location: KubeObject): Promise<void> {
-    const bucket = bucketOf(location);
-    const phase = (await this.may('s3:ListBucket', bucket)) ? 'Available' : 'Unavailable';
+    const phase = (await this.isAvailable(bucketOf(location))) ? 'Available' : 'Unavailable';
     if (phase === field(location, 'status', 'phase')) return;
     await this.setPhase(location, phase);
     if (phase === 'Available') setTimeout(() => void this.sync(location).catch(() => {}), SYNC_MS).unref();
@@ -73,6 +77,7 @@ export class Velero {
     const bucket = backup && (await this.bucketFor(backup));
     const log = `${bucket}/restores/${restore.metadata.name}/log`;
     if (restore.metadata.deletionTimestamp) {
+      if (bucket && !(await this.isAvailable(bucket))) throw new Error(`${bucket} is unavailable.`);
       if (bucket && !(await this.may('s3:DeleteObject', log))) throw new Error(`${log} may not be deleted.`);
       return void (await patch(kube, restore, { metadata: { finalizers: null } }));
     }
@@ -80,14 +85,20 @@ export class Velero {
     if (!bucket) return this.setPhase(restore, 'FailedValidation');
     if (!(await this.may('s3:GetObject', `${bucket}/${backupKey(name)}`))) return this.setPhase(restore, 'Failed');
 
-    const content = JSON.parse(String(this.cloud.s3.objects(bucket).get(backupKey(name)))) as BackupContent;
+    const content = this.contentOf(bucket, name);
+    // Listed once. A volume that has no record yet comes back empty, with no error.
+    const volumes = (await kube.list(VELERO, 'PodVolumeBackup', NAMESPACE)).map(({ metadata }) => metadata.name);
     const namespaces = field<unknown[]>(restore, 'spec', 'includedNamespaces');
     const excludedResources = [...(field<string[]>(restore, 'spec', 'excludedResources') ?? []), 'nodes', 'events'];
     const objects = Object.entries(content)
       .flatMap(([resource, ofKind = []]) => (excludedResources.includes(resource) ? [] : ofKind))
       .filter(({ metadata }) => namespaces?.includes(metadata.namespace) ?? true);
-    for (const object of objects) await this.recreate(object, name);
-    const phase = (await this.may('s3:PutObject', log)) ? 'Completed' : 'PartiallyFailed';
+    const agentWasRunning = await this.fitsBesideAgent(objects);
+    for (const object of objects) {
+      const hasFiles = object.kind === 'PersistentVolumeClaim' && volumes.includes(volumeRecord(name, object));
+      await this.recreate(object, name, hasFiles ? { [FILES]: name } : {});
+    }
+    const phase = agentWasRunning && (await this.may('s3:PutObject', log)) ? 'Completed' : 'PartiallyFailed';
     await patch(kube, restore, {
       metadata: { finalizers: [FINALIZER] },
       spec: { excludedResources },
@@ -107,11 +118,39 @@ export class Velero {
         spec: { storageLocation: location.metadata.name },
         status: { phase: 'Completed' },
       });
+      for (const claim of this.contentOf(bucketOf(location), name).persistentvolumeclaims ?? []) {
+        await sleep(VOLUME_SYNC_MS);
+        const metadata = { name: volumeRecord(name, claim), namespace: NAMESPACE };
+        await kube.apply({ apiVersion: VELERO, kind: 'PodVolumeBackup', metadata });
+      }
     }
+    await patch(kube, location, { status: { lastSyncedTime: new Date().toISOString() } });
+  }
+
+  /**
+   * Velero looks for its agent once, as a pod is scheduled, and a node that was started for that pod has none yet.
+   * The nodes count as full here, but for the processors of running pods that give way.
+   */
+  private async fitsBesideAgent(objects: KubeObject[]): Promise<boolean> {
+    const { kube } = this.cloud;
+    const room = (await kube.list('v1', 'Pod'))
+      .filter((pod) => Number(field(pod, 'spec', 'priority')) < 0 && field(pod, 'status', 'phase') === 'Running')
+      .map((pod) => pod.spec);
+    const needed = objects.map((object) => field(object, 'spec', 'template', 'spec'));
+    const agent = await kube.get('apps/v1', 'DaemonSet', NAMESPACE, 'node-agent');
+    return Boolean(field(agent, 'status', 'numberReady')) && milliCpusOf(needed) <= milliCpusOf(room);
+  }
+
+  private contentOf(bucket: string, backup: string): BackupContent {
+    return JSON.parse(String(this.cloud.s3.objects(bucket).get(backupKey(backup)))) as BackupContent;
+  }
+
+  private async isAvailable(bucket: string): Promise<boolean> {
+    return this.cloud.s3.exists(bucket) && this.may('s3:ListBucket', bucket);
   }
 
   /** An object comes back with its annotations and field owners, the old stack's marks among them. */
-  private async recreate({ metadata, status: _status, ...object }: KubeObject, backup: string): Promise<void> {
+  private async recreate({ metadata, status: _status, ...object }: KubeObject, backup: string, marks: object): Promise<void> {
     const { name, namespace, labels, managedFields } = metadata;
     const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !/^(pv|volume)\./.test(key));
     const restored = {
@@ -122,7 +161,7 @@ export class Velero {
         name,
         namespace,
         managedFields,
-        annotations: Object.fromEntries(annotations),
+        annotations: { ...Object.fromEntries(annotations), ...marks },
         labels: { ...labels, 'velero.io/backup-name': backup },
       },
     };
@@ -153,4 +192,15 @@ export class Velero {
 
 function bucketOf(location: KubeObject): string {
   return String(field(location, 'spec', 'objectStorage', 'bucket'));
+}
+
+function volumeRecord(backup: string, { metadata }: KubeObject): string {
+  return `${backup}.${metadata.namespace}.${metadata.name}`;
+}
+
+function milliCpusOf(podSpecs: unknown[]): number {
+  return podSpecs
+    .flatMap((spec) => field<unknown[]>(spec, 'containers') ?? [])
+    .map((container) => field<string>(container, 'resources', 'requests', 'cpu') ?? '0')
+    .reduce((sum, cpu) => sum + parseFloat(cpu) * (cpu.endsWith('m') ? 1 : 1000), 0);
 }

@@ -164,3 +164,13 @@ test.concurrent("a DOKS cluster that ends in error fails the Create with Digital
   };
   expect(await clouds.resource().create(clouds.properties())).toFailWith('in state error: no capacity');
 });
+
+test.concurrent('DOKS takes the newest patch on its way to the next minor version, and to no other', async () => {
+  const { clouds, resource, update } = await created('digitalocean', { Version: '1.34.1' });
+  expect(await update({ Version: '1.36' })).toFailWith('offers 1.34.3-do.1', 'one minor version at a time');
+  expect(await resource.rollback()).toSucceed();
+  expect(clouds.changes()).toEqual(['POST']);
+
+  expect(await update({ Version: '1.35' })).toMatchObject({ status: 'SUCCESS', data: { Version: '1.35.1-do.2' } });
+  expect(clouds.changes()).toEqual(['POST', 'POST /upgrade', 'POST /upgrade']);
+});

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { startOperators } from '../../../scripts/local/operators';
-import { backupKey, VELERO } from '../../../scripts/local/operators/velero';
+import { backupKey, FILES, VELERO } from '../../../scripts/local/operators/velero';
 import { sharedPath, testWith } from '../../support/corpus';
 import { eventually } from '../../support/eventually';
 import { builtTemplate, localStack } from '../../support/stack';
@@ -119,12 +119,13 @@ test('deletion waits for the load balancer while its class, role and network exi
   expect(await inCluster('v1', 'Namespace', 'app')).toBeUndefined();
   const kept = first.events.filter(({ status }) => status === 'DELETE_SKIPPED').map(({ logicalId }) => logicalId);
   expect(kept.sort()).toEqual(['BackupBucket', 'BackupBucketPolicy', 'ClusterLogs', 'ProviderLogs']);
-  backup = { name: backup, uri: `s3://${BackupBucket}/backups/${backup}/` };
+  backup = { name: backup, bucket: BackupBucket, uri: `s3://${BackupBucket}/backups/${backup}/` };
 });
 
 test('a new stack waits for the backup, restores it before the app, and adopts what came back', async () => {
   // The API server is the same one, but a new cluster would not know of the backup yet.
   await world.kube.delete(VELERO, 'Backup', 'velero', backup.name);
+  await world.kubectl(['delete', 'podvolumebackups', '--all', '--namespace=velero']);
   second = localStack(world, template, { parameters: { AllowedCidr, RestoreFromBackup: backup.uri } });
   expect(await second.deploy()).toMatchObject({ status: 'CREATE_COMPLETE', failures: [] });
   expect(position(second, 'Restore', 'CREATE_COMPLETE')).toBeLessThan(position(second, 'App', 'CREATE_IN_PROGRESS'));
@@ -132,7 +133,7 @@ test('a new stack waits for the backup, restores it before the app, and adopts w
   expect(await inApp('v1', 'ConfigMap', 'by-the-app')).toBeDefined();
   expect((await inApp('v1', 'PersistentVolumeClaim')).metadata).toMatchObject({
     labels: { 'velero.io/backup-name': backup.name },
-    annotations: { 'cfn-kubernetes/stack': second.state.stackId },
+    annotations: { 'cfn-kubernetes/stack': second.state.stackId, [FILES]: backup.name },
   });
   expect((await inApp('networking.k8s.io/v1', 'Ingress')).metadata.labels).toBeUndefined();
   expect(await image()).toBe(template.template.Parameters.AppImage.Default);
@@ -142,8 +143,8 @@ test('a new stack waits for the backup, restores it before the app, and adopts w
 });
 
 test('it is not restored again, even if the Restore is gone and another backup is named', async () => {
-  const [{ metadata }] = await world.kube.list(VELERO, 'Restore');
-  await world.kube.delete(VELERO, 'Restore', 'velero', metadata.name);
+  const [restore] = await world.kube.list(VELERO, 'Restore');
+  await world.kube.delete(VELERO, 'Restore', 'velero', restore.metadata.name);
   await world.kube.delete('v1', 'ConfigMap', 'app', 'by-the-app');
   await eventually(async () => expect(await world.kube.list(VELERO, 'Restore')).toEqual([]));
   const other = (await world.kube.list(VELERO, 'Backup')).find((one) => one.metadata.name !== backup.name);

@@ -10,8 +10,9 @@ const NEEDED_BY = {
   'quickstart.yaml': {
     Platform: ['App', 'Restore', 'GitOps'],
     Restore: ['App', 'BackupPlan', 'GitOps'],
-    Velero: ['Restore', 'BackupPlan'],
+    Velero: ['RestoreRoom', 'Restore', 'BackupPlan'],
     ArgoCd: ['GitOps'],
+    RestoreRoom: ['Restore'],
     RestoreAccess: ['Restore'],
     ...Object.fromEntries(
       ['BackupBucket', 'BackupBucketPolicy', 'VeleroRole', 'VeleroIdentity'].map((id) => [

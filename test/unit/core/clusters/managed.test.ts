@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { formatReference, parseReference } from '../../../../core/clusters/managed/reference';
-import { compareVersions, newestAt } from '../../../../core/clusters/managed/version';
+import { compareVersions, newestAt, nextVersion } from '../../../../core/clusters/managed/version';
 import { clusterProperties } from '../../../../core/contract/cluster';
 import { parse } from '../../../../core/contract/schema';
 
@@ -57,4 +57,15 @@ test('versions compare by number, as far as the wanted one goes', () => {
     0, 0, 1, -1, -1, -1,
   ]);
   expect(newestAt('1.35', ['1.35.10-do.0', '1.36.0-do.0', '1.35.9-do.3'])).toBe('1.35.10-do.0');
+});
+
+test.each([
+  ['1.35', ['1.34.2-do.0', '1.34.3-do.1'], '1.34.3-do.1'],
+  ['1.35', ['1.34.3-do.1', '1.35.1-do.0'], '1.35.1-do.0'],
+  ['1.35.1', ['1.34.3-do.1'], '1.34.3-do.1'],
+  ['1.35.0', ['1.34.3-do.1', '1.35.1-do.0'], undefined],
+  ['1.34.2', ['1.34.2-do.0', '1.34.3-do.1'], '1.34.2-do.0'],
+  ['1.36', ['1.34.3-do.1'], undefined],
+])('from 1.34.1 to %s, of %j, the next version is %s', (wanted, offered, next) => {
+  expect(nextVersion('1.34.1-do.0', wanted, offered)).toBe(next);
 });

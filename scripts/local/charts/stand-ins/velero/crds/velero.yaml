@@ -57,3 +57,18 @@ spec:
       storage: true
       schema:
         openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: podvolumebackups.velero.io
+spec:
+  group: velero.io
+  scope: Namespaced
+  names: { kind: PodVolumeBackup, plural: podvolumebackups }
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true }

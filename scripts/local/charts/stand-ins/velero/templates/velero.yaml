@@ -20,6 +20,22 @@ spec:
         - { name: velero, image: velero, resources: {{ toJson .Values.resources }} }
       volumes:
         - { name: plugins, emptyDir: {} }
+{{- if .Values.deployNodeAgent }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: node-agent
+spec:
+  selector:
+    matchLabels: { app: node-agent }
+  template:
+    metadata:
+      labels: { app: node-agent }
+    spec:
+      containers:
+        - { name: node-agent, image: velero }
+{{- end }}
 {{- range .Values.configuration.backupStorageLocation }}
 ---
 apiVersion: velero.io/v1
