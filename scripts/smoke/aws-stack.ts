@@ -1,74 +1,95 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CloudFormation } from '@aws-sdk/client-cloudformation';
+import { CloudFormation, type StackEvent, type UpdateStackInput } from '@aws-sdk/client-cloudformation';
 import { S3 } from '@aws-sdk/client-s3';
 import { Failure } from '../../core/contract/failure';
 
-const POLL_MS = 5000;
+const MAX_POLL_MS = 5000;
+
+export type UpdateSettings = Pick<UpdateStackInput, 'DisableRollback' | 'DeploymentConfig'>;
+
+/** How an operation ended, with its events in order. */
+export interface Ending {
+  readonly status: string;
+  readonly events: readonly StackEvent[];
+}
 
 /** One stack in a real account, by the SDK's own credentials and region. It is addressed by id, never by name. */
 export class AwsStack {
-  private readonly cloudFormation = new CloudFormation();
+  private readonly cloudFormation = new CloudFormation({ maxAttempts: 10 });
   private readonly s3 = new S3();
   private readonly shown = new Set<unknown>();
   private id?: string;
 
-  constructor(private readonly name: string) {}
+  constructor(
+    private readonly name: string,
+    private readonly bucket: string,
+  ) {}
 
-  /** The API takes a template of this size only from a bucket. It is removed from there once it has been read. */
-  async create(template: string, Bucket: string, parameters: Readonly<Record<string, string>>): Promise<void> {
-    const Key = `${this.name}.yaml`;
-    const { VersionId } = await this.s3.putObject({ Bucket, Key, Body: template });
-    try {
-      const { StackId } = await this.cloudFormation.createStack({
-        StackName: this.name,
-        TemplateURL: await this.urlOf(Bucket, Key),
-        Parameters: Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({
-          ParameterKey,
-          ParameterValue,
-        })),
-        Capabilities: ['CAPABILITY_IAM'],
-      });
-      this.id = StackId;
-    } finally {
-      await this.s3.deleteObject({ Bucket, Key, VersionId });
-    }
-    await this.expect('CREATE_COMPLETE');
+  async create(template: string, parameters: Readonly<Record<string, string>> = {}): Promise<void> {
+    const Parameters = Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue }));
+    await this.withUploaded(template, async (input) => {
+      ({ StackId: this.id } = await this.cloudFormation.createStack({ ...input, StackName: this.name, Parameters }));
+    });
+    this.expect('CREATE_COMPLETE', await this.rest());
+  }
+
+  async update(template: string, settings: UpdateSettings = {}): Promise<Ending> {
+    await this.withUploaded(template, (input) => this.cloudFormation.updateStack({ ...input, ...settings, StackName: this.id }));
+    return this.rest();
+  }
+
+  async rollBack(): Promise<Ending> {
+    await this.cloudFormation.rollbackStack({ StackName: this.id });
+    return this.rest();
   }
 
   /** Does nothing unless `create` made a stack. */
   async delete(): Promise<void> {
     if (!this.id) return;
+    await this.rest();
     await this.cloudFormation.deleteStack({ StackName: this.id });
-    await this.expect('DELETE_COMPLETE', (status) => status.startsWith('DELETE_'));
+    this.expect('DELETE_COMPLETE', await this.rest((status) => status.startsWith('DELETE_')));
   }
 
-  private async urlOf(Bucket: string, key: string): Promise<string> {
-    const { config } = this.s3;
-    return new URL(key, withSlash(config.endpointProvider({ Bucket, Region: await config.region() }).url)).href;
+  /** The API takes a large template only from a bucket. It is removed from there once it has been read. */
+  private async withUploaded(
+    template: string,
+    use: (input: Pick<UpdateStackInput, 'TemplateURL' | 'Capabilities'>) => Promise<unknown>,
+  ): Promise<void> {
+    const { s3, bucket: Bucket } = this;
+    const Key = `${this.name}.yaml`;
+    const { url } = s3.config.endpointProvider({ Bucket, Region: await s3.config.region() });
+    const { VersionId } = await s3.putObject({ Bucket, Key, Body: template });
+    try {
+      await use({ TemplateURL: url.href.replace(/\/?$/, `/${Key}`), Capabilities: ['CAPABILITY_IAM'] });
+    } finally {
+      await s3.deleteObject({ Bucket, Key, VersionId });
+    }
+  }
+
+  private expect(wanted: string, { status }: Ending): void {
+    if (status !== wanted) throw new Failure(`${this.name} ended in ${status}.`);
   }
 
   /** Prints events until the stack is at rest. */
-  private async expect(wanted: string, hasBegun: (status: string) => boolean = () => true): Promise<void> {
-    for (;;) {
+  private async rest(hasBegun: (status: string) => boolean = () => true): Promise<Ending> {
+    const events: StackEvent[] = [];
+    for (let pause = 100; ; pause = Math.min(2 * pause, MAX_POLL_MS)) {
       const { Stacks: [stack] = [] } = await this.cloudFormation.describeStacks({ StackName: this.id });
-      await this.printEvents();
+      events.push(...(await this.printNewEvents()));
       const status = stack?.StackStatus ?? '';
-      if (status === wanted) return;
-      if (hasBegun(status) && !status.endsWith('_IN_PROGRESS')) throw new Failure(`${this.name} ended in ${status}.`);
-      await sleep(POLL_MS);
+      if (hasBegun(status) && !status.endsWith('_IN_PROGRESS')) return { status, events };
+      await sleep(pause);
     }
   }
 
-  private async printEvents(): Promise<void> {
+  private async printNewEvents(): Promise<StackEvent[]> {
     const { StackEvents = [] } = await this.cloudFormation.describeStackEvents({ StackName: this.id });
-    for (const { EventId, ResourceStatus, LogicalResourceId, ResourceStatusReason = '' } of StackEvents.reverse()) {
-      if (!this.shown.has(EventId))
-        console.log(`${ResourceStatus} ${LogicalResourceId} ${ResourceStatusReason}`.trim());
+    const events = StackEvents.filter(({ EventId }) => !this.shown.has(EventId)).reverse();
+    for (const { EventId, ResourceStatus, LogicalResourceId, ResourceStatusReason = '' } of events) {
+      console.log(`${ResourceStatus} ${LogicalResourceId} ${ResourceStatusReason}`.trim());
       this.shown.add(EventId);
     }
+    return events;
   }
-}
-
-function withSlash({ href }: URL): string {
-  return href.replace(/\/?$/, '/');
 }

@@ -1,20 +1,14 @@
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Command } from 'commander';
 import { connect } from '../../core/clusters/connect';
-import { Failure, messageOf } from '../../core/contract/failure';
+import { Failure } from '../../core/contract/failure';
 import { KubeClient } from '../../core/kube/client';
 import { field, type KubeObject } from '../../core/objects/object';
 import { Deadline } from '../../core/net/deadline';
 import { PROJECT_ROOT } from '../tools/tools';
 import { AwsStack } from './aws-stack';
-
-interface Flags {
-  readonly cluster: string;
-  readonly bucket: string;
-}
+import type { Run } from './run';
 
 const READ_MS = 90_000;
 const READY_MS = 10 * 60_000;
@@ -47,40 +41,19 @@ async function checkRunning(cluster: string, interrupted: AbortSignal): Promise<
   throw new Failure('The nginx pods did not become ready', { remedy: 'Check that the cluster has nodes.' });
 }
 
-async function smoke({ cluster, bucket }: Flags): Promise<void> {
+/** Deploys nginx.yaml to a cluster, checks it, and deletes it. */
+export async function smokeNginx(cluster: string, bucket: string, { name, interrupted, fail }: Run): Promise<void> {
   const template = readFileSync(join(PROJECT_ROOT, 'dist/templates/nginx.yaml'), 'utf8');
   const isPresent = async (): Promise<boolean> => Object.values(await nginxIn(cluster)).some(Boolean);
   if (await isPresent()) throw new Failure(`${cluster} has a Deployment or Service default/nginx. Nothing was done.`);
 
-  const interruption = new AbortController();
-  process.on('SIGINT', () => {
-    console.error('Interrupted. The stack will be deleted once it is at rest.');
-    interruption.abort();
-  });
-  const name = `cfn-kubernetes-smoke-${randomBytes(4).toString('hex')}`;
-  const stack = new AwsStack(name);
+  const stack = new AwsStack(name, bucket);
   console.log(`Creating ${name}`);
-  try {
-    await stack.create(template, bucket, { ClusterName: cluster });
-    await checkRunning(cluster, interruption.signal);
-  } catch (error) {
-    // Reported here, so that a failure to delete cannot hide it.
-    fail(error);
-  }
+  await stack
+    .create(template, { ClusterName: cluster })
+    .then(() => checkRunning(cluster, interrupted))
+    .catch(fail);
   await stack.delete();
   if (await isPresent()) throw new Failure('The stack is deleted, but default/nginx is still in the cluster.');
   if (!process.exitCode) console.log('Passed. The log group and the namespace cfn-kubernetes remain.');
 }
-
-function fail(error: unknown): void {
-  console.error(messageOf(error));
-  process.exitCode = 1;
-}
-
-new Command('npm run smoke:aws --')
-  .description("Deploys nginx.yaml to a real EKS cluster, checks it, and deletes it. Uses the SDK's credentials.")
-  .requiredOption('--cluster <name>', 'an EKS cluster in AWS_REGION with a public endpoint, which you may read')
-  .requiredOption('--bucket <name>', 'a bucket in that region, to hold the template for a moment')
-  .action(smoke)
-  .parseAsync()
-  .catch(fail);

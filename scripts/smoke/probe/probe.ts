@@ -1,0 +1,66 @@
+import { S3 } from '@aws-sdk/client-s3';
+import { messageOf } from '../../../core/contract/failure';
+import { AwsStack, type Ending } from '../aws-stack';
+import type { Run } from '../run';
+import { type Experiment, EXPERIMENTS, type Lab, type Request, type Result } from './experiments';
+import { probeTemplate } from './template';
+
+/** Asks CloudFormation what the stand-ins only assume, in a stack and a bucket of its own. */
+export async function probe({ name, interrupted, fail }: Run): Promise<void> {
+  const s3 = new S3();
+  const Bucket = name;
+  const stack = new AwsStack(name, Bucket);
+  const rows: string[][] = [];
+
+  /** Empties the bucket, and gives the requests that were noted in it. */
+  async function takeRequests(): Promise<Request[]> {
+    const requests: Request[] = [];
+    for (const { Key } of (await s3.listObjectsV2({ Bucket })).Contents ?? []) {
+      const text = Key?.startsWith('events/') && (await (await s3.getObject({ Bucket, Key })).Body?.transformToString());
+      if (text) requests.push(JSON.parse(text) as Request);
+      await s3.deleteObject({ Bucket, Key });
+    }
+    return requests;
+  }
+
+  async function resultOf(operation: () => Promise<Ending>): Promise<Result> {
+    interrupted.throwIfAborted();
+    await takeRequests();
+    return { ...(await operation()), requests: await takeRequests() };
+  }
+
+  const lab: Lab = {
+    bucket: Bucket,
+    update: (changes, settings) => resultOf(() => stack.update(probeTemplate(Bucket, changes), settings)),
+    rollBack: () => resultOf(() => stack.rollBack()),
+  };
+
+  async function carryOut({ assumed, observe }: Experiment): Promise<void> {
+    const answers = await observe(lab).catch(fail);
+    Object.entries(assumed).forEach(([question, assumption], at) => {
+      const answer = answers?.[at];
+      const verdict = answer === undefined ? 'NOT SETTLED' : answer === assumption ? 'same' : 'DIFFERS';
+      rows.push([verdict, question, assumption, answer ?? '']);
+    });
+  }
+
+  console.log(`Creating the stack and the bucket ${name}`);
+  await s3.createBucket({ Bucket });
+  try {
+    await stack.create(probeTemplate(Bucket));
+    for (const experiment of EXPERIMENTS) if (!interrupted.aborted) await carryOut(experiment);
+  } catch (error) {
+    fail(error);
+  }
+  await stack.delete().catch((error: unknown) => fail(`Delete the stack ${name} yourself: ${messageOf(error)}`));
+  await takeRequests()
+    .then(() => s3.deleteBucket({ Bucket }))
+    .catch((error: unknown) => fail(`Delete the bucket ${name} yourself: ${messageOf(error)}`));
+  if (interrupted.aborted) fail('The probe was interrupted.');
+  if (rows.length > 0) printTable([['Result', 'Question', 'The stand-in', 'This account'], Array(4).fill('---'), ...rows]);
+}
+
+/** In Markdown, to be pasted into a report. */
+function printTable(rows: readonly string[][]): void {
+  console.log(['', ...rows.map((cells) => `| ${cells.join(' | ')} |`)].join('\n'));
+}
