@@ -11,6 +11,7 @@ import {
   InvalidTemplate,
   problemAt,
   type Resource,
+  TEMPLATE_LIMITS,
   type TemplateSource,
 } from '../cloudformation/template/template';
 
@@ -23,7 +24,7 @@ const WITHOUT_CODE: Bundles = () => ({ text: '', sha256: '' });
 export function providersIn(source: TemplateSource, bundles: Bundles): Map<string, Record<string, Resource>> {
   const { Resources } = source.template;
   const providers = Object.entries(Resources).filter(([, { Type }]) => Type === PROVIDER_TYPE);
-  return new Map(
+  const expanded = new Map(
     providers.map(([id, resource]) => {
       const properties = propertiesOf(source, id, resource);
       const resources = providerResources(id, resource, properties, bundles(properties.Bundle));
@@ -32,6 +33,8 @@ export function providersIn(source: TemplateSource, bundles: Bundles): Map<strin
       return [id, resources];
     }),
   );
+  checkResourceCount(source, expanded);
+  return expanded;
 }
 
 /** The template as it will be deployed, less the code, with the readable file's line numbers. For checks and plans. */
@@ -48,6 +51,18 @@ export function expandProviders(source: TemplateSource): TemplateSource {
       return source.locate(owner ? ['Resources', owner] : path);
     },
   };
+}
+
+function checkResourceCount(source: TemplateSource, providers: Map<string, Record<string, Resource>>): void {
+  const total = Object.keys(Object.assign({}, source.template.Resources, ...providers.values())).length;
+  if (total <= TEMPLATE_LIMITS.resources) return;
+  const shares = [...providers].map(([id, parts]) => `${id} takes ${Object.keys(parts).length}`).join(' and ');
+  const problem = `has ${total} entries once packaged, of which ${shares}`;
+  throw invalidAt(
+    source,
+    ['Resources'],
+    `${problem}. CloudFormation accepts ${TEMPLATE_LIMITS.resources}: split the stack`,
+  );
 }
 
 function propertiesOf(source: TemplateSource, id: string, resource: Resource): ProviderProperties {

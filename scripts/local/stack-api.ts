@@ -41,7 +41,8 @@ export class StackApi implements AwsService {
     const { stack, events } = served;
     const StackId = stack.state.stackId;
     request.authorize(`cloudformation:${Action}`, StackId);
-    const answer = (result: Parameters<typeof xml>[0]): Answer => xml({ [`${Action}Response`]: { [`${Action}Result`]: result } });
+    const answer = (result: Parameters<typeof xml>[0]): Answer =>
+      xml({ [`${Action}Response`]: { [`${Action}Result`]: result } });
 
     if (Action === 'DescribeStacks') {
       const { DisableRollback = 'false', 'DeploymentConfig.Mode': Mode = 'STANDARD' } = served.input;
@@ -76,7 +77,8 @@ export class StackApi implements AwsService {
     const { stack } = served;
     if (input.Action === 'DeleteStack') return stack.delete();
     if (input.Action === 'RollbackStack') return stack.rollback(this.options);
-    if (input.Action !== 'CreateStack' && input.Action !== 'UpdateStack') throw new Error(`${input.Action} is not served.`);
+    if (input.Action !== 'CreateStack' && input.Action !== 'UpdateStack')
+      throw new Error(`${input.Action} is not served.`);
     const { hostname, pathname } = new URL(input.TemplateURL ?? '');
     const template = this.cloud.s3.objects(hostname.split('.s3.')[0] ?? '').get(pathname.slice(1));
     if (template === undefined) throw new Error('TemplateURL names no object.');

@@ -26,7 +26,10 @@ export class AwsStack {
   ) {}
 
   async create(template: string, parameters: Readonly<Record<string, string>> = {}): Promise<void> {
-    const Parameters = Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({ ParameterKey, ParameterValue }));
+    const Parameters = Object.entries(parameters).map(([ParameterKey, ParameterValue]) => ({
+      ParameterKey,
+      ParameterValue,
+    }));
     await this.withUploaded(template, async (input) => {
       ({ StackId: this.id } = await this.cloudFormation.createStack({ ...input, StackName: this.name, Parameters }));
     });
@@ -34,7 +37,9 @@ export class AwsStack {
   }
 
   async update(template: string, settings: UpdateSettings = {}): Promise<Ending> {
-    await this.withUploaded(template, (input) => this.cloudFormation.updateStack({ ...input, ...settings, StackName: this.id }));
+    await this.withUploaded(template, (input) =>
+      this.cloudFormation.updateStack({ ...input, ...settings, StackName: this.id }),
+    );
     return this.rest();
   }
 

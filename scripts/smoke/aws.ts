@@ -8,7 +8,10 @@ const command = new Command('npm run smoke:aws --')
   .option('--cluster <name>', 'an EKS cluster in AWS_REGION with a public endpoint, which you may read')
   .option('--bucket <name>', 'a bucket in that region, to hold the template for a moment')
   .addOption(
-    new Option('--probe', 'instead, with no cluster: compare CloudFormation with its stand-in').conflicts(['cluster', 'bucket']),
+    new Option('--probe', 'instead, with no cluster: compare CloudFormation with its stand-in').conflicts([
+      'cluster',
+      'bucket',
+    ]),
   )
   .parse();
 

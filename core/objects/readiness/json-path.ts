@@ -14,7 +14,7 @@ const REASON_FIELDS = ['failureReason', 'failureMessage', 'validationErrors', 'r
 export function byJsonPath(object: KubeObject, { jsonPath, equals, failsOn }: JsonPathWait): Readiness {
   if (isStale(object)) return NOT_SEEN;
   const value = evaluateJsonPath(jsonPath, object);
-  if (value === undefined) return waiting(`${jsonPath} has no value`);
+  if (value === undefined) return waiting(because(`${jsonPath} has no value`, ownReason(object)));
   // Any path into a Secret could reach its data, if only through an annotation.
   const isSecret = object.kind === 'Secret';
   const seen = isSecret ? `${jsonPath} has a value` : `${jsonPath} is ${value}`;

@@ -110,7 +110,8 @@ export class GoogleIdentity {
   }
 
   private subjectOf(arn: string): string {
-    const [, before, after] = /google\.subject=assertion\.arn\.extract\('(.*?)\{\w+\}(.*?)'\)/.exec(this.attributeMapping) ?? [];
+    const [, before, after] =
+      /google\.subject=assertion\.arn\.extract\('(.*?)\{\w+\}(.*?)'\)/.exec(this.attributeMapping) ?? [];
     return before && after ? (arn.split(before)[1]?.split(after)[0] ?? '') : arn;
   }
 

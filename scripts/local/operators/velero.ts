@@ -150,7 +150,11 @@ export class Velero {
   }
 
   /** An object comes back with its annotations and field owners, the old stack's marks among them. */
-  private async recreate({ metadata, status: _status, ...object }: KubeObject, backup: string, marks: object): Promise<void> {
+  private async recreate(
+    { metadata, status: _status, ...object }: KubeObject,
+    backup: string,
+    marks: object,
+  ): Promise<void> {
     const { name, namespace, labels, managedFields } = metadata;
     const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => !/^(pv|volume)\./.test(key));
     const restored = {

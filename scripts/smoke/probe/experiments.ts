@@ -35,10 +35,14 @@ export interface Experiment {
 }
 
 const yesOrNo = (value: unknown): string => (value ? 'yes' : 'no');
-const toSubject = (requests: readonly Request[]): Request[] => requests.filter((one) => one.LogicalResourceId === 'Subject');
+const toSubject = (requests: readonly Request[]): Request[] =>
+  requests.filter((one) => one.LogicalResourceId === 'Subject');
 
 /** `Subject` answers with the id `new`, and then another resource fails. */
-const FAILING_REPLACEMENT = { Subject: recorded({ Id: 'new' }), Breaker: recorded({ Fail: true }, { DependsOn: 'Subject' }) };
+const FAILING_REPLACEMENT = {
+  Subject: recorded({ Id: 'new' }),
+  Breaker: recorded({ Fail: true }, { DependsOn: 'Subject' }),
+};
 
 /** Each request with its physical id, whose properties it carried, and the stack's status at the time. */
 function story(requests: readonly Request[]): string {
@@ -48,7 +52,9 @@ function story(requests: readonly Request[]): string {
 }
 
 function fateOfSubject({ events }: Result): string {
-  const last = events.findLast((one) => one.LogicalResourceId === 'Subject' && /^UPDATE_/.test(one.ResourceStatus ?? ''));
+  const last = events.findLast(
+    (one) => one.LogicalResourceId === 'Subject' && /^UPDATE_/.test(one.ResourceStatus ?? ''),
+  );
   return last?.ResourceStatus === 'UPDATE_COMPLETE' ? 'accepted' : 'refused';
 }
 
@@ -75,7 +81,9 @@ const values: Experiment = {
   assumed: Object.fromEntries(VALUES.map(([written, arrives]) => [`How ${written} arrives`, arrives])),
   async observe(lab) {
     const written = `{${VALUES.map(([yaml], at) => `V${at}: ${yaml}`).join(', ')}}`;
-    const { requests } = await lab.update({ Scalars: JSON.stringify(recorded({ Values: '?' })).replace('"?"', ` ${written}`) });
+    const { requests } = await lab.update({
+      Scalars: JSON.stringify(recorded({ Values: '?' })).replace('"?"', ` ${written}`),
+    });
     const arrived = requests.find((one) => one.LogicalResourceId === 'Scalars');
     return VALUES.map((_, at) => (arrived ? (JSON.stringify(arrived.Values?.[`V${at}`]) ?? 'left out') : 'no event'));
   },
@@ -93,7 +101,11 @@ const reason: Experiment = {
 const newPolicy: Experiment = {
   assumed: { 'A new policy holds for a warm function': 'within 60 s' },
   async observe(lab) {
-    const Properties = { RoleName: { Ref: 'Role' }, PolicyName: 'late', PolicyDocument: policy(mayWrite(lab.bucket, 'late')) };
+    const Properties = {
+      RoleName: { Ref: 'Role' },
+      PolicyName: 'late',
+      PolicyDocument: policy(mayWrite(lab.bucket, 'late')),
+    };
     const { requests } = await lab.update({
       Policy: { Type: 'AWS::IAM::RolePolicy', Properties },
       Writer: recorded({ WriteTo: 'late' }, { DependsOn: 'Policy' }),
@@ -109,7 +121,9 @@ const inlineCode: Experiment = {
   assumed: { "The larger bundle's inline code is accepted": 'yes' },
   async observe(lab) {
     const { Resources } = readTemplate(join(PROJECT_ROOT, 'dist/templates/gke.yaml')).template;
-    const { status } = await lab.update({ Large: inlineFunction(field(Resources, 'Provider', 'Properties', 'Code', 'ZipFile')) });
+    const { status } = await lab.update({
+      Large: inlineFunction(field(Resources, 'Provider', 'Properties', 'Code', 'ZipFile')),
+    });
     return [yesOrNo(status === 'UPDATE_COMPLETE')];
   },
 };
@@ -122,7 +136,9 @@ const largestEvent: Experiment = {
     let largest = 'none';
     for (const size of KILOBYTES) {
       // Retained, as its Delete could not be delivered either.
-      const { status } = await lab.update({ [`Size${size}`]: recorded(filling(1000 * size), { DeletionPolicy: 'Retain' }) });
+      const { status } = await lab.update({
+        [`Size${size}`]: recorded(filling(1000 * size), { DeletionPolicy: 'Retain' }),
+      });
       if (status !== 'UPDATE_COMPLETE') break;
       largest = `${size} KB`;
     }

@@ -16,7 +16,8 @@ export async function probe({ name, interrupted, fail }: Run): Promise<void> {
   async function takeRequests(): Promise<Request[]> {
     const requests: Request[] = [];
     for (const { Key } of (await s3.listObjectsV2({ Bucket })).Contents ?? []) {
-      const text = Key?.startsWith('events/') && (await (await s3.getObject({ Bucket, Key })).Body?.transformToString());
+      const text =
+        Key?.startsWith('events/') && (await (await s3.getObject({ Bucket, Key })).Body?.transformToString());
       if (text) requests.push(JSON.parse(text) as Request);
       await s3.deleteObject({ Bucket, Key });
     }
@@ -57,7 +58,8 @@ export async function probe({ name, interrupted, fail }: Run): Promise<void> {
     .then(() => s3.deleteBucket({ Bucket }))
     .catch((error: unknown) => fail(`Delete the bucket ${name} yourself: ${messageOf(error)}`));
   if (interrupted.aborted) fail('The probe was interrupted.');
-  if (rows.length > 0) printTable([['Result', 'Question', 'The stand-in', 'This account'], Array(4).fill('---'), ...rows]);
+  if (rows.length > 0)
+    printTable([['Result', 'Question', 'The stand-in', 'This account'], Array(4).fill('---'), ...rows]);
 }
 
 /** In Markdown, to be pasted into a report. */

@@ -27,7 +27,11 @@ export function inlineFunction(ZipFile: unknown, more: object = {}): object {
 }
 
 export function mayWrite(bucket: string, key: string): object {
-  return { Effect: 'Allow', Action: 's3:PutObject', Resource: { 'Fn::Sub': `arn:\${AWS::Partition}:s3:::${bucket}/${key}` } };
+  return {
+    Effect: 'Allow',
+    Action: 's3:PutObject',
+    Resource: { 'Fn::Sub': `arn:\${AWS::Partition}:s3:::${bucket}/${key}` },
+  };
 }
 
 export function policy(...Statement: object[]): object {

@@ -133,16 +133,19 @@ testWith(SPEC)("the check against DigitalOcean's specification finds what is wro
   ]);
 });
 
-test.concurrent("the documented mapping keeps the longest names within Google's limit, and the default does not", async () => {
-  const { arn: roleArn } = world.cloud.iam.createRole('r'.repeat(64));
-  const clouds = await start('gcp', { name: 'f'.repeat(64), roleArn });
-  const { provider: WorkloadIdentityProvider, serviceAccount: ServiceAccount } = clouds.google;
-  const Credentials = { WorkloadIdentityProvider, ServiceAccount };
-  clouds.google.attributeMapping = 'google.subject=assertion.arn';
-  const refused = await clouds.resource().create(clouds.properties({ Credentials }));
-  const [, documented] = /--attribute-mapping "(.*)"/.exec(readFileSync('docs/other-clouds.md', 'utf8'));
-  expect(refused).toFailWith('exceeds the 127 bytes limit', documented);
+test.concurrent(
+  "the documented mapping keeps the longest names within Google's limit, and the default does not",
+  async () => {
+    const { arn: roleArn } = world.cloud.iam.createRole('r'.repeat(64));
+    const clouds = await start('gcp', { name: 'f'.repeat(64), roleArn });
+    const { provider: WorkloadIdentityProvider, serviceAccount: ServiceAccount } = clouds.google;
+    const Credentials = { WorkloadIdentityProvider, ServiceAccount };
+    clouds.google.attributeMapping = 'google.subject=assertion.arn';
+    const refused = await clouds.resource().create(clouds.properties({ Credentials }));
+    const [, documented] = /--attribute-mapping "(.*)"/.exec(readFileSync('docs/other-clouds.md', 'utf8'));
+    expect(refused).toFailWith('exceeds the 127 bytes limit', documented);
 
-  clouds.google.attributeMapping = documented;
-  expect(await clouds.resource().create(clouds.properties({ Credentials }))).toSucceed();
-});
+    clouds.google.attributeMapping = documented;
+    expect(await clouds.resource().create(clouds.properties({ Credentials }))).toSucceed();
+  },
+);

@@ -21,7 +21,11 @@ const GitOpsRepository = 'https://git.example/shop/config.git';
 
 /** A bucket with a backup of the app's volume. */
 function backupIn(bucket) {
-  const spec = { storageClassName: 'encrypted-gp3', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const spec = {
+    storageClassName: 'encrypted-gp3',
+    accessModes: ['ReadWriteOnce'],
+    resources: { requests: { storage: '1Gi' } },
+  };
   const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'app', namespace: 'app' }, spec };
   world.cloud.s3.put(bucket, backupKey(bucket), JSON.stringify({ persistentvolumeclaims: [claim] }));
   return `s3://${bucket}/backups/${bucket}/`;
@@ -41,7 +45,10 @@ test('a first creation that fails at its last option leaves no bucket', async ()
     const fails = LogicalResourceId === 'GitOps' && RequestType === 'Create';
     return fails ? { ...outcome, status: 'FAILED', reason: 'No repository.' } : outcome;
   }
-  const stack = localStack(world, template, { parameters: { AllowedCidr, GitOpsRepository, Backups: 'true' }, intercept });
+  const stack = localStack(world, template, {
+    parameters: { AllowedCidr, GitOpsRepository, Backups: 'true' },
+    intercept,
+  });
   expect(await stack.deploy()).toMatchObject({ status: 'ROLLBACK_COMPLETE', failures: [{ logicalId: 'GitOps' }] });
   const last = (id) => stack.events.findLast(({ logicalId }) => logicalId === id);
   expect([last('BackupBucket').status, last('BackupPlan')]).toEqual(['DELETE_COMPLETE', undefined]);
@@ -60,7 +67,9 @@ describeWithReleased('a stack of the released template', () => {
     const cwd = mkdtempSync(join(world.cloud.folder, 'released-'));
     const input = execFileSync('git', ['archive', RELEASED_COMMIT, 'templates'], { cwd: PROJECT_ROOT });
     execFileSync('tar', ['-x'], { cwd, input });
-    await output(process.execPath, [RELEASED_COMMAND, 'package', `templates/${name}`, '--output', 'upload.yaml'], { cwd });
+    await output(process.execPath, [RELEASED_COMMAND, 'package', `templates/${name}`, '--output', 'upload.yaml'], {
+      cwd,
+    });
     return readTemplate(join(cwd, 'upload.yaml'));
   }
 
@@ -69,7 +78,10 @@ describeWithReleased('a stack of the released template', () => {
   test.each([
     ['nginx.yaml', () => ({})],
     ['provider.yaml', () => ({})],
-    ['quickstart.yaml', () => ({ AllowedCidr, GitOpsRepository, Observability: 'true', RestoreFromBackup: backupIn('older') })],
+    [
+      'quickstart.yaml',
+      () => ({ AllowedCidr, GitOpsRepository, Observability: 'true', RestoreFromBackup: backupIn('older') }),
+    ],
   ])("%s updates to today's with no resource replaced, and is deleted", async (name, parameters) => {
     const stack = localStack(world, await released(name), { parameters: parameters() });
     expect(await stack.deploy()).toMatchObject({ failures: [] });

@@ -21,7 +21,10 @@ async function smoke(args, options?) {
     HOME: world.cloud.folder,
   };
   const functions = lambda.functions.size;
-  const result = await run(process.execPath, ['--import', 'tsx', 'scripts/smoke/aws.ts', ...args], { env, cwd: PROJECT_ROOT });
+  const result = await run(process.execPath, ['--import', 'tsx', 'scripts/smoke/aws.ts', ...args], {
+    env,
+    cwd: PROJECT_ROOT,
+  });
   const [bucket] = /cfn-kubernetes-probe-\w+/.exec(result.stdout) ?? [];
   const stacks = [...api.stacks.values()].map(({ stack }) => stack.state.status);
   const left = { stacks, bucket: s3.exists(bucket), functions: lambda.functions.size - functions };
@@ -40,7 +43,9 @@ test('the probe finds in the stand-ins all that it says they assume, and leaves 
 test('the probe marks what a different CloudFormation does', async () => {
   const { others, code } = await smoke(['--probe'], { replacementRollback: 'ReverseUpdate' });
   expect(code).toBe(0);
-  expect(others[0]).toMatch(/^\| DIFFERS \| The events of a replacement.*Update new with old properties in UPDATE_ROLLBACK_IN/);
+  expect(others[0]).toMatch(
+    /^\| DIFFERS \| The events of a replacement.*Update new with old properties in UPDATE_ROLLBACK_IN/,
+  );
 });
 
 test('a refused call leaves its questions unsettled, and the probe still cleans up', async () => {
@@ -60,5 +65,9 @@ test('nginx is deployed, checked and deleted', async () => {
 });
 
 test.each([[[]], [['--cluster', 'prod']], [['--probe', '--bucket', 'mine']]])('%j creates nothing', async (args) => {
-  expect(await smoke(args)).toMatchObject({ code: 1, stderr: expect.stringContaining('--probe'), left: { stacks: [] } });
+  expect(await smoke(args)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--probe'),
+    left: { stacks: [] },
+  });
 });

@@ -145,6 +145,18 @@ describe('the provider', () => {
     expect(JSON.stringify(off.properties('ProviderRole'))).not.toContain('cloudformation:DescribeStackResource');
   });
 
+  test("counts all its resources against CloudFormation's 500", () => {
+    const beside = (count) => {
+      const others = Array.from({ length: count }, (_, at) => [`T${at}`, { Type: 'AWS::SNS::Topic' }]);
+      const Provider = { Type: 'CfnKubernetes::Provider', Properties: { ClusterName: 'prod' } };
+      return JSON.stringify({ Resources: { Provider, ...Object.fromEntries(others) } });
+    };
+    expect(Object.keys(parseTemplate(pack(beside(496))).template.Resources)).toHaveLength(500);
+    const tooMany = 'Resources has 501 entries once packaged, of which Provider takes 4';
+    expect(() => pack(beside(497))).toThrow(tooMany);
+    expect(() => expandProviders(parseTemplate(beside(497)))).toThrow(tooMany);
+  });
+
   test('exports its handler to require() and to import()', () => {
     const cwd = write({ 'index.js': evaluator().properties('Provider').Code.ZipFile });
     const script = "import('./index.js').then((m) => Promise.all([m.handler(), require('./index.js').handler()]))";

@@ -109,3 +109,12 @@ describe('a JSONPath', () => {
     expect(verdict).not.toContain('aHVudGVy');
   });
 });
+
+test("a wait for a value that is missing quotes the object's own reason", () => {
+  const status = { phase: 'Unavailable', message: 'NoSuchBucket' };
+  const location = { apiVersion: 'velero.io/v1', kind: 'BackupStorageLocation', metadata: { name: 'old' }, status };
+  expect(readiness(location, { jsonPath: '{.status.lastSyncedTime}' })).toMatchObject({
+    state: 'waiting',
+    message: expect.stringMatching(/has no value.*NoSuchBucket/),
+  });
+});
