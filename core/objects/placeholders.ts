@@ -2,10 +2,13 @@ import type { CommonProperties } from '../contract/common';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { unknownName } from '../contract/nearest';
+import { isMapping, type Mapping } from '../contract/schema';
 import { Budget } from './budget';
-import { displayPath, forEachString, mapStrings, type Path } from './tree';
+import { displayPath, forEachString, mapChildren, mapStrings, type Path } from './tree';
 
 type PlaceholderKind = 'secret' | 'output';
+
+type Parameters = Readonly<Record<string, string | readonly string[]>>;
 
 const FILTERS = {
   /** For the inside of a JSON string. */
@@ -27,6 +30,7 @@ const syntax = (kinds: string, flags: string): RegExp =>
 
 const PLACEHOLDER = syntax('secret|output', 'g');
 const PARAMETER = syntax('parameter', 'g');
+const WHOLE_PARAMETER = /^\{\{parameter:([\w.-]+)\}\}$/;
 const EXACTLY_HERE = syntax('secret|output|parameter', 'y');
 /** The colon sets it apart from Go's, Jinja's and GitHub's templates, which are left alone. */
 const NEARLY = /\{\{-?\s*(secret|output|parameter)s?\s*:\s*([\w.-]+)/gi;
@@ -98,30 +102,61 @@ export function spendOnSecrets(value: unknown, secrets: ReadonlyMap<string, stri
 }
 
 /**
- * Fills in `{{parameter:X}}`. This comes before all else, as a parameter may be part of a name. So a value must not
- * form a placeholder, alone or with the text around it: whoever sets it could otherwise have any secret copied.
+ * Fills in `{{parameter:X}}`, in keys too. This comes before all else, as a parameter may be part of a name. So a value
+ * must not form a placeholder, alone or with the text around it: whoever sets it could otherwise have any secret copied.
  */
-export function withParameters<T>(value: T, parameters: Readonly<Record<string, string>>, budget = new Budget()): T {
+export function withParameters<T>(value: T, parameters: Parameters, budget = new Budget()): T {
   if (Object.keys(parameters).length === 0) return value;
-  return mapStrings(value, (text, path) => {
+  const path: Path = [];
+  const valueOf = (name: string): Parameters[string] => {
+    if (Object.hasOwn(parameters, name)) return parameters[name]!;
+    throw unknownName(`${displayPath(path)} uses parameter`, name, 'declared in Parameters', Object.keys(parameters));
+  };
+  const refusePlaceholder = (names: Iterable<string>): never => {
+    throw new Failure(
+      `parameter ${[...names].join(' or ')} would put a {{secret:...}} or {{output:...}} placeholder into ${displayPath(path)}`,
+      { remedy: 'Change the value, or write the placeholder in the object itself.' },
+    );
+  };
+
+  const inText = (text: string): string => {
     if (!text.includes('{{')) return text;
     const used = new Set<string>();
     const filled = text.replace(PARAMETER, (_written, _kind, name: string, filter?: Filter) => {
-      if (!Object.hasOwn(parameters, name)) {
-        const declared = Object.keys(parameters);
-        throw unknownName(`${displayPath(path)} uses parameter`, name, 'declared in Parameters', declared);
+      const given = valueOf(name);
+      if (typeof given !== 'string') {
+        throw new Failure(`${displayPath(path)} uses parameter ${name} as text, but it is a list`, {
+          remedy: `Make {{parameter:${name}}} the whole value, or give the list through Fn::Join.`,
+        });
       }
       used.add(name);
-      const replacement = filtered(parameters[name] as string, filter);
+      const replacement = filtered(given, filter);
       budget.spend(replacement.length, `parameter ${name} filled in`);
       return replacement;
     });
-    if (used.size === 0 || filled.match(PLACEHOLDER)?.length === text.match(PLACEHOLDER)?.length) return filled;
-    throw new Failure(
-      `parameter ${[...used].join(' or ')} would put a {{secret:...}} or {{output:...}} placeholder into ${displayPath(path)}`,
-      { remedy: 'Change the value, or write the placeholder in the object itself.' },
-    );
-  }) as T;
+    const isSafe = used.size === 0 || filled.match(PLACEHOLDER)?.length === text.match(PLACEHOLDER)?.length;
+    return isSafe ? filled : refusePlaceholder(used);
+  };
+
+  const inScalar = (text: string): Parameters[string] => {
+    const name = WHOLE_PARAMETER.exec(text)?.[1];
+    const list = name && valueOf(name);
+    if (typeof list !== 'object') return inText(text);
+    budget.spend(JSON.stringify(list).length, `parameter ${name} filled in`);
+    return list.some((item) => item.match(PLACEHOLDER)) ? refusePlaceholder([name!]) : [...list];
+  };
+
+  const inKeys = (mapping: Mapping): Mapping => {
+    const keys = Object.keys(mapping);
+    if (!keys.some((key) => key.includes('{{parameter:'))) return mapping;
+    const filled = Object.fromEntries(keys.map((key) => [inText(key), mapping[key]]));
+    if (Object.keys(filled).length === keys.length) return filled;
+    throw new Failure(`With its parameters filled in, ${displayPath(path) || 'the content'} has a key twice.`);
+  };
+
+  const visit = (node: unknown): unknown =>
+    typeof node === 'string' ? inScalar(node) : mapChildren(isMapping(node) ? inKeys(node) : node, path, visit);
+  return visit(value) as T;
 }
 
 /** What stands between the literal start and end of `written`, if it has a secret's placeholder, in `filled`. */

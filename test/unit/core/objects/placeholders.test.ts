@@ -95,3 +95,22 @@ test.each([
   ['pg://u:{{secret:P}}@db', 'other', 'other'],
   ['{{output:Host}}', 'host', undefined],
 ])('the secret part of %s in %s', (written, filled, part) => expect(secretPartOf(written, filled)).toBe(part));
+
+describe('parameters that are lists, or in keys', () => {
+  const parameters = { L: ['a', 'b"'], K: 'key', Bad: ['{{secret:S}}'] };
+
+  test('are filled in', () => {
+    const value = { 'x/{{parameter:K}}': { list: '{{parameter:L}}' }, '{{ .Go }}': 1 };
+    expect(withParameters(value, parameters)).toEqual({ 'x/key': { list: ['a', 'b"'] }, '{{ .Go }}': 1 });
+  });
+
+  test.each([
+    [{ a: 'x{{parameter:L}}' }, 'a uses parameter L as text, but it is a list'],
+    [{ a: '{{parameter:L|url}}' }, 'but it is a list'],
+    [{ a: { '{{parameter:L}}': 1 } }, 'but it is a list'],
+    [{ a: '{{parameter:Bad}}' }, 'parameter Bad would put a {{secret:...}}'],
+    [{ a: { key: 1, '{{parameter:K}}': 2 } }, 'a has a key twice'],
+  ])('refuse %j', (value, message) => {
+    expect(() => withParameters(value, parameters)).toThrow(message);
+  });
+});
