@@ -11,19 +11,29 @@ interface Tool {
   readonly versionArgs: string[];
   /** What a copy on PATH must report to be used instead. */
   readonly suitable: RegExp;
+  /** `npm start` does without it. */
+  readonly onlyForTests?: true;
 }
 
 export const TOOLS = {
   etcd: { spec: 'etcd=3.4.16', versionArgs: ['--version'], suitable: /etcd Version: 3\.(4\.(1[6-9]|[2-9]\d)|[56]\.)/ },
   'kube-apiserver': { spec: 'kubernetes-server=1.34.3', versionArgs: ['--version'], suitable: /v1\.34\./ },
   'kube-controller-manager': { spec: 'kubernetes-server=1.34.3', versionArgs: ['--version'], suitable: /v1\.34\./ },
+  'kube-scheduler': { spec: 'kubernetes-server=1.34.3', versionArgs: ['--version'], suitable: /v1\.34\./ },
+  kubelet: { spec: 'kubernetes-node=1.34.3', versionArgs: ['--version'], suitable: /v1\.34\./ },
+  'kube-proxy': { spec: 'kubernetes-node=1.34.3', versionArgs: ['--version'], suitable: /v1\.34\./ },
   kubectl: { spec: 'kubernetes-client=1.34.3', versionArgs: ['version', '--client'], suitable: /: v1\.34\.\d+$/m },
   helm: { spec: 'kubernetes-helm=4.2.0', versionArgs: ['version', '--short'], suitable: /^v4\.2\./ },
-  cue: { spec: 'cue=0.16.1', versionArgs: ['version'], suitable: /v0\.16\./ },
+  cue: { spec: 'cue=0.16.1', versionArgs: ['version'], suitable: /v0\.16\./, onlyForTests: true },
   crane: { spec: 'crane=0.21.6', versionArgs: ['version'], suitable: /^v?0\.21\./ },
   node: { spec: 'nodejs=24', versionArgs: ['--version'], suitable: /^v24\./ },
   openssl: { spec: 'openssl=3', versionArgs: ['version'], suitable: /^OpenSSL 3\./ },
-  'cfn-lint': { spec: 'cfn-lint=1.47.1', versionArgs: ['--version'], suitable: /^cfn-lint 1\.47\./ },
+  'cfn-lint': {
+    spec: 'cfn-lint=1.47.1',
+    versionArgs: ['--version'],
+    suitable: /^cfn-lint 1\.47\./,
+    onlyForTests: true,
+  },
 } satisfies Record<string, Tool>;
 
 export type ToolName = keyof typeof TOOLS;

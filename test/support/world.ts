@@ -24,6 +24,8 @@ const NODE_FLAGS = ['--single-threaded'];
 export interface WorldOptions {
   /** A control plane for this file alone. Needed for whatever affects a whole cluster: webhooks, APIServices. */
   privateCluster?: boolean;
+  /** A private cluster whose pods really run. Use it inside `realNodeDescribe`. */
+  realNode?: boolean;
   region?: string;
   /** Settings of the default function. */
   function?: TestFunctionOptions;
@@ -57,8 +59,11 @@ export class World {
   private readonly stackIds = new Map<string, string>();
   private readonly running: { stop(): unknown }[] = [];
 
-  async start({ privateCluster, region, function: settings }: WorldOptions = {}) {
-    const controlPlane = privateCluster ? undefined : JSON.parse(process.env.SHARED_CONTROL_PLANE!);
+  async start({ privateCluster, realNode, region, function: settings }: WorldOptions = {}) {
+    const isPrivate = privateCluster || realNode;
+    const controlPlane = isPrivate
+      ? this.own(await startCluster({ realNode }))
+      : JSON.parse(process.env.SHARED_CONTROL_PLANE!);
     this.cloud = this.own(await startLocalCloud({ region, controlPlane, nodeFlags: NODE_FLAGS }));
     this.roleArn = this.cloud.iam.createRole('provider').arn;
     this.cluster = this.addCluster('main');

@@ -44,6 +44,8 @@ export interface DeployOptions extends RollbackOptions {
   readonly disableRollback?: boolean;
   /** After a failure, stop waiting for running Creates, so that their Delete can overtake them. */
   readonly abandonCreates?: boolean;
+  /** Fails the stack with this reason once every resource has succeeded, as a last resource that failed would. */
+  readonly failWith?: string;
   /** Cancels the operation: nothing more starts, and the stack rolls back. */
   readonly signal?: AbortSignal;
 }
@@ -90,7 +92,8 @@ export class Stack {
     if (isUpdate) state.baseline ??= { ...state.resources };
     this.enter(`${action}_IN_PROGRESS`);
 
-    const result = (await this.converge(deployment, options)) ? deployment.outputs() : { reason: this.cause() };
+    const reason = (await this.converge(deployment, options)) ? options.failWith : this.cause();
+    const result = reason === undefined ? deployment.outputs() : { reason };
     if ('reason' in result) {
       if (options.disableRollback) this.enter(`${action}_FAILED`, result.reason);
       else await this.undo(options, result.reason);

@@ -17,6 +17,9 @@ export async function publishStandIn(
   if (RequestType === 'Delete' || !/^(https|oci):\/\/[a-z0-9.-]+(\/|$)/.test(repository)) return;
   const [name, version = Version] = posix.basename(Chart ?? '').split(':');
   const folders = [...own, ...readdirSync(STAND_INS).map((folder) => join(STAND_INS, folder))];
-  const folder = folders.find((one) => parse(readFileSync(join(one, 'Chart.yaml'), 'utf8')).name === name);
+  const about = (folder: string): Record<string, unknown> => parse(readFileSync(join(folder, 'Chart.yaml'), 'utf8'));
+  const named = folders.filter((one) => about(one).name === name);
+  // An upgrade is rehearsed with two folders of one name.
+  const folder = named.find((one) => own.includes(one) && about(one).version === version) ?? named[0];
   if (folder) await charts.publish(folder, repository, version);
 }

@@ -1,14 +1,43 @@
 import { startKubelet } from '../kubelet/kubelet';
+import { startRealNode } from '../node/node';
+import { installPrograms } from '../node/programs';
+import { startCloudControllers } from '../kubelet/cloud-controllers';
 import { KubeAdmin } from './admin';
 import { type RunningControlPlane, startControlPlane } from './control-plane';
 
 /** The group that stands for AmazonEKSClusterAdminPolicy. Unlike system:masters, it is subject to rate limits. */
 export const ADMIN_GROUP = 'eks:cluster-admins';
 
-/** A control plane with what a new EKS cluster holds, and stand-ins for its node, load balancers and disks. */
-export async function startCluster(): Promise<RunningControlPlane> {
-  const plane = await startControlPlane();
+export interface ClusterSettings {
+  /** A node whose pods run, in place of the stand-in. It throws, and says why, where the machine does not allow one. */
+  readonly realNode?: boolean;
+  readonly withoutWebhooks?: boolean;
+}
+
+/** A control plane with what a new EKS cluster holds, one node, and stand-ins for its load balancers and disks. */
+export async function startCluster({ realNode, withoutWebhooks }: ClusterSettings = {}): Promise<RunningControlPlane> {
+  if (realNode) await installPrograms();
+  const plane = await startControlPlane({ inNamespaces: realNode, withoutWebhooks });
   const kube = new KubeAdmin(plane);
+  const stopped = new AbortController();
+  const stop = (): Promise<void> => {
+    stopped.abort();
+    kube.close();
+    return plane.stop();
+  };
+  try {
+    await addEksDefaults(kube);
+    if (plane.namespaces) await startRealNode(plane, plane.namespaces, kube);
+    else await startKubelet(kube, plane.tls, stopped.signal);
+    startCloudControllers(kube, stopped.signal, { holdsFiles: !!realNode });
+    return { ...plane, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function addEksDefaults(kube: KubeAdmin): Promise<void> {
   await kube.create({
     apiVersion: 'rbac.authorization.k8s.io/v1',
     kind: 'ClusterRoleBinding',
@@ -23,13 +52,4 @@ export async function startCluster(): Promise<RunningControlPlane> {
     provisioner: 'kubernetes.io/aws-ebs',
     volumeBindingMode: 'WaitForFirstConsumer',
   });
-  const kubelet = await startKubelet(kube, plane.tls);
-  return {
-    ...plane,
-    stop() {
-      kubelet.stop();
-      kube.close();
-      return plane.stop();
-    },
-  };
 }

@@ -1,14 +1,13 @@
-import { spawn } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type ToolName, toolPath } from '../../tools/tools';
+import { toolPath } from '../../tools/tools';
 import { type Certificates, createCertificates } from '../network/certificates';
 import { freePorts, LOOPBACK } from '../network/loopback';
+import { Namespaces } from '../node/namespaces';
 import { KubeAdmin } from './admin';
+import { supervise, type Supervisor } from './supervisor';
 import { startTokenWebhook } from './token-webhook';
 
 /** Plain data, so that other processes can share one control plane. */
@@ -23,75 +22,56 @@ export interface ControlPlane {
 }
 
 export interface RunningControlPlane extends ControlPlane {
+  readonly supervisor: Supervisor;
+  /** Where its programs run, if not on the host itself. */
+  readonly namespaces?: Namespaces;
   stop(): Promise<void>;
 }
 
-const START_TIMEOUT_MS = 120_000;
+export interface ControlPlaneOptions {
+  /** Runs it in private namespaces, where a real node can join it. It answers on the host's loopback all the same. */
+  readonly inNamespaces?: boolean;
+  /** The API server calls no admission webhook. */
+  readonly withoutWebhooks?: boolean;
+}
 
 /** Starts a real etcd, API server and controller manager on free loopback ports. They end with this process. */
-export async function startControlPlane(): Promise<RunningControlPlane> {
+export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<RunningControlPlane> {
   const folder = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-'));
-  const supervisor = supervise(folder);
+  let namespaces: Namespaces | undefined;
+  const supervisor = supervise(folder, (command) => namespaces?.command(...command) ?? command);
   const webhook = await startTokenWebhook(folder);
-  const stop = async (): Promise<void> => void (await Promise.all([supervisor.stop(), webhook.stop()]));
+  const stop = async (): Promise<void> => {
+    await namespaces?.stop();
+    await Promise.all([supervisor.stop(), webhook.stop()]);
+  };
   try {
+    if (options.inNamespaces) namespaces = await Namespaces.create(folder);
     const tls = await createCertificates(folder);
     const [apiPort, etcdPort, peerPort] = await freePorts(3);
     const url = `https://${LOOPBACK}:${apiPort}`;
     const plane = { url, folder, tls, kubeconfig: join(folder, 'kubeconfig'), adminToken: randomUUID() };
     writeCredentials(plane, webhook.url);
 
+    await namespaces?.admit(Number(new URL(webhook.url).port));
+    for (const port of [apiPort, etcdPort] as number[]) await namespaces?.publish(LOOPBACK, port, port);
+
     const etcdUrl = `http://${LOOPBACK}:${etcdPort}`;
     const admin = new KubeAdmin(plane);
-    supervisor.start('etcd', etcdFlags(etcdUrl, `http://${LOOPBACK}:${peerPort}`));
+    supervisor.start(toolPath('etcd'), etcdFlags(etcdUrl, `http://${LOOPBACK}:${peerPort}`));
     await supervisor.until('etcd', () => fetch(`${etcdUrl}/health`).then((response) => response.text()));
-    supervisor.start('kube-apiserver', apiServerFlags(plane, etcdUrl));
+    supervisor.start(toolPath('kube-apiserver'), apiServerFlags(plane, etcdUrl, options));
     await supervisor.until('kube-apiserver', () => admin.request('GET', '/readyz'));
-    supervisor.start('kube-controller-manager', controllerManagerFlags(plane));
+    supervisor.start(toolPath('kube-controller-manager'), controllerManagerFlags(plane));
     await supervisor.until('kube-controller-manager', () =>
       admin.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'),
     );
     admin.close();
-    return { ...plane, stop };
+    return { ...plane, supervisor, namespaces, stop };
   } catch (error) {
     await stop();
     throw error;
   }
-}
-
-interface Supervisor {
-  start(tool: ToolName, flags: string[]): void;
-  until(tool: ToolName, probe: () => Promise<unknown>): Promise<void>;
-  stop(): Promise<unknown>;
-}
-
-function supervise(folder: string): Supervisor {
-  // Detached, so that Ctrl-C leaves the cluster up while a stack is being deleted.
-  const child = spawn(process.execPath, [join(__dirname, 'supervisor.mjs'), folder], {
-    detached: true,
-    stdio: ['pipe', 'pipe', 'ignore'],
-  });
-  child.stdin.on('error', () => undefined);
-  const lastWords = text(child.stdout);
-  return {
-    start: (tool, flags) => child.stdin.write(`${JSON.stringify([toolPath(tool), ...flags])}\n`),
-    async until(tool, probe) {
-      const deadline = Date.now() + START_TIMEOUT_MS;
-      for (;;) {
-        try {
-          return void (await probe());
-        } catch (cause) {
-          if (child.exitCode !== null) throw new Error(await lastWords, { cause });
-          if (Date.now() > deadline) throw new Error(`${tool} did not become ready.`, { cause });
-          await sleep(100);
-        }
-      }
-    },
-    stop() {
-      child.stdin.end();
-      return lastWords;
-    },
-  };
 }
 
 function kubeconfig(cluster: object, user: object): string {
@@ -128,15 +108,17 @@ function etcdFlags(clientUrl: string, peerUrl: string): string[] {
   ];
 }
 
-function apiServerFlags({ url, tls }: ControlPlane, etcdUrl: string): string[] {
+function apiServerFlags({ url, tls }: ControlPlane, etcdUrl: string, options: ControlPlaneOptions): string[] {
+  const webhooks = options.withoutWebhooks ? ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'] : [];
   return [
     `--etcd-servers=${etcdUrl}`,
     `--bind-address=${LOOPBACK}`,
     `--advertise-address=${LOOPBACK}`,
     `--secure-port=${new URL(url).port}`,
     '--endpoint-reconciler-type=none',
-    // The API server dials Service addresses for webhooks. This range keeps those calls on loopback.
-    '--service-cluster-ip-range=127.96.0.0/16',
+    // The API server dials Service addresses for webhooks. On the host, this range keeps those calls on loopback.
+    `--service-cluster-ip-range=${options.inNamespaces ? '10' : '127'}.96.0.0/16`,
+    '--kubelet-preferred-address-types=InternalIP',
     `--tls-cert-file=${tls.certFile}`,
     `--tls-private-key-file=${tls.keyFile}`,
     '--allow-privileged',
@@ -149,7 +131,7 @@ function apiServerFlags({ url, tls }: ControlPlane, etcdUrl: string): string[] {
     `--service-account-issuer=${url}`,
     '--service-account-key-file=service-accounts.key',
     '--service-account-signing-key-file=service-accounts.key',
-    '--disable-admission-plugins=TaintNodesByCondition',
+    `--disable-admission-plugins=${['TaintNodesByCondition', ...webhooks].join()}`,
     '--profiling=false',
   ];
 }

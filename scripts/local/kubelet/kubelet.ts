@@ -1,16 +1,15 @@
-import { field, type KubeObject } from '../../../core/objects/object';
+import { field } from '../../../core/objects/object';
 import type { KubeAdmin } from '../cluster/admin';
 import type { Certificates } from '../network/certificates';
 import { LOOPBACK } from '../network/loopback';
 import { Controller } from './controller';
-import { provisionLoadBalancer } from './load-balancers';
 import { startLogServer } from './logs';
 import { NODE_NAME, reconcilePod } from './pods';
-import { provisionVolume, reclaimVolume } from './volumes';
 
-/** Stands in for one node and for the cloud's controllers. It writes status, and the real controllers do the rest. */
-export async function startKubelet(kube: KubeAdmin, tls: Certificates): Promise<{ stop(): void }> {
+/** Stands in for one node and the scheduler. It writes status, and the real controllers do the rest. */
+export async function startKubelet(kube: KubeAdmin, tls: Certificates, stopped: AbortSignal): Promise<void> {
   const logs = await startLogServer(kube, tls);
+  stopped.addEventListener('abort', () => void logs.stop());
   await kube.create({
     apiVersion: 'v1',
     kind: 'Node',
@@ -22,24 +21,8 @@ export async function startKubelet(kube: KubeAdmin, tls: Certificates): Promise<
     },
   });
 
-  const stopped = new AbortController();
-  const control = (
-    apiVersion: string,
-    kind: string,
-    reconcile: (kube: KubeAdmin, object: KubeObject, again: (ms: number) => void) => Promise<unknown>,
-  ): Controller => new Controller(kube, stopped.signal, (...rest) => reconcile(kube, ...rest)).watch(apiVersion, kind);
-
-  const pods = control('v1', 'Pod', reconcilePod);
-  const claims = control('v1', 'PersistentVolumeClaim', (_, claim) => {
-    pods.revisit((pod) => pod.metadata.namespace === claim.metadata.namespace && !field(pod, 'spec', 'nodeName'));
-    return provisionVolume(kube, claim);
-  });
-  control('storage.k8s.io/v1', 'StorageClass', async (_, { metadata }) =>
-    claims.revisit((claim) => field(claim, 'spec', 'storageClassName') === metadata.name),
-  );
-  control('v1', 'PersistentVolume', reclaimVolume);
-  control('v1', 'Service', provisionLoadBalancer);
-  control('networking.k8s.io/v1', 'Ingress', provisionLoadBalancer);
-  stopped.signal.addEventListener('abort', () => void logs.stop());
-  return { stop: () => stopped.abort() };
+  const pods = new Controller(kube, stopped, (pod, again) => reconcilePod(kube, pod, again)).watch('v1', 'Pod');
+  new Controller(kube, stopped, async ({ metadata: { namespace } }) =>
+    pods.revisit((pod) => pod.metadata.namespace === namespace && !field(pod, 'spec', 'nodeName')),
+  ).watch('v1', 'PersistentVolumeClaim');
 }

@@ -4,9 +4,19 @@ import { asksFor } from './behaviour';
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const DRIVER = 'disks.stand-in.invalid';
+const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+
+export interface VolumeOptions {
+  /** Each volume is a folder of the real node. */
+  readonly holdsFiles: boolean;
+}
 
 /** Makes a volume for a claim, which the real controller then binds. A claim with no class gets one at once. */
-export async function provisionVolume(kube: KubeAdmin, claim: KubeObject): Promise<void> {
+export async function provisionVolume(
+  kube: KubeAdmin,
+  claim: KubeObject,
+  { holdsFiles }: VolumeOptions,
+): Promise<void> {
   const { name, namespace, uid, annotations, deletionTimestamp } = claim.metadata;
   if (deletionTimestamp || field(claim, 'spec', 'volumeName') || asksFor(claim, 'never-ready')) return;
   const storageClassName = field<string>(claim, 'spec', 'storageClassName');
@@ -19,7 +29,7 @@ export async function provisionVolume(kube: KubeAdmin, claim: KubeObject): Promi
   await kube.apply({
     apiVersion: 'v1',
     kind: 'PersistentVolume',
-    metadata: { name: `pvc-${uid}`, annotations: { 'pv.kubernetes.io/provisioned-by': DRIVER } },
+    metadata: { name: `pvc-${uid}`, annotations: { [PROVISIONED_BY]: DRIVER } },
     spec: {
       storageClassName,
       accessModes: field(claim, 'spec', 'accessModes'),
@@ -27,14 +37,16 @@ export async function provisionVolume(kube: KubeAdmin, claim: KubeObject): Promi
       capacity: field(claim, 'spec', 'resources', 'requests'),
       claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', name, namespace, uid },
       persistentVolumeReclaimPolicy: storageClass?.reclaimPolicy ?? 'Delete',
-      csi: { driver: DRIVER, volumeHandle: uid },
+      ...(holdsFiles
+        ? { hostPath: { path: `/var/lib/volumes/${uid}`, type: 'DirectoryOrCreate' } }
+        : { csi: { driver: DRIVER, volumeHandle: uid } }),
     },
   });
 }
 
 export async function reclaimVolume(kube: KubeAdmin, volume: KubeObject): Promise<void> {
   const disposable =
-    field(volume, 'spec', 'csi', 'driver') === DRIVER &&
+    volume.metadata.annotations?.[PROVISIONED_BY] === DRIVER &&
     field(volume, 'spec', 'persistentVolumeReclaimPolicy') === 'Delete';
   if (disposable && field(volume, 'status', 'phase') === 'Released' && !volume.metadata.deletionTimestamp) {
     await kube.delete('v1', 'PersistentVolume', undefined, volume.metadata.name);

@@ -1,4 +1,4 @@
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StandIn, StandInContext } from './stand-in';
 
@@ -41,6 +41,10 @@ function codeFile({ ZipFile, S3Key }: Properties['Code'], { cloud, assets }: Sta
     writeFileSync(file, ZipFile);
     return file;
   }
-  if (!S3Key || !assets) throw new Error('The local cloud runs only inline code and the assets of a cdk.out folder.');
-  return join(assets, `asset.${S3Key.replace(/\.zip$/, '')}`, 'index.js');
+  const files = [assets ?? []]
+    .flat()
+    .map((folder) => join(folder, `asset.${S3Key?.replace(/\.zip$/, '')}`, 'index.js'));
+  const file = files.find((one) => existsSync(one));
+  if (!file) throw new Error('The local cloud runs only inline code and the assets of a cdk.out folder.');
+  return file;
 }

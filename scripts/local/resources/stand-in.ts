@@ -5,8 +5,8 @@ export interface StandInContext {
   readonly cloud: LocalCloud;
   /** The name in the resource's `nameProperty`, or the one that was generated for it. */
   readonly name: string;
-  /** The `cdk.out` folder that holds the template's assets. */
-  readonly assets?: string;
+  /** The `cdk.out` folders that hold the templates' assets. */
+  readonly assets?: string | readonly string[];
   /** Variables that every function gets unless its template sets them. */
   readonly env?: Readonly<Record<string, string>>;
 }

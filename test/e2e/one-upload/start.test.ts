@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { stringify } from 'yaml';
 import { output, run } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
 import { eventually } from '../../support/eventually';
@@ -45,7 +46,53 @@ test('a stack that fails gives its reason and a non-zero exit code', async () =>
   });
 }, 120_000);
 
+/** Its release has a webhook that would refuse everything, the release's own record included. */
+function version(word) {
+  const [file, chart] = [join(folder, `${word}.yaml`), join(folder, word)];
+  const webhook = {
+    name: 'all.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: { service: { namespace: 'default', name: 'nobody' } },
+    rules: [{ apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['*'] }],
+  };
+  const objects = [
+    {
+      apiVersion: 'admissionregistration.k8s.io/v1',
+      kind: 'ValidatingWebhookConfiguration',
+      metadata: { name: 'all' },
+      webhooks: [webhook],
+    },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: `of-${word}` } },
+  ];
+  mkdirSync(join(chart, 'templates'), { recursive: true });
+  writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: app\nversion: 1.0.0\n');
+  objects.forEach((one, index) => writeFileSync(join(chart, `templates/${index}.yaml`), JSON.stringify(one, null, 1)));
+  const release = { ServiceToken: { 'Fn::GetAtt': ['Provider', 'Arn'] }, Name: 'app', Chart: `./${word}` };
+  const Resources = {
+    Provider: { Type: 'CfnKubernetes::Provider', Properties: { ClusterName: 'local' } },
+    App: { Type: 'Custom::HelmRelease', Properties: release },
+  };
+  writeFileSync(file, stringify({ Parameters: { [word]: { Type: 'String', Default: '' } }, Resources }));
+  return file;
+}
+
+test('each further template is an update, and --fail-update rolls the last one back', async () => {
+  const { code, stdout, stderr } = await start(
+    ...['one', 'two', 'three'].map(version),
+    '--fail-update',
+    '--parameter',
+    'two=x',
+  );
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect(stdout).toMatch(
+    /CREATE_COMPLETE +one[^]+two\.yaml[^]+UPDATE_COMPLETE +one[^]+three\.yaml[^]+UPDATE_COMPLETE +App[^]+UPDATE_ROLLBACK_COMPLETE +one[^]+DELETE_COMPLETE +one/,
+  );
+  expect(stdout.match(/configmap\/of-\w+/g)).toEqual(['configmap/of-two']);
+}, 120_000);
+
 test.each([
+  [['--fail-update'], /needs an update\. Give two templates/],
   [['ngnix'], /does not exist.*nginx\.yaml/],
   [['helm', '--chart', 'docs'], /docs has no Chart\.yaml/],
   [['--parameter', 'Cluster=a'], /Did you mean ClusterName\?\n$/],

@@ -3,7 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readFileSync, rmSync, writeSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import process from 'node:process';
 import { createInterface } from 'node:readline';
 
@@ -15,8 +15,8 @@ let stopping = false;
 process.on('SIGTERM', () => lines.close());
 
 for await (const line of lines) {
-  const [command, ...args] = JSON.parse(line);
-  const logFile = join(folder, `${basename(command)}.log`);
+  const [name, command, ...args] = JSON.parse(line);
+  const logFile = join(folder, `${name}.log`);
   const log = openSync(logFile, 'a');
   const child = spawn(command, args, {
     cwd: folder,
@@ -29,12 +29,12 @@ for await (const line of lines) {
   child.on('close', () => {
     running.delete(child);
     if (stopping) return;
-    process.stdout.write(`${basename(command)} ended:\n${readFileSync(logFile, 'utf8').slice(-2000)}\n`);
+    process.stdout.write(`${name} ended:\n${readFileSync(logFile, 'utf8').slice(-2000)}\n`);
     lines.close();
   });
 }
 
 stopping = true;
 await Promise.all([...running].map((child) => child.kill('SIGKILL') && once(child, 'close')));
-rmSync(folder, { recursive: true, force: true });
+rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 process.exit();
