@@ -7,6 +7,7 @@ import { apply } from './commands/apply';
 import { destroy } from './commands/destroy';
 import { drift } from './commands/drift';
 import { graph } from './commands/graph';
+import { images } from './commands/images';
 import { packageCommand } from './commands/package';
 import { plan } from './commands/plan';
 import { validate } from './commands/validate';
@@ -24,14 +25,17 @@ const value = repeatable('--value <NAME=VALUE>', 'a value that only AWS could su
 const json = new Option('--json', 'print the result as JSON');
 const clusterOf = repeatable('--cluster-of <id>', "of a template for several clusters, take this resource's");
 const templateOptions = [stackName, parameter, value];
+const secretOptions = [
+  repeatable('--secret <NAME=FILE>', 'a file with the value of one of Secrets'),
+  new Option('--aws-secrets', 'read the other Secrets from AWS, as --cluster does'),
+];
 const clusterOptions = [
   new Option('--context <name>', 'the kubeconfig context (default: the current one)').conflicts('cluster'),
   new Option('--cluster <name>', "an EKS cluster's name or ARN, reached with your AWS credentials"),
   new Option('--state-namespace <name>', 'where the claims are')
     .env('STATE_NAMESPACE')
     .default(DEFAULT_STATE_NAMESPACE),
-  repeatable('--secret <NAME=FILE>', 'a file with the value of one of Secrets'),
-  new Option('--aws-secrets', 'read the other Secrets from AWS, as --cluster does'),
+  ...secretOptions,
 ];
 
 const program = new Command('cfn-kubernetes')
@@ -60,7 +64,7 @@ define(
     ...templateOptions,
     repeatable('--schema <file>', 'CUE constraints that every object must meet'),
     new Option('--definition <name>', 'the definition in the CUE files to check against (default: their top level)'),
-    new Option('--strict', 'exit with 1 on warnings too'),
+    new Option('--strict', 'also render local charts, look behind conditions, and exit with 1 on warnings'),
     json,
   ],
   validate,
@@ -74,6 +78,12 @@ define(
     json,
   ],
   graph,
+);
+define(
+  'images <template>',
+  'List the images that the objects and charts use. Exits with 1 if the list may be incomplete.',
+  [...templateOptions, ...secretOptions, json],
+  images,
 );
 define(
   'plan <template>',

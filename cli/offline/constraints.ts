@@ -9,13 +9,13 @@ import type { Options } from '../options';
 import { markedNames } from '../template/unknowns';
 import { type Finding, findingAt } from './findings';
 import type { Outline } from './outline';
-import type { TypeCheck } from './types';
+import type { KnownSchemas } from './schemas';
 
 /** Checks each whole object against the CUE files. A patch is only part of an object, so it is left out. */
 export function brokenConstraints(
   evaluator: Evaluator,
   outlines: readonly Outline[],
-  types: TypeCheck,
+  schemas: KnownSchemas,
   { schema = [], definition }: Options,
 ): Finding[] {
   if (schema.length === 0) return [];
@@ -25,7 +25,7 @@ export function brokenConstraints(
       .map((item) => ({ outline, item })),
   );
   const objects = listed.map(({ item }) => {
-    const object = types.typed(item);
+    const object = schemas.typed(item);
     return { ...object, metadata: { ...object.metadata, namespace: item.address.namespace } };
   });
   return schema.flatMap((file) =>

@@ -1,5 +1,6 @@
 import type { GenericSchema } from 'valibot';
 import { messageOf } from '../../core/contract/failure';
+import type { ImageMirror } from '../../core/contract/image-mirror';
 import { InvalidProperties, isMapping, type Mapping, parse } from '../../core/contract/schema';
 import type { Item } from '../../core/engine/claims/claim';
 import type { Desired } from '../../core/engine/apply/desired';
@@ -28,6 +29,7 @@ export class Outline {
   /** The parts that could not be looked into, and why. */
   readonly unread: { path: Path; entry?: string; why: string }[] = [];
   items: Item[] = [];
+  mirror?: ImageMirror;
   /** Between entries. */
   edges: readonly Edge[] = [];
   private readonly positions = new Map<unknown, number>();
@@ -37,11 +39,12 @@ export class Outline {
     readonly type: string,
     /** With a marker for each unknown value. */
     readonly properties: Mapping,
+    private readonly mayDownload: boolean,
   ) {}
 
-  static async of(evaluator: Evaluator, id: string): Promise<Outline> {
+  static async of(evaluator: Evaluator, id: string, sources?: 'download'): Promise<Outline> {
     const { Type } = evaluator.source.template.Resources[id] as Resource;
-    const outline = new Outline(id, Type, withMarkers(evaluator.properties(id)));
+    const outline = new Outline(id, Type, withMarkers(evaluator.properties(id)), sources === 'download');
     const readable = outline.readableProperties();
     if (readable) await outline.read(readable);
     return outline;
@@ -88,6 +91,7 @@ export class Outline {
     }
     try {
       const desired = desiredOf(this.type, properties);
+      this.mirror = desired.properties.ImageMirror;
       this.items = await itemsOf(desired);
       placeInNamespaces(this.items, desired.properties.Namespace);
       this.edges = resolveReferences(this.items, desired.properties).edges;
@@ -105,7 +109,11 @@ export class Outline {
       this.unread.push({ path, entry: String(entry.name), why });
       return false;
     };
-    if (entry.source !== undefined && !String(entry.source).startsWith('data:')) return skip('it is a download');
+    if (entry.source !== undefined && !String(entry.source).startsWith('data:')) {
+      const unknown = markedNames(entry.source);
+      if (!this.mayDownload) return skip('it is a download');
+      if (unknown.length > 0) return skip(`it needs ${unknown.join(', ')}`);
+    }
     try {
       await itemsOf(desiredOf(this.type, { ...properties, Objects: [{ ...entry, dependsOn: [] }] }));
       return true;

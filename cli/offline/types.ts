@@ -1,52 +1,57 @@
 import { isScalar } from 'yaml';
-import type { Item } from '../../core/engine/claims/claim';
-import { builtInSchema } from '../../core/kube/built-in-schemas';
-import { isMapping } from '../../core/contract/schema';
-import { CRD, groupKind, isBuiltIn } from '../../core/objects/identity';
-import { field, type KubeObject } from '../../core/objects/object';
-import { guessTypes, hasAmbiguousScalars, retype, type Retyped, schemaOfCrd } from '../../core/objects/retype';
-import { displayPath, mapStrings } from '../../core/objects/tree';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { parseSyntax, type Syntax } from '../../core/cloudformation/template/syntax';
-import { own, type Path } from '../../core/cloudformation/template/template';
+import { own, type Path, type TemplateSource } from '../../core/cloudformation/template/template';
+import { isMapping, type Mapping } from '../../core/contract/schema';
+import { chartTypesIn } from '../../core/helm/chart-types';
+import { type ChartTypes, openScalarsIn, withChartTypes } from '../../core/objects/chart-types';
+import { field, type KubeObject } from '../../core/objects/object';
+import { guessTypes, hasAmbiguousScalars } from '../../core/objects/retype';
+import { displayPath, mapStrings } from '../../core/objects/tree';
 import { asWritten } from './findings';
 import type { Mistake, Outline } from './outline';
+import type { KnownSchemas } from './schemas';
 
 type Typing = (value: unknown) => { value: unknown; guessed: string[] };
 
+const SILENT_CHART: ChartTypes = { subcharts: new Map() };
+
+const syntaxes = new WeakMap<TemplateSource, Syntax>();
+
 /** Finds the values that reach the cluster as something other than what was written. */
 export class TypeCheck {
-  private readonly crds: ReadonlyMap<string | undefined, KubeObject | undefined>;
   private readonly syntax: Syntax;
 
   constructor(
     private readonly evaluator: Evaluator,
-    outlines: readonly Outline[],
+    private readonly schemas: KnownSchemas,
   ) {
-    const crds = outlines.flatMap(({ items }) => items).filter(({ address }) => groupKind(address) === CRD);
-    this.crds = new Map(crds.map(({ provides, content }) => [provides, content]));
-    this.syntax = parseSyntax(evaluator.source.text, evaluator.source.file);
-  }
-
-  /** The object as the engine will send it, as far as the schemas at hand can tell. */
-  typed({ content, untyped }: Item): KubeObject {
-    return untyped ? this.retype(content as KubeObject).object : (content as KubeObject);
+    const { source } = evaluator;
+    this.syntax = syntaxes.get(source) ?? parseSyntax(source.text, source.file);
+    syntaxes.set(source, this.syntax);
   }
 
   mistakesIn({ id, properties }: Outline): Mistake[] {
     const asObject: Typing = (value) => {
-      const { object, guessed } = this.retype(value as KubeObject);
+      const { object, guessed } = this.schemas.retype(value as KubeObject);
       return { value: object, guessed };
     };
     const asText: Typing = (value) => ({ value, guessed: [] });
-    const { Objects, Values, Version, Parameters } = properties;
+    const { Objects, Values, Version, Parameters, Chart } = properties;
+    const chart = localChartTypes(Chart);
+    const asValues: Typing = (value) => {
+      const open = { scalars: openScalarsIn(value), parameters: [] };
+      const { values, guessed } = withChartTypes(guessTypes(value).value as Mapping, open, chart ?? SILENT_CHART);
+      return { value: values, guessed };
+    };
+    const unlessChart = chart ? '' : ', unless the chart gives the type';
     const layers = Array.isArray(Values)
       ? Values.map((layer, at) => [layer, ['Values', at]] as const)
       : [[Values, ['Values']] as const];
     const objects = (Array.isArray(Objects) ? Objects : []).flatMap((entry, at) => {
       const content = field<KubeObject>(entry, 'content');
       if (typeof content?.apiVersion !== 'string') return [];
-      const hasSchema = isBuiltIn(content.apiVersion) || this.crds.has(groupKind(content));
+      const hasSchema = this.schemas.has(content);
       return this.compare(
         id,
         content,
@@ -57,20 +62,11 @@ export class TypeCheck {
     });
     return [
       ...objects,
-      ...layers.flatMap(([layer, path]) => (isMapping(layer) ? this.compare(id, layer, path, guessTypes) : [])),
+      ...layers.flatMap(([layer, path]) =>
+        isMapping(layer) ? this.compare(id, layer, path, asValues, unlessChart) : [],
+      ),
       ...this.compare(id, { Version, Parameters }, [], asText),
     ];
-  }
-
-  private retype(object: KubeObject): Retyped {
-    const crd = this.crds.get(groupKind(object));
-    const version = object.apiVersion.slice(object.apiVersion.indexOf('/') + 1);
-    const known = builtInSchema(object);
-    return retype(
-      object,
-      known?.schema ?? (crd && schemaOfCrd(crd, version)) ?? {},
-      known?.resolveRef ?? (() => undefined),
-    );
   }
 
   /** `sent` is what the handler receives, with every scalar as text. */
@@ -106,4 +102,9 @@ export class TypeCheck {
     const parameter = own(this.evaluator.source.template.Parameters, String(field(written, 'Ref')));
     return typeof written === 'string' || (typeof arrives === 'number' && parameter?.Type === 'String');
   }
+}
+
+function localChartTypes(chart: unknown): ChartTypes | undefined {
+  const [, gzip] = /^data:[^,]*;base64,(H4s.*)/s.exec(String(chart)) ?? [];
+  return gzip === undefined ? undefined : chartTypesIn(Buffer.from(gzip, 'base64'));
 }

@@ -5,7 +5,7 @@ import type { Mapping } from '../../core/contract/schema';
 import { stackName } from '../../core/engine/request';
 import { field } from '../../core/objects/object';
 import { mapChildren, type Path } from '../../core/objects/tree';
-import { Evaluator, type Lookup } from '../../core/cloudformation/template/evaluate';
+import { Evaluator, type Lookup, type Suppositions } from '../../core/cloudformation/template/evaluate';
 import { PSEUDO_PARAMETERS, splitAttribute } from '../../core/cloudformation/template/intrinsics';
 import { localSources } from '../../core/packaging/local-sources';
 import { type ParameterValues, parseAssignments, suggest } from '../../core/cloudformation/template/parameters';
@@ -57,6 +57,11 @@ export class Input {
   evaluator(first?: Lookup, source = this.source): Evaluator {
     const lookup: Lookup = (name) => first?.(name) ?? this.lookup(name);
     return new Evaluator(source, { parameters: this.parameters, lookup });
+  }
+
+  /** With other values for some parameters. */
+  supposing(supposed: Suppositions): Evaluator {
+    return new Evaluator(this.source, { parameters: this.parameters, lookup: this.lookup, supposed });
   }
 }
 

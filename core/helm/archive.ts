@@ -2,6 +2,10 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar/extract';
 
+// Helm's own limit on a chart's size once it is unpacked.
+export const MAX_CHART_BYTES = 100 * 1024 * 1024;
+export const MAX_SUBCHART_DEPTH = 8;
+
 /** Extracts the wanted files of a gzipped tar archive. Links, and paths that leave the folder, are left out. */
 export async function unpack(archive: Buffer, cwd: string, wanted: (path: string) => boolean): Promise<void> {
   const filter = (path: string, entry: object): boolean => 'type' in entry && entry.type === 'File' && wanted(path);

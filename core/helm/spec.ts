@@ -2,6 +2,7 @@ import type { SecretReference } from '../contract/common';
 import type { HelmProperties } from '../contract/helm';
 import type { Mapping } from '../contract/schema';
 import type { Write } from '../engine/driver';
+import type { OpenTypes } from '../objects/chart-types';
 import { digest } from '../objects/digest';
 import type { KubeObject } from '../objects/object';
 
@@ -12,6 +13,8 @@ export interface Spec {
   readonly repository?: string;
   readonly version?: string;
   readonly values: Mapping;
+  /** The values whose type is for the chart to settle. */
+  readonly open?: OpenTypes;
   readonly guessed?: readonly string[];
   readonly credentials?: SecretReference;
   readonly crds: HelmProperties['Crds'];

@@ -1,9 +1,11 @@
+import { isMapping } from '../contract/schema';
 import { field, type KubeObject } from './object';
 
-/** The part of an OpenAPI v3 schema that says what type a field has. */
+/** The part of an OpenAPI v3 or JSON schema that says what type a field has. */
 export interface Schema {
   $ref?: string;
-  type?: string;
+  type?: string | string[];
+  enum?: unknown[];
   format?: string;
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
@@ -54,3 +56,36 @@ export const OBJECT_META: Schema = {
     },
   },
 };
+
+/** Several schemas can speak of one value, through `$ref`, `allOf`, `oneOf` and `anyOf`. */
+export function expandSchemas(schemas: Schema[], resolveRef: ResolveRef): Schema[] {
+  // Iterating a set visits what is added on the way, and only once, so a cycle of references ends.
+  const all = new Set(schemas.filter((schema): boolean => isMapping(schema)));
+  for (const { $ref, allOf, oneOf, anyOf } of all) {
+    const parts = [typeof $ref === 'string' && resolveRef($ref), allOf, oneOf, anyOf].flat();
+    for (const part of parts) if (isMapping(part)) all.add(part);
+  }
+  return [...all];
+}
+
+export function typesOf(schema: Schema): string[] {
+  if (isSet(schema['x-kubernetes-int-or-string']) || schema.format === 'int-or-string') return ['integer', 'string'];
+  return schema.type ? [schema.type].flat() : [];
+}
+
+export function childSchemas(schemas: Schema[], step: string | number): Schema[] {
+  return schemas.flatMap((schema): Schema[] => {
+    const { items, properties, additionalProperties } = schema;
+    if (typeof step === 'number') return items ? [items] : [];
+    const implied = step === 'metadata' && isSet(schema['x-kubernetes-embedded-resource']) ? [OBJECT_META] : [];
+    const listed = properties && Object.hasOwn(properties, step) ? properties[step] : additionalProperties;
+    return isMapping(listed) ? [...implied, listed] : implied;
+  });
+}
+
+/** Whether the schemas claim to list every field, as opposed to leaving room for free-form ones. */
+export function isClosed(schemas: Schema[]): boolean {
+  const isOpen = (schema: Schema): boolean =>
+    isSet(schema['x-kubernetes-preserve-unknown-fields']) || isSet(schema.additionalProperties);
+  return schemas.some((schema) => schema.properties) && !schemas.some(isOpen);
+}

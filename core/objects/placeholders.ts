@@ -104,8 +104,14 @@ export function spendOnSecrets(value: unknown, secrets: ReadonlyMap<string, stri
 /**
  * Fills in `{{parameter:X}}`, in keys too. This comes before all else, as a parameter may be part of a name. So a value
  * must not form a placeholder, alone or with the text around it: whoever sets it could otherwise have any secret copied.
+ * `onWhole` learns of each text in the result that is a parameter's value, or an item of it, and nothing else.
  */
-export function withParameters<T>(value: T, parameters: Parameters, budget = new Budget()): T {
+export function withParameters<T>(
+  value: T,
+  parameters: Parameters,
+  budget = new Budget(),
+  onWhole: (text: string, path: Readonly<Path>) => void = () => undefined,
+): T {
   if (Object.keys(parameters).length === 0) return value;
   const path: Path = [];
   const valueOf = (name: string): Parameters[string] => {
@@ -141,6 +147,7 @@ export function withParameters<T>(value: T, parameters: Parameters, budget = new
   const inScalar = (text: string): Parameters[string] => {
     const name = WHOLE_PARAMETER.exec(text)?.[1];
     const list = name && valueOf(name);
+    if (name) forEachString(list, onWhole, path);
     if (typeof list !== 'object') return inText(text);
     budget.spend(JSON.stringify(list).length, `parameter ${name} filled in`);
     return list.some((item) => item.match(PLACEHOLDER)) ? refusePlaceholder([name!]) : [...list];

@@ -1,7 +1,7 @@
 import { isMapping } from '../contract/schema';
 import { CRD, groupKind } from './identity';
-import type { KubeObject } from './object';
-import { isSet, OBJECT_META, type ResolveRef, type Schema } from './openapi';
+import { field, type KubeObject } from './object';
+import { childSchemas, expandSchemas, isClosed, type ResolveRef, type Schema, typesOf } from './openapi';
 import { displayPath, mapChildren, mapStrings, someScalar, type Path } from './tree';
 
 export { schemaOfCrd, type ResolveRef, type Schema } from './openapi';
@@ -50,6 +50,19 @@ export function retype(object: KubeObject, schema: Schema, resolveRef: ResolveRe
   return { object: walk.value(object, [root]) as KubeObject, guessed: walk.guessed, unknown: walk.unknown };
 }
 
+/** The object with only these fields retyped, and only where the schema gave the type. */
+export function retypedAt(
+  object: KubeObject,
+  paths: readonly Path[],
+  retyped: Pick<Retyped, 'object' | 'guessed'>,
+): KubeObject {
+  const settled = new Set(paths.map(displayPath));
+  for (const path of retyped.guessed) settled.delete(path);
+  const choose = (text: string, path: Readonly<Path>): unknown =>
+    isAmbiguous(text) && settled.has(displayPath(path)) ? field(retyped.object, ...path) : text;
+  return mapStrings(object, choose) as KubeObject;
+}
+
 /** The keywords of a CRD's schema that hold no text. Kubernetes publishes several of them without a type. */
 const NUMBER_KEYWORD = /^(m(ax|in)(imum|Length|Items|Properties)|multipleOf)$/;
 const BOOLEAN_KEYWORD =
@@ -68,7 +81,7 @@ class Walk {
   /** Several schemas can speak of one value, through `$ref`, `allOf`, `oneOf` and `anyOf`. */
   value(value: unknown, given: Schema[]): unknown {
     if (typeof value === 'string' ? !isAmbiguous(value) : typeof value !== 'object') return value;
-    const schemas = this.expand(given);
+    const schemas = expandSchemas(given, this.resolveRef);
     if (typeof value === 'string') return this.scalar(value, schemas);
     return mapChildren(value, this.path, (child, step) => {
       if (this.isCrd && step === 'openAPIV3Schema') return this.schemaNode(child, []);
@@ -128,39 +141,7 @@ class Walk {
     });
   }
 
-  private expand(schemas: Schema[]): Schema[] {
-    // Iterating a set visits what is added on the way, and only once, so a cycle of references ends.
-    const all = new Set(schemas.filter((schema): boolean => isMapping(schema)));
-    for (const { $ref, allOf, oneOf, anyOf } of all) {
-      const parts = [$ref && this.resolveRef($ref), allOf, oneOf, anyOf].flat();
-      for (const part of parts) if (isMapping(part)) all.add(part);
-    }
-    return [...all];
-  }
-
   private noteUnknown(value: unknown): void {
     mapStrings(value, (text, path) => isAmbiguous(text) && this.unknown.push(displayPath(path)), this.path);
   }
-}
-
-function typesOf(schema: Schema): string[] {
-  if (isSet(schema['x-kubernetes-int-or-string']) || schema.format === 'int-or-string') return ['integer', 'string'];
-  return schema.type ? [schema.type] : [];
-}
-
-function childSchemas(schemas: Schema[], step: string | number): Schema[] {
-  return schemas.flatMap((schema): Schema[] => {
-    const { items, properties, additionalProperties } = schema;
-    if (typeof step === 'number') return items ? [items] : [];
-    const implied = step === 'metadata' && isSet(schema['x-kubernetes-embedded-resource']) ? [OBJECT_META] : [];
-    const listed = properties && Object.hasOwn(properties, step) ? properties[step] : additionalProperties;
-    return isMapping(listed) ? [...implied, listed] : implied;
-  });
-}
-
-/** Whether the schemas claim to list every field, as opposed to leaving room for free-form ones. */
-function isClosed(schemas: Schema[]): boolean {
-  const isOpen = (schema: Schema): boolean =>
-    isSet(schema['x-kubernetes-preserve-unknown-fields']) || isSet(schema.additionalProperties);
-  return schemas.some((schema) => schema.properties) && !schemas.some(isOpen);
 }

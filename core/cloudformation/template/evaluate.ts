@@ -14,10 +14,14 @@ import { concatenate, Unknown, unknownNames } from './unknown';
  */
 export type Lookup = (name: string) => unknown;
 
+/** Values to try for parameters and pseudo parameters. Null is an unknown one that equals nothing in the template. */
+export type Suppositions = Readonly<Record<string, string | null>>;
+
 export interface EvaluatorOptions {
   /** A parameter with no value here and no default is unknown. */
   readonly parameters?: ParameterValues;
   readonly lookup?: Lookup;
+  readonly supposed?: Suppositions;
 }
 
 export interface Output {
@@ -30,16 +34,18 @@ export interface Output {
 export class Evaluator {
   private readonly parameters: ParameterValues;
   private readonly lookup: Lookup;
+  private readonly supposed: Suppositions;
   private readonly conditions = new Map<string, boolean | Unknown>();
 
   constructor(
     readonly source: TemplateSource,
-    { parameters = {}, lookup = () => undefined }: EvaluatorOptions = {},
+    { parameters = {}, lookup = () => undefined, supposed = {} }: EvaluatorOptions = {},
   ) {
     const problems = checkTemplate(source);
     if (problems.length > 0) throw new InvalidTemplate(problems);
     this.parameters = resolveParameters(source, parameters);
     this.lookup = lookup;
+    this.supposed = supposed;
   }
 
   /** The resources that the conditions leave in, or may leave in, and what each needs. */
@@ -113,6 +119,7 @@ export class Evaluator {
     if (name === 'Fn::If') return this.choose(asList(argument, 3), path);
     if (name === 'Fn::Sub') return this.substitute(argument, path);
     const value = Array.isArray(argument) ? this.operands(argument, path) : this.evaluate(argument, path);
+    if (name === 'Fn::Equals' && unknownNames(value).some((one) => own(this.supposed, one) === null)) return false;
     const pure = own(PURE_FUNCTIONS, name);
     if (pure) return pure(value);
 
@@ -157,8 +164,10 @@ export class Evaluator {
   private ref(name: string): unknown {
     if (name === 'AWS::NoValue') return undefined;
     const parameter = own(this.source.template.Parameters, name);
-    if (!parameter) return this.ask(name);
-    const given = own(this.parameters, name);
+    const supposed = own(this.supposed, name);
+    if (supposed === null) return new Unknown([name]);
+    if (!parameter) return supposed ?? this.ask(name);
+    const given = supposed ?? own(this.parameters, name);
     if (given === undefined) return new Unknown([name]);
     const value = isSsmParameter(parameter) ? this.ask(`ssm:${given}`) : given;
     return value instanceof Unknown ? value : referencedValue(parameter, asText(value));

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { readTemplate } from '../../../core/cloudformation/template/read';
-import { output } from '../../../scripts/tools/run';
-import { PROJECT_ROOT } from '../../../scripts/tools/tools';
-import { configMap, entry, project, summary } from '../../support/cli';
+import { output, run } from '../../../scripts/tools/run';
+import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
+import { configMap, deployment, entry, project, summary } from '../../support/cli';
 import { localStack } from '../../support/stack';
 import { useWorld } from '../../support/world';
 
@@ -10,7 +10,7 @@ const world = useWorld();
 
 test.concurrent('every command has help, and a mistake gives one line without a stack trace', async () => {
   const app = await project(world);
-  for (const command of ['validate', 'graph', 'plan', 'apply', 'drift', 'destroy', 'package']) {
+  for (const command of ['validate', 'graph', 'images', 'plan', 'apply', 'drift', 'destroy', 'package']) {
     expect(await app.cli(command, '--help')).toMatchObject({
       code: 0,
       stdout: expect.stringContaining(`Usage: cfn-kubernetes ${command}`),
@@ -142,16 +142,93 @@ test.concurrent('reads a stack of cdk.out, with the assets that cdk deploy would
   expect(app.read('cdk.out/Shop.template.json')).toContain('s3://');
 
   expect((await app.cli('validate', 'cdk.out')).stderr).toContain('Choose one with --stack-name');
-  const run = async (...args) => {
+  const json = async (...args) => {
     const { code, stdout, stderr } = await app.cli(...args, '--json');
     return { code, stderr, ...JSON.parse(stdout || '{}') };
   };
   const chosen = ['cdk.out', '--stack-name', app.name];
-  expect(await run('validate', ...chosen)).toMatchObject({ code: 0, findings: [] });
-  expect(await run('apply', ...chosen)).toMatchObject({ code: 0 });
-  expect(summary(await run('plan', 'cdk.out/Shop.template.json'))).toEqual([
+  expect(await json('validate', ...chosen)).toMatchObject({ code: 0, findings: [] });
+  expect(await json('apply', ...chosen)).toMatchObject({ code: 0 });
+  expect(summary(await json('plan', 'cdk.out/Shop.template.json'))).toEqual([
     'unchanged ConfigMap large',
     'unchanged ConfigMap small',
   ]);
   expect((await world.kube.get('v1', 'ConfigMap', namespace, 'large')).data.text).toHaveLength(600_000);
+});
+
+test.concurrent('prints no warning of Node, even outside node_modules', async () => {
+  const { code, stderr } = await run(toolPath('node'), [join(PROJECT_ROOT, 'dist/cli/index.js'), '--version']);
+  expect([code, stderr]).toEqual([0, '']);
+});
+
+test.concurrent('images lists what content, files, charts and hooks use, each once', async () => {
+  const app = await project(world);
+  const pod = (name, image, hook = '') =>
+    `apiVersion: v1\nkind: Pod\nmetadata: {name: ${name}, annotations: {${hook}}}\nspec: {containers: [{name: a, image: '${image}'}]}\n`;
+  app.write('k8s/pod.yaml', pod('file', 'docker.io/library/nginx:1.27'));
+  app.write('web/Chart.yaml', '{apiVersion: v2, name: web, version: 1.0.0}');
+  app.write('web/templates/web.yaml', pod('web', 'ghcr.io/acme/web:{{ .Values.tag }}'));
+  app.write('web/templates/hook.yaml', pod('hook', 'migrate:1', 'helm.sh/hook: pre-upgrade'));
+  app.write('web/templates/test.yaml', pod('test', 'never-run:1', 'helm.sh/hook: test'));
+  const Objects = [deployment('a', 'nginx:1.27'), { name: 'file', source: 'k8s' }];
+  app.template(
+    {
+      App: { Properties: { Objects, ImageMirror: { 'docker.io': 'mirror.example/hub' } } },
+      Web: {
+        Type: 'Custom::HelmRelease',
+        Properties: { Name: 'web', Chart: './web', Values: { tag: { Ref: 'Tag' } } },
+      },
+    },
+    { Parameters: { Tag: { Type: 'String' } } },
+  );
+  expect(await app.cli('images', app.file, '--parameter', 'Tag=v2')).toEqual({
+    code: 0,
+    stdout: 'ghcr.io/acme/web:v2\nmigrate:1\nnginx:1.27\n',
+    stderr: '',
+  });
+  expect(await app.json('images')).toEqual({
+    code: 1,
+    gaps: ['Web has an image that needs Tag'],
+    images: [
+      { image: 'migrate:1', copies: [], resources: ['Web'] },
+      { image: 'nginx:1.27', copies: ['mirror.example/hub/library/nginx:1.27'], resources: ['App'] },
+    ],
+  });
+});
+
+test.concurrent('a template with loops is applied, and packaged as JSON that deploys', async () => {
+  const [app, Namespace] = await Promise.all([project(world), world.namespace()]);
+  app.write(
+    app.file,
+    `Transform: AWS::LanguageExtensions
+Parameters:
+  Tenants: {Type: CommaDelimitedList}
+Resources:
+  Fn::ForEach::Tenants:
+    - Tenant
+    - !Ref Tenants
+    - App\${Tenant}:
+        Type: Custom::Kubernetes
+        Properties:
+          ServiceToken: ${world.defaultFunction.arn}
+          Namespace: ${Namespace}
+          Objects:
+            - name: settings
+              content:
+                Fn::ToJsonString:
+                  {apiVersion: v1, kind: ConfigMap, metadata: {name: !Ref Tenant}, data: {title: !Sub "O'\${Tenant}"}}
+`,
+  );
+  expect(await app.cli('apply', app.file)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--parameter Tenants='),
+  });
+  expect(await app.json('apply', '--parameter', 'Tenants=a,b')).toMatchObject({ code: 0 });
+
+  expect(await app.cli('package', app.file, '-o', 'out.json')).toMatchObject({ code: 0 });
+  expect(JSON.parse(app.read('out.json')).Transform).toBe('AWS::LanguageExtensions');
+  const stack = localStack(world, readTemplate(join(app.cwd, 'out.json')), { parameters: { Tenants: 'c' } });
+  expect(await stack.deploy()).toMatchObject({ succeeded: true });
+  const titles = (await world.kube.list('v1', 'ConfigMap', Namespace)).flatMap(({ data }) => data.title ?? []);
+  expect(titles).toEqual(["O'a", "O'b", "O'c"]);
 });

@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { configMap, project } from '../../support/cli';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { configMap, project, widgetCrd } from '../../support/cli';
+import { sharedPath, testWith } from '../../support/corpus';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -14,7 +17,8 @@ async function expectFindings(template: string, files: Record<string, string> = 
   });
   const { code, findings } = await app.json('validate', ...flags);
   expect(findings.map(({ column, ...finding }) => finding)).toEqual(expected);
-  expect(code).toBe(expected.some(({ severity }) => severity === 'error') ? 1 : 0);
+  const failing = flags.includes('--strict') ? ['error', 'warning'] : ['error'];
+  expect(code).toBe(expected.some(({ severity }) => failing.includes(severity)) ? 1 : 0);
   return app;
 }
 
@@ -266,4 +270,189 @@ test.concurrent('reports sizes near and over the limits of a template and of an 
     expect.stringMatching(/^error: Once packaged, .* accepts at most 1000000/),
     expect.stringMatching(/^error: Resources.Over makes an Update event .* over/),
   ]);
+});
+
+test.concurrent('finds wrong types and unknown fields at any depth, where a schema is at hand', () =>
+  expectFindings(
+    `
+Parameters:
+  Count: {Type: Number}
+Resources:
+  App:
+    Type: Custom::Kubernetes
+    Properties:
+      ServiceToken: arn
+      Objects:
+        - name: api
+          content:
+            apiVersion: apps/v1
+            kind: Deployment
+            metadata: {name: api}
+            spec:
+              replicas: two # warning: Deployment default/api: spec.replicas must be a whole number, not text.
+              minReadySeconds: !Ref Count
+              template:
+                spec:
+                  containers:
+                    - name: api
+                      args: serve # warning: args must be a list, not text.
+                      ports: [{containerPort: 80, protocl: TCP}] # warning: ports[0].protocl is not a known field. Did you mean protocol?
+        - {name: fine, source: fine.yaml}
+        - {name: env, source: env.yaml} # warning: env[0].value must be text, not a number.
+        - {name: crd, source: crd.yaml}
+        - name: widget
+          content:
+            apiVersion: example.com/v1
+            kind: Widget
+            metadata: {name: a, lables: {a: b}} # warning: Did you mean labels?
+            spec:
+              size: large # warning: spec.size must be a whole number
+              sise: x # warning: Did you mean size?
+              free: {any: thing}
+        - {name: old, content: {apiVersion: example.com/v0, kind: Widget, metadata: {name: b}}} # warning: It has v1.
+        - {name: other, content: {apiVersion: other.example.com/v1, kind: Widget, metadata: {name: a}, any: thing}}
+`,
+    {
+      'fine.yaml': `{apiVersion: v1, kind: Pod, metadata: {name: fine, creationTimestamp: null}, status: {old: 1},
+        spec: {containers: [{name: a, resources: {limits: {cpu: 0.5}}, livenessProbe: {tcpSocket: {port: 80}}}]}}`,
+      'env.yaml': '{apiVersion: v1, kind: Pod, metadata: {name: env}, spec: {containers: [{env: [{value: 1}]}]}}',
+      'crd.yaml': JSON.stringify(
+        widgetCrd('example.com', {
+          size: { type: 'integer' },
+          free: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+        }).content,
+      ),
+    },
+    '--strict',
+  ),
+);
+
+test.concurrent('renders local charts, and blames no value that it does not know', () => {
+  const chart = (name, more = '') => `{apiVersion: v2, name: ${name}, version: 1.0.0${more}}`;
+  const release = (id, rest) =>
+    `${id}: {Type: Custom::HelmRelease, Properties: {ServiceToken: arn, Name: ${id.toLowerCase()}, ${rest}}}`;
+  const secret = "Secrets: {P: {SecretId: p}}, Values: {pin: '{{secret:P}}'";
+  return expectFindings(
+    `
+Resources:
+  ${release('Fine', 'Chart: ./web, Values: [\'pin: "12"\']')}
+  ${release('Lacking', 'Chart: ./lacking')} # warning: missing in charts/ directory: cache
+  ${release('Unset', 'Chart: ./web')} # warning: missing property 'pin'
+  ${release('Secret', `Chart: ./web, ${secret}}`)} # note: as it needs secret:P
+  ${release('Both', `Chart: ./web, ${secret}, replicas: many}`)} # warning: at '/replicas': got string
+  ${release('Typo', 'Chart: ./web, Values: [\'pin: "12"\', {key: dta}]')} # warning: The chart's ConfigMap web: dta is not a known field
+`,
+    {
+      'lacking/Chart.yaml': chart('lacking', ', dependencies: [{name: cache, version: 1.0.0}]'),
+      'web/Chart.yaml': chart('web'),
+      'web/values.yaml': '{tag: latest, key: data}',
+      'web/values.schema.json': JSON.stringify({
+        required: ['pin'],
+        properties: { pin: { type: 'string', pattern: '^[0-9]+$' }, replicas: { type: 'integer' } },
+      }),
+      'web/templates/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n{{ .Values.key }}: {}\n',
+    },
+    '--strict',
+  );
+});
+
+test.concurrent("finds what the provider's role is not granted", () =>
+  expectFindings(
+    `
+Parameters:
+  Licence: {Type: String}
+  Given: {Type: String}
+Resources:
+  Password: {Type: AWS::SecretsManager::Secret}
+  Named: {Type: AWS::SecretsManager::Secret, Properties: {Name: named}}
+  Other: {Type: AWS::SecretsManager::Secret}
+  Files: {Type: AWS::S3::Bucket}
+  Provider:
+    Type: CfnKubernetes::Provider
+    Properties:
+      SecretArns:
+        - !Ref Password
+        - !Ref Named
+        - !Ref Given
+        - !Sub arn:\${AWS::Partition}:secretsmanager:\${AWS::Region}:\${AWS::AccountId}:secret:db-??????
+        - arn:aws:secretsmanager:eu-west-1:111122223333:secret:full-AbC123
+        - arn:aws:secretsmanager:eu-west-1:111122223333:secret:bare
+      ObjectArns: [!Sub '\${Files.Arn}/public/*']
+      RepositoryArns: [arn:aws:ecr:eu-west-1:111122223333:repository/charts/*]
+      Statements: [{Effect: Allow, Action: 'ssm:Get*', Resource: 'arn:aws:ssm:*:*:parameter/shop/*'}]
+  App:
+    Type: Custom::Kubernetes
+    Properties:
+      ServiceToken: !GetAtt Provider.Arn
+      Secrets:
+        A: {SecretId: !Ref Password}
+        B: {SecretId: named}
+        C: {SecretId: !Ref Given}
+        D: {SecretId: db}
+        E: {SecretId: full}
+        F: {SecretId: !Ref Licence} # warning: SecretId is not granted: the role of Provider lacks secretsmanager:GetSecretValue on it. Add its ARN to SecretArns.
+        G: {SecretId: !Ref Other} # warning: SecretArns
+        H: {SecretId: bare} # warning: ends in "-" and six characters
+        I: {Parameter: '/shop/key:3'}
+        J: {Parameter: !Ref Licence}
+        K: {Parameter: /bank/key} # warning: ParameterArns
+      Objects:
+        - name: a # note: is a download
+          source: !Sub s3://\${Files}/public/a.yaml
+        - name: b # note: is a download
+          source: !Sub s3://\${Files}/private/a.yaml # warning: ObjectArns
+  Web:
+    Type: Custom::HelmRelease
+    Properties: {ServiceToken: !GetAtt Provider.Arn, Name: web, Chart: 'oci://111122223333.dkr.ecr.eu-west-1.amazonaws.com/charts/web:1'}
+  Db:
+    Type: Custom::HelmRelease
+    Properties: {ServiceToken: !GetAtt Provider.Arn, Name: db, Chart: 'oci://111122223333.dkr.ecr.eu-west-1.amazonaws.com/db:1'} # warning: RepositoryArns
+  Elsewhere:
+    Type: Custom::Kubernetes
+    Properties: {ServiceToken: !ImportValue provider, Secrets: {A: {SecretId: any}}, Objects: []}
+`,
+    {},
+    '--strict',
+  ),
+);
+
+test.concurrent('looks behind every condition that some values of the parameters turn on', async () => {
+  const template = `
+Parameters:
+  Metrics: {Type: String, Default: 'false', AllowedValues: ['true', 'false']}
+  Domain: {Type: String, Default: ''}
+  Team: {Type: String, Default: ''}
+Conditions:
+  Metrics: !Equals [!Ref Metrics, true]
+  Public: !Not [!Equals [!Ref Domain, '']]
+  Never: !And [!Condition Metrics, !Not [!Condition Metrics]]
+Resources:
+  Extra:
+    Type: Custom::Kubernetes
+    Condition: Metrics
+    Properties:
+      ServiceToken: arn
+      Objects:
+        - {name: a, content: {apiVersion: apps/v1, kind: Deploymnet, metadata: {name: a}}} # error: With Metrics=true: Extra: apps/v1 has no kind
+        - {name: team, content: {apiVersion: v1, kind: ConfigMap, metadata: {name: !Ref Team}}}
+        - !If [Never, {name: dead}, !Ref AWS::NoValue]
+        - !If
+          - Public
+          - {name: b, content: {apiVersion: v1, kind: Service, metadata: {name: !Ref Domain}, spek: {}}} # warning: With Metrics=true and another Domain:
+          - !Ref AWS::NoValue
+`;
+  const app = await expectFindings(template, {}, '--strict');
+  expect(await app.json('validate', '--strict', '--parameter', 'Metrics=false')).toMatchObject({ code: 0 });
+});
+
+const corpus = sharedPath('corpus');
+
+testWith(corpus)('finds nothing in real manifests', async () => {
+  const app = await project(world);
+  // These hold the same objects as another set.
+  const sets = readdirSync(corpus).filter((name) => !/\.md$|^LICENSE|-prev$/.test(name));
+  const Objects = sets.map((name) => ({ name, source: join(corpus, name) }));
+  app.template({ App: { Properties: { ServiceToken: 'arn', Objects } } });
+  const { findings } = await app.json('validate', '--strict');
+  expect(findings.filter(({ message }) => !/ bytes, |is also in entry/.test(message))).toEqual([]);
 });

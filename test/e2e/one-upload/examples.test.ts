@@ -1,3 +1,4 @@
+import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { furnishAccount, localParameters } from '../../../scripts/local/start-account';
 import { builtTemplate, localStack } from '../../support/stack';
 import { useWorld } from '../../support/world';
@@ -71,4 +72,17 @@ test.concurrent('not-eks: a kubeconfig is enough', async () => {
   });
   expect(calls).toEqual(['secretsmanager:GetSecretValue true']);
   expect(await settings()).toBeUndefined();
+});
+
+test.concurrent('pull-secret: the login arrives as JSON, whatever its characters', async () => {
+  await whileDeployed('pull-secret', async (stack) => {
+    const login = { username: 'shop', password: 'pa"ss\\w@rd' };
+    const name = /:secret:(.*)-\w{6}$/.exec(stack.state.resources.Login.physicalId)[1];
+    world.cloud.secrets.put(name, JSON.stringify(login));
+    const { text } = builtTemplate('examples/pull-secret.yaml');
+    const renewed = parseTemplate(text.replace('JsonKey: password', '$&, VersionStage: AWSCURRENT'));
+    expect(await stack.update(renewed)).toMatchObject({ succeeded: true });
+    const { data } = await world.kube.get('v1', 'Secret', 'pull-secret-example', 'registry');
+    expect(JSON.parse(atob(data['.dockerconfigjson']))).toEqual({ auths: { 'registry.example': login } });
+  });
 });

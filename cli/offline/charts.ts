@@ -1,0 +1,123 @@
+import { messageOf } from '../../core/contract/failure';
+import { isMapping, type Mapping } from '../../core/contract/schema';
+import type { Item } from '../../core/engine/claims/claim';
+import { DEFAULT_STATE_NAMESPACE, Session, type SessionOptions } from '../../core/engine/session';
+import { fetchChart } from '../../core/helm/chart';
+import { drivers } from '../../core/helm/drivers';
+import { Helm } from '../../core/helm/helm';
+import { documentsOf } from '../../core/helm/members';
+import { type Spec, specOf } from '../../core/helm/spec';
+import { valuesFor } from '../../core/helm/typed-values';
+import type { Connection } from '../../core/kube/connection';
+import { Deadline } from '../../core/net/deadline';
+import { isHelmRelease } from '../../core/objects/helm-release';
+import type { KubeObject } from '../../core/objects/object';
+import { parseManifest } from '../../core/objects/parse';
+import { substitute } from '../../core/objects/placeholders';
+import { Redactor } from '../../core/objects/redact';
+import { mapStrings } from '../../core/objects/tree';
+import { parseYamlDocuments } from '../../core/objects/yaml';
+import type { Secrets } from '../secrets';
+import { markedNames, marker } from '../template/unknowns';
+import type { Outline } from './outline';
+
+/** What charts are told of the cluster. It is the version of the table of built-in kinds. */
+const KUBERNETES_VERSION = '1.34.0';
+const RENDERING_MS = 2 * 60_000;
+
+/** `helm template` asks nothing of a cluster. */
+const NO_CLUSTER: Connection = {
+  name: 'no cluster',
+  server: 'https://cluster.invalid',
+  tls: {},
+  headers: () => Promise.reject(new Error('There is no cluster.')),
+  forgetCredentials: () => undefined,
+  accessDelayMs: 0,
+  remedies: { unauthorized: '', forbidden: '', unreachable: '' },
+};
+
+/** A chart's objects, CRDs and hooks. Else `failure` is a mistake, and `excuse` says why there is no verdict. */
+export interface Rendering {
+  readonly objects: readonly KubeObject[];
+  readonly failure?: string;
+  readonly excuse?: string;
+}
+
+export function releaseIn({ items }: Outline): Item | undefined {
+  return items.find(({ address }) => isHelmRelease(address));
+}
+
+export function isLocalChart(release: Item): boolean {
+  return specOf(release.content as KubeObject).chart.startsWith('data:');
+}
+
+/** Renders a release without a cluster. `apis` are those that its templates may find there, besides the built-in ones. */
+export async function renderRelease(release: Item, apis: readonly string[], secrets: Secrets): Promise<Rendering> {
+  const spec = specOf(substitute(release.content as KubeObject, (kind, name) => marker(`${kind}:${name}`)));
+  const unknownChart = markedNames([spec.chart, spec.repository, spec.version]);
+  if (unknownChart.length > 0) return { objects: [], excuse: `it needs ${unknownChart.join(', ')}` };
+  const options: SessionOptions = {
+    drivers,
+    deadline: Deadline.after(RENDERING_MS),
+    graceMs: 1000,
+    stateNamespace: DEFAULT_STATE_NAMESPACE,
+    redactor: new Redactor(),
+    readSecret: secrets.read,
+    log: () => undefined,
+  };
+  try {
+    return await Session.run(NO_CLUSTER, options, (session) =>
+      Helm.use(session, release.address.namespace, (helm) => render(helm, release, spec, apis)),
+    );
+  } catch (error) {
+    return { objects: [], failure: options.redactor.redact(messageOf(error)) };
+  }
+}
+
+async function render(helm: Helm, { address }: Item, spec: Spec, apis: readonly string[]): Promise<Rendering> {
+  const archive = await fetchChart(helm, spec);
+  const flags = [`--kube-version=${KUBERNETES_VERSION}`, ...apis.map((api) => `--api-versions=${api}`)];
+  const command = [
+    'template',
+    '--skip-tests',
+    '--values=-',
+    ...flags,
+    ...(spec.crds === 'Skip' ? [] : ['--include-crds']),
+  ];
+  const attempt = (input: Mapping): Promise<Rendering> =>
+    helm.run(command, [address.name, archive], { input }).then(
+      (manifest) => ({ objects: documentsOf(manifest).flatMap(objectsOf) }),
+      (error: unknown) => ({ objects: [], failure: messageOf(error) }),
+    );
+
+  const values = await valuesFor(helm.session, address, spec, archive);
+  const first = await attempt(values);
+  if (!first.failure) return first;
+  if (/chart requires kubeVersion/.test(first.failure)) {
+    return { objects: [], excuse: `it is not for Kubernetes ${KUBERNETES_VERSION}` };
+  }
+  const unknown = markedNames(values);
+  if (unknown.length === 0) return first;
+  // A marker may be what the chart objects to. A real mistake is still there once the defaults take the markers' place.
+  const second = await attempt(
+    mapStrings(values, (text) => (markedNames(text).length > 0 ? undefined : text)) as Mapping,
+  );
+  const isReal = complaintsIn(second.failure).some((one) => complaintsIn(first.failure).includes(one));
+  return isReal ? first : { objects: [], excuse: `it needs ${unknown.join(', ')}` };
+}
+
+/** A chart's schema has a line for each value that breaks it. Any other failure is one complaint. */
+function complaintsIn(failure = ''): string[] {
+  return failure.match(/^- at .*?(?=\. Correct Values|$)/gm) ?? [failure];
+}
+
+/** Helm allows what a manifest may not have, such as a hook without a name. */
+function objectsOf(document: string): KubeObject[] {
+  const named = (object: KubeObject): KubeObject => ({
+    ...object,
+    metadata: { name: 'unnamed', ...(object.metadata as object) },
+  });
+  return parseYamlDocuments(document)
+    .filter((one): one is KubeObject => isMapping(one) && 'kind' in one)
+    .flatMap((object) => parseManifest(named(object), () => undefined));
+}

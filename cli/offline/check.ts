@@ -1,0 +1,118 @@
+import type { Evaluator } from '../../core/cloudformation/template/evaluate';
+import { InvalidTemplate } from '../../core/cloudformation/template/template';
+import { isWhole } from '../../core/engine/claims/claim';
+import type { KubeObject } from '../../core/objects/object';
+import type { Options } from '../options';
+import { Secrets } from '../secrets';
+import type { Input } from '../template/input';
+import { engineResources, misspeltTypes } from '../template/selection';
+import { isLocalChart, releaseIn, type Rendering, renderRelease } from './charts';
+import { describeChoice, otherChoices, withBlanksFilled } from './choices';
+import { invalidClusters } from './clusters';
+import { brokenConstraints } from './constraints';
+import { chartMistakes, wrongFields } from './fields';
+import { type Finding, findingAt, type Severity } from './findings';
+import { missingGrants } from './grants';
+import { type Mistake, Outline } from './outline';
+import { KnownSchemas } from './schemas';
+import { eventSizes, templateSize } from './sizes';
+import { TypeCheck } from './types';
+import { missingAccess, missingTokens, namesAsTokens, repeatedObjects, wrongKinds } from './wiring';
+
+/** All that `validate` looks at. */
+export class Check {
+  /** Most resources are the same under every choice of parameters, and are read and rendered once. */
+  private readonly outlines = new Map<string, Outline>();
+  private readonly renderings = new Map<Outline, Rendering>();
+
+  constructor(
+    private readonly input: Input,
+    private readonly options: Options,
+  ) {}
+
+  async findings(): Promise<Finding[]> {
+    const { input } = this;
+    const findings = [
+      ...misspeltTypes(input.source).map((problem): Finding => ({ severity: 'error', ...problem })),
+      ...(await this.findingsWith(input.evaluator())),
+      ...templateSize(input),
+      ...eventSizes(input),
+    ];
+    for (const choice of this.options.strict ? otherChoices(input) : []) {
+      const placeOf = ({ line, column }: Finding): string => `${line}:${column}`;
+      const reported = new Set(findings.filter(isMistake).map(placeOf));
+      const found = await this.findingsWith(input.supposing(withBlanksFilled(input, choice))).catch(problemsOf);
+      for (const finding of found.filter((one) => isMistake(one) && !reported.has(placeOf(one)))) {
+        findings.push({ ...finding, message: `With ${describeChoice(choice)}: ${finding.message}` });
+      }
+    }
+    return findings;
+  }
+
+  private async findingsWith(evaluator: Evaluator): Promise<Finding[]> {
+    // Evaluating is the check: a key that a mapping lacks, or an index past a list's end, throws.
+    for (const id of evaluator.graph().keys()) if (evaluator.isIncluded(id) === true) evaluator.properties(id);
+    evaluator.outputs();
+
+    const outlines = await Promise.all(engineResources(evaluator).map((id) => this.outlineOf(evaluator, id)));
+    const listed = outlines.flatMap(({ items }) => items.filter(isWhole).map(({ content }) => content as KubeObject));
+    const apis = new KnownSchemas(listed).apis();
+    for (const outline of outlines) await this.render(outline, apis);
+    const schemas = new KnownSchemas([
+      ...outlines.flatMap((one) => this.renderings.get(one)?.objects ?? []),
+      ...listed,
+    ]);
+    return [
+      ...outlines.flatMap((outline) => this.findingsOf(evaluator, outline, schemas)),
+      ...invalidClusters(evaluator),
+      ...wrongKinds(evaluator, outlines),
+      ...missingTokens(evaluator, outlines),
+      ...namesAsTokens(evaluator),
+      ...missingAccess(evaluator, outlines),
+      ...repeatedObjects(evaluator, outlines),
+      ...brokenConstraints(evaluator, outlines, schemas, this.options),
+    ];
+  }
+
+  private findingsOf(evaluator: Evaluator, outline: Outline, schemas: KnownSchemas): Finding[] {
+    const as = (severity: Severity, mistakes: readonly Mistake[]): Finding[] =>
+      mistakes.map((mistake) => findingAt(evaluator, outline.id, severity, mistake));
+    const rendering = this.renderings.get(outline) ?? { objects: [] };
+    const unread = [...outline.unread, ...(rendering.excuse ? [{ path: ['Chart'], why: rendering.excuse }] : [])];
+    return [
+      ...as('error', outline.mistakes),
+      ...as('warning', new TypeCheck(evaluator, schemas).mistakesIn(outline)),
+      ...as('warning', wrongFields(outline, schemas)),
+      ...as('warning', chartMistakes(rendering, schemas)),
+      ...as('warning', missingGrants(evaluator, outline)),
+      ...as(
+        'note',
+        unread.map(({ path, why }) => ({ path, message: `is not checked, as ${why}`, isPredicate: true })),
+      ),
+    ];
+  }
+
+  private async outlineOf(evaluator: Evaluator, id: string): Promise<Outline> {
+    const key = JSON.stringify([id, evaluator.properties(id)]);
+    const outline = this.outlines.get(key) ?? (await Outline.of(evaluator, id));
+    this.outlines.set(key, outline);
+    return outline;
+  }
+
+  /** Only `--strict` does, as Helm may have to be downloaded. */
+  private async render(outline: Outline, apis: readonly string[]): Promise<void> {
+    const release = releaseIn(outline);
+    if (!this.options.strict || !release || !isLocalChart(release) || this.renderings.has(outline)) return;
+    this.renderings.set(outline, await renderRelease(release, apis, new Secrets(this.options)));
+  }
+}
+
+/** For a template that cannot be evaluated any further. */
+export function problemsOf(error: unknown): Finding[] {
+  if (!(error instanceof InvalidTemplate)) throw error;
+  return error.problems.map((problem) => ({ severity: 'error', ...problem }));
+}
+
+function isMistake({ severity }: Finding): boolean {
+  return severity !== 'note';
+}

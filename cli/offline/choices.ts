@@ -1,0 +1,125 @@
+import { Evaluator, type Suppositions } from '../../core/cloudformation/template/evaluate';
+import { asCall } from '../../core/cloudformation/template/intrinsics';
+import { referencesIn } from '../../core/cloudformation/template/references';
+import { own, type Template } from '../../core/cloudformation/template/template';
+import { Failure } from '../../core/contract/failure';
+import type { Input } from '../template/input';
+
+/** The conditions that must hold, or must not, for some part of a template to count. */
+type Guard = readonly (readonly [condition: string, value: boolean])[];
+
+/** How many sets of values are tried for one part. */
+const MOST_TRIES = 2000;
+
+/**
+ * Sets of values that, between them, switch on each resource, output and `Fn::If` branch that the given values and
+ * the defaults leave off. What the command line gives is not varied, and a part that nothing can switch on is left out.
+ */
+export function otherChoices(input: Input): Suppositions[] {
+  const { template } = input.source;
+  const source = { ...input.source, template: { ...template, Resources: {}, Outputs: {} } };
+  const evaluatorOf = (supposed: Suppositions): Evaluator =>
+    new Evaluator(source, { parameters: input.parameters, lookup: input.lookup, supposed });
+  const chosen = new Map<Suppositions, Evaluator>();
+  const asGiven = evaluatorOf({});
+  for (const guard of guardsIn(template)) {
+    if ([asGiven, ...chosen.values()].some((evaluator) => passes(guard, evaluator))) continue;
+    const names = [...new Set(guard.flatMap(([condition]) => inputsOf(template, condition)))];
+    const free = names.filter((name) => (own(input.parameters, name) ?? input.lookup(name)) === undefined);
+    let tries = 0;
+    for (const supposed of combinations(template, free)) {
+      if (tries++ > MOST_TRIES) break;
+      const evaluator = evaluatorOf(supposed);
+      if (!passes(guard, evaluator)) continue;
+      chosen.set(supposed, evaluator);
+      break;
+    }
+  }
+  return [...chosen.keys()];
+}
+
+/** "Metrics=true and some Domain" */
+export function describeChoice(supposed: Suppositions): string {
+  const parts = Object.entries(supposed).map(([name, value]) =>
+    value === null ? `another ${name}` : `${name}=${value || "''"}`,
+  );
+  return parts.join(' and ');
+}
+
+/** A parameter that is empty by default and decides nothing is there to be filled in by whoever turns a feature on. */
+export function withBlanksFilled({ source, parameters }: Input, supposed: Suppositions): Suppositions {
+  const { template } = source;
+  const deciding = Object.keys(template.Conditions).flatMap((condition) => inputsOf(template, condition));
+  const blanks = Object.entries(template.Parameters).filter(
+    ([name, { Default }]) => Default === '' && !deciding.includes(name) && own(parameters, name) === undefined,
+  );
+  return { ...Object.fromEntries(blanks.map(([name]) => [name, null])), ...supposed };
+}
+
+function passes(guard: Guard, evaluator: Evaluator): boolean {
+  try {
+    return guard.every(([condition, value]) => evaluator.condition(condition) === value);
+  } catch (error) {
+    // A mapping may lack a value that was only being tried.
+    if (error instanceof Failure) return false;
+    throw error;
+  }
+}
+
+function guardsIn({ Resources, Outputs }: Template): Guard[] {
+  const guards = new Map<string, Guard>();
+  function visit(value: unknown, guard: Guard): void {
+    const { name, argument } = asCall(value) ?? {};
+    if (name === 'Fn::If' && Array.isArray(argument)) {
+      enter(argument[1], [...guard, [String(argument[0]), true]]);
+      enter(argument[2], [...guard, [String(argument[0]), false]]);
+    } else if (typeof value === 'object' && value !== null) {
+      for (const child of Object.values(value)) visit(child, guard);
+    }
+  }
+  function enter(value: unknown, guard: Guard): void {
+    guards.set(String(guard), guard);
+    visit(value, guard);
+  }
+  for (const part of [...Object.values(Resources), ...Object.values(Outputs)]) {
+    enter(part, part.Condition === undefined ? [] : [[part.Condition, true]]);
+  }
+  return [...guards.values()];
+}
+
+/** The parameters and pseudo parameters on which a condition depends. */
+function inputsOf({ Conditions }: Template, condition: string): string[] {
+  const [conditions, inputs] = [new Set([condition]), new Set<string>()];
+  for (const one of conditions) {
+    for (const { kind, name } of referencesIn(own(Conditions, one), ['Conditions', one])) {
+      if (kind !== 'function') (kind === 'condition' ? conditions : inputs).add(name);
+    }
+  }
+  return [...inputs];
+}
+
+/** Those that change the fewest names come first. */
+function* combinations(template: Template, names: readonly string[]): Generator<Suppositions> {
+  const candidates = new Map(names.map((name) => [name, candidatesFor(template, name)]));
+  function* changing(count: number, rest: readonly string[]): Generator<Suppositions> {
+    if (count === 0) return yield {};
+    for (const [at, name] of rest.slice(0, rest.length - count + 1).entries()) {
+      for (const value of candidates.get(name) ?? []) {
+        for (const others of changing(count - 1, rest.slice(at + 1))) yield { [name]: value, ...others };
+      }
+    }
+  }
+  for (let count = 1; count <= names.length; count++) yield* changing(count, names);
+}
+
+/** The allowed values, else those that a condition compares it with, and one that is none of those. */
+function candidatesFor({ Parameters, Conditions }: Template, name: string): (string | null)[] {
+  const comparedIn = (value: unknown): string[] => {
+    if (typeof value !== 'object' || value === null) return [];
+    const { name: called, argument } = asCall(value) ?? {};
+    if (called !== 'Fn::Equals' || !Array.isArray(argument)) return Object.values(value).flatMap(comparedIn);
+    const isAbout = referencesIn(argument, []).some((reference) => reference.name === name);
+    return isAbout ? argument.filter((operand) => typeof operand !== 'object').map(String) : [];
+  };
+  return own(Parameters, name)?.AllowedValues ?? [...new Set(comparedIn(Conditions)), null];
+}

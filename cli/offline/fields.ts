@@ -1,0 +1,38 @@
+import { addressOf, displayName } from '../../core/objects/identity';
+import type { KubeObject } from '../../core/objects/object';
+import { displayPath } from '../../core/objects/tree';
+import type { Rendering } from './charts';
+import type { Mistake, Outline } from './outline';
+import type { KnownSchemas } from './schemas';
+
+/** One misplaced block can make every field below it wrong. */
+const MOST_PER_OBJECT = 10;
+
+/** The wrong types and unknown fields in the objects that a resource lists. */
+export function wrongFields(outline: Outline, schemas: KnownSchemas): Mistake[] {
+  const sent = outline.items.filter(({ mode, role }) => mode !== 'Read' && !role);
+  return sent.flatMap((item) =>
+    described(schemas.typed(item), displayName(item.address), schemas).map(({ path, message }) => ({
+      path: [...outline.pathOf(item), ...(item.source ? ['source'] : ['content', ...(item.untyped ? path : [])])],
+      message,
+    })),
+  );
+}
+
+/** Why a chart does not render, or what is wrong with the objects that it renders. */
+export function chartMistakes({ objects, failure }: Rendering, schemas: KnownSchemas): Mistake[] {
+  if (failure) return [{ path: ['Chart'], message: `does not render: ${failure}`, isPredicate: true }];
+  return objects
+    .flatMap((object) => described(object, `The chart's ${displayName(addressOf(object))}`, schemas))
+    .map(({ message }) => ({ path: ['Chart'], message }));
+}
+
+function described(object: KubeObject, name: string, schemas: KnownSchemas): Mistake[] {
+  return schemas
+    .mistakesIn(object)
+    .slice(0, MOST_PER_OBJECT)
+    .map(({ path, message }) => ({
+      path,
+      message: `${name}: ${displayPath(path)} ${message.replace(/[^?]$/, '$&.')}`,
+    }));
+}

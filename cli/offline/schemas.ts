@@ -1,0 +1,90 @@
+import type { Item } from '../../core/engine/claims/claim';
+import { builtInSchema } from '../../core/kube/built-in-schemas';
+import { type FieldMistake, fieldMistakes } from '../../core/objects/field-check';
+import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../../core/objects/identity';
+import { field, type KubeObject } from '../../core/objects/object';
+import { mappingsAt } from '../../core/objects/pod-spec';
+import { retype, type Retyped, retypedAt, type Schema, schemaOfCrd } from '../../core/objects/retype';
+import type { Path } from '../../core/objects/tree';
+import { markedNames } from '../template/unknowns';
+
+/** The table of built-in kinds calls a quantity text, and the server takes a number too. These fields hold one. */
+const QUANTITY =
+  /\.(limits|requests|hard|capacity|allocatable|overhead|podFixed|max|min|default|defaultRequest|maxLimitRequestRatio)\.|\.(sizeLimit|divisor|capacity|maximumVolumeSize|target\.(value|averageValue))$/;
+
+const NO_REFERENCES = (): undefined => undefined;
+
+/** The schemas that are at hand without a cluster: of the built-in kinds, and of the CRDs among some objects. */
+export class KnownSchemas {
+  private readonly crds: ReadonlyMap<string, KubeObject>;
+
+  constructor(objects: readonly KubeObject[]) {
+    const crds = objects.filter((object) => groupKind(object) === CRD);
+    this.crds = new Map(
+      crds.map((crd) => [`${field(crd, 'spec', 'group')}/${field(crd, 'spec', 'names', 'kind')}`, crd]),
+    );
+  }
+
+  has(kind: Kind): boolean {
+    return isBuiltIn(kind.apiVersion) || this.crds.has(groupKind(kind));
+  }
+
+  /** The CRDs' APIs, as a chart asks for them: `example.com/v1` and `example.com/v1/Widget`. */
+  apis(): string[] {
+    return [...this.crds].flatMap(([name, crd]) => {
+      const [group, kind] = name.split('/');
+      return versionsOf(crd).flatMap((version) => [`${group}/${version}`, `${group}/${version}/${kind}`]);
+    });
+  }
+
+  /** The object as the engine will send it, as far as these schemas can tell. */
+  typed({ content, untyped, parameters }: Item & { parameters?: Path[] }): KubeObject {
+    const object = content as KubeObject;
+    if (untyped) return this.retype(object).object;
+    return parameters ? retypedAt(object, parameters, this.retype(object)) : object;
+  }
+
+  retype(object: KubeObject): Retyped {
+    const { schema = this.customSchema(object) ?? {}, resolveRef = NO_REFERENCES } = builtInSchema(object) ?? {};
+    return retype(object, schema, resolveRef);
+  }
+
+  /** None for a kind that has no schema here. */
+  mistakesIn({ status: _status, ...object }: KubeObject): FieldMistake[] {
+    const isUnknown = (value: unknown): boolean => typeof value === 'string' && markedNames(value).length > 0;
+    const builtIn = builtInSchema(object as KubeObject);
+    if (builtIn) {
+      const mayBeQuantity = (path: Readonly<Path>): boolean =>
+        QUANTITY.test(`.${path.join('.')}`) || groupOf(object.apiVersion) === 'resource.k8s.io';
+      const isExcused = (value: unknown, path: Readonly<Path>): boolean =>
+        isUnknown(value) || (typeof value === 'number' && mayBeQuantity(path));
+      return fieldMistakes(object, builtIn.schema, { ...builtIn, isExcused });
+    }
+    const crd = this.crds.get(groupKind(object));
+    if (!crd) return [];
+    if (!versionsOf(crd).includes(versionOf(object)) && markedNames(versionsOf(crd)).length === 0) {
+      return [
+        { path: ['apiVersion'], message: `names a version that its CRD lacks. It has ${versionsOf(crd).join(', ')}` },
+      ];
+    }
+    const schema = { ...this.customSchema(object), 'x-kubernetes-embedded-resource': true };
+    return [
+      // Every kind has the same metadata, which a CRD does not spell out.
+      ...this.mistakesIn({ apiVersion: 'v1', kind: 'ConfigMap', metadata: object.metadata }),
+      ...fieldMistakes(object, schema, { resolveRef: NO_REFERENCES, isExcused: isUnknown }),
+    ];
+  }
+
+  private customSchema(kind: Kind): Schema | undefined {
+    const crd = this.crds.get(groupKind(kind));
+    return crd && schemaOfCrd(crd, versionOf(kind));
+  }
+}
+
+function versionOf({ apiVersion }: Kind): string {
+  return apiVersion.slice(apiVersion.indexOf('/') + 1);
+}
+
+function versionsOf(crd: KubeObject): string[] {
+  return mappingsAt(crd, 'spec', 'versions').map(({ name }) => String(name));
+}
