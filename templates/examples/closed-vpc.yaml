@@ -31,6 +31,7 @@ Conditions:
   InChina: !Equals [!Ref AWS::Partition, aws-cn]
 
 # Remove any endpoint that the VPC has already. Secrets need one more, for secretsmanager or ssm.
+# With none for cloudformation, the function cannot see that rollback is off: for such a stack, set Prune: Immediate.
 Resources:
   # CloudFormation takes the function's answer through S3. Without this, the stack waits for ServiceTimeout.
   S3Endpoint:
