@@ -61,6 +61,7 @@ export class Cluster {
       redactor: this.newRedactor(),
       readSecret: this.secrets.read,
       log: () => undefined,
+      askStack: async () => ({ rollingBack: false, rollbackOff: false }),
       ...settings,
     };
     return Session.run(this.connection, options, work).catch((error: unknown) => {

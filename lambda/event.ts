@@ -1,5 +1,5 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
-import type { Mapping } from '../core/contract/schema';
+import { isMapping, type Mapping } from '../core/contract/schema';
 
 /** What one invocation hands to the next. */
 export interface Continuation {
@@ -20,4 +20,11 @@ export function heldId(event: ResourceEvent): string | undefined {
 export function signedAt(event: ResourceEvent): number | undefined {
   const date = /[?&]X-Amz-Date=(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/.exec(event.ResponseURL);
   return date ? Date.parse(`${date.slice(1, 4).join('-')}T${date.slice(4).join(':')}Z`) || undefined : undefined;
+}
+
+/** The name of the EKS cluster that the event goes to, however it is spelt. */
+export function homeOf({ ResourceProperties }: ResourceEvent): string | undefined {
+  const cluster = ResourceProperties?.Cluster ?? process.env.CLUSTER_NAME;
+  const name = isMapping(cluster) ? cluster.Name : cluster;
+  return typeof name === 'string' ? name.split('/').at(-1) : undefined;
 }

@@ -2,16 +2,15 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf } from '../core/contract/failure';
-import { formatPhysicalId } from '../core/engine/claims/physical-id';
+import { formatPhysicalId, keyOf } from '../core/engine/claims/physical-id';
 import { orderOf, type Request } from '../core/engine/request';
-import { keyOf } from '../core/engine/rules/succession';
 import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
 import { Report } from '../core/engine/wait/report';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/objects/redact';
-import { type Continuation, heldId, type ResourceEvent } from './event';
+import { type Continuation, heldId, homeOf, type ResourceEvent } from './event';
 import { type Outcome, reply, responseBody } from './reply';
 import { perform } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
@@ -70,6 +69,7 @@ async function outcomeOf(
     id: event.RequestId,
     order: orderOf(schedule.issuedAt, schedule.arrivedAt),
     startedAt: schedule.arrivedAt,
+    home: homeOf(event),
   };
   let physicalId =
     event.Continuation?.physicalId ?? heldId(event) ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });

@@ -6,11 +6,11 @@ import { emptyState, type StackEvent } from '../../core/cloudformation/stack/sta
 import { Failure, messageOf } from '../../core/contract/failure';
 import { AWS_LIMITS } from '../../core/contract/limits';
 import { apply } from '../../core/engine/apply/apply';
+import { digestOfProperties } from '../../core/engine/apply/desired';
 import { Lock } from '../../core/engine/claims/lock';
-import { formatPhysicalId } from '../../core/engine/claims/physical-id';
+import { formatPhysicalId, keyOf } from '../../core/engine/claims/physical-id';
 import { deleteResource } from '../../core/engine/delete/delete';
 import { orderOf, type Request, stackName } from '../../core/engine/request';
-import { keyOf } from '../../core/engine/rules/succession';
 import type { Session } from '../../core/engine/session';
 import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
@@ -82,19 +82,26 @@ export class Operation {
     const interrupt =
       this.settings.interrupt?.aborted || asked.RequestType === 'Delete' ? undefined : this.settings.interrupt;
     const deadline = interrupt ? new InterruptibleDeadline(timeoutMs, interrupt) : Deadline.after(timeoutMs);
+    const rollingBack = /ROLLBACK.*_IN_PROGRESS/.test(this.stack.state.status);
+    const oldDigest = rollingBack ? digestOfProperties(asked.OldResourceProperties ?? {}) : undefined;
     let physicalId = heldId ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
     const perform = async (session: Session): Promise<ResourceResponse['Data']> => {
       if (asked.RequestType === 'Delete') return void (await deleteResource(session, { request, physicalId }));
       const desired = desiredOf(asked.ResourceType, properties);
       const onClaim = (claimed: string): void => void (physicalId = claimed);
-      return (await apply(session, { request, desired, physicalId: heldId, onClaim })).outputs;
+      return (await apply(session, { request, desired, physicalId: heldId, oldDigest, onClaim })).outputs;
     };
     try {
       await this.held.store.save(record);
       const redactor = this.held.cluster.newRedactor();
       const Data = await this.held.cluster.session(
         (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes, redactor)),
-        { deadline, redactor, log: this.progress.logOf(logicalId, redactor) },
+        {
+          deadline,
+          redactor,
+          askStack: async () => ({ rollingBack, rollbackOff: false }),
+          log: this.progress.logOf(logicalId, redactor),
+        },
       );
       return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data };
     } catch (error) {

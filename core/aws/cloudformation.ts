@@ -1,3 +1,4 @@
+import { Failure } from '../contract/failure';
 import type { Deadline } from '../net/deadline';
 import { parseArn } from './arn';
 import { AwsFailure, callAws } from './call';
@@ -28,4 +29,25 @@ export async function settledPhysicalId(
       return undefined;
     throw error;
   }
+}
+
+/** What the stack says of itself. */
+export async function describeStack(
+  stackId: string,
+  deadline: Deadline,
+): Promise<{ rollingBack: boolean; rollbackOff: boolean }> {
+  const sdk = await import('./sdk/cloudformation');
+  const client = awsClient(sdk.CloudFormationClient, { region: parseArn(stackId)?.region });
+  const { Stacks } = await callAws(
+    { action: 'cloudformation:DescribeStacks', resource: stackId },
+    deadline,
+    (options) => client.send(new sdk.DescribeStacksCommand({ StackName: stackId }), options),
+  );
+  const { StackStatus = '', DisableRollback, DeploymentConfig: config } = Stacks?.[0] ?? {};
+  // An event of a stack at rest is a late one, of which the status tells nothing.
+  if (!StackStatus.endsWith('_IN_PROGRESS')) throw new Failure(`its status is ${StackStatus}`);
+  // Express mode has rollback off unless it is asked for.
+  const rollbackOff = config?.DisableRollback ?? (config?.Mode === 'EXPRESS' || DisableRollback === true);
+  const rollingBack = StackStatus.includes('ROLLBACK');
+  return { rollingBack, rollbackOff: rollbackOff || (DisableRollback === true && config?.Mode !== 'EXPRESS') };
 }

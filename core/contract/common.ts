@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { imageMirror } from './image-mirror';
-import { fields, flag, mappingOr, named, text } from './schema';
+import { choice, fields, flag, mappingOr, named, text } from './schema';
 
 const eksCluster = v.pipe(
   fields({
@@ -46,6 +46,10 @@ const namespaceName = v.pipe(
   v.regex(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, 'must be at most 63 lower-case letters, digits and "-"'),
 );
 
+const adoption = v.union([v.literal('Own'), flag], 'must be true, false or Own');
+
+const prune = v.optional(choice(['OnCommit', 'Immediate', 'Never']), 'OnCommit');
+
 /** The properties that mean the same on every resource type. */
 export const commonProperties = {
   ServiceToken: v.optional(v.unknown()),
@@ -54,14 +58,16 @@ export const commonProperties = {
   Namespace: v.optional(namespaceName, 'default'),
   CreateNamespace: v.optional(flag, false),
   Wait: v.optional(flag, false),
-  Adopt: v.optional(flag, false),
+  Adopt: v.optional(adoption, false),
   Outputs: v.optional(named(output), {}),
   Secrets: v.optional(named(secretReference), {}),
   Parameters: v.optional(named(v.string('must be text')), {}),
   Reconcile: v.optional(flag, false),
+  Prune: prune,
   ImageMirror: v.optional(imageMirror),
 };
 
+export type Adoption = v.InferOutput<typeof adoption>;
 export type ClusterReference = v.InferOutput<typeof cluster>;
 export type EksCluster = v.InferOutput<typeof eksCluster>;
 export type KubeconfigCluster = v.InferOutput<typeof kubeconfigCluster>;

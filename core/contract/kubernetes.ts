@@ -43,7 +43,6 @@ const entry = v.pipe(
 export const kubernetesProperties = fields({
   ...commonProperties,
   Objects: list(entry),
-  Prune: v.optional(choice(['OnCommit', 'Immediate', 'Never']), 'OnCommit'),
   RestartOnChange: v.optional(flag, false),
 });
 

@@ -1,4 +1,5 @@
-import type { Address } from '../objects/identity';
+import { groupBy } from '../objects/group-by';
+import { type Address, displayName, identity, namespaceAddress } from '../objects/identity';
 
 export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'patched' | 'restored' | 'kept' | 'deleted';
 
@@ -7,4 +8,22 @@ export interface Change {
   readonly action: Action;
   readonly address: Address;
   readonly why?: string;
+}
+
+/** What the user should know although the operation succeeded. With an address, it says why that object stays. */
+export interface Notice {
+  readonly address?: Address;
+  readonly text: string;
+}
+
+/** One sentence for each cause. What went with its namespace after all is left out. */
+export function summarize(notices: readonly Notice[], changes: readonly Change[]): string[] {
+  const deleted = new Set(changes.filter(({ action }) => action === 'deleted').map(({ address }) => identity(address)));
+  const isGone = (address: Address): boolean =>
+    [address, namespaceAddress(address.namespace ?? '')].some((one) => deleted.has(identity(one)));
+  const standing = notices.filter(({ address }) => !address || !isGone(address));
+  return [...groupBy(standing, ({ text }) => text)].map(([text, group]) => {
+    const names = new Set(group.flatMap(({ address }) => (address ? displayName(address) : [])));
+    return names.size > 0 ? `Left ${[...names].join(', ')}: ${text}.` : text;
+  });
 }

@@ -1,9 +1,13 @@
+import type { Adoption, CommonProperties } from '../contract/common';
 import type { Detail, LiveObjects } from '../kube/objects';
 import type { Address, Kind } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import type { readiness } from '../objects/readiness';
 import type { Action } from './change';
 import type { Claim, Item } from './claims/claim';
+import type { Listed } from './claims/listing';
+import type { Verdict } from './rules/deletion';
+import type { Direction } from './rules/direction';
 import type { Unfinished } from './wait/report';
 
 /** All that differs between kinds of item. The engine knows a plain object and a Helm release only through this. */
@@ -11,8 +15,8 @@ export interface Driver {
   /** Undefined if the cluster lacks the kind and `mayBeMissing` allows that. */
   isNamespaced(kind: Kind, mayBeMissing: boolean): Promise<boolean | undefined>;
   /** The form in which it is written and compared. */
-  normalize(object: KubeObject): KubeObject;
-  read(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects>;
+  normalize(object: KubeObject): Promise<KubeObject>;
+  read(addresses: readonly Address[], detail?: Detail, listFrom?: number): Promise<LiveObjects>;
   write(request: Write): Promise<Written>;
   /** Whether it is ready. The operators that it may need have been running since `operatorsAt`. */
   observe(item: Item, live: KubeObject | undefined, operatorsAt?: number): Promise<Observation>;
@@ -21,7 +25,25 @@ export interface Driver {
   /** Sets labels and annotations, and removes those that are null. */
   mark(live: KubeObject, marks: Marks): Promise<void>;
   /** Says whether it is gone already. */
-  delete(live: KubeObject): Promise<boolean>;
+  delete(doomed: Doomed): Promise<boolean>;
+  /** For a kind of item that has objects of its own. */
+  readonly members?: {
+    /** The objects as the item renders them now. */
+    rendered(live: KubeObject): Promise<KubeObject[]>;
+    /** The records that a claim of an earlier version lacks. */
+    inferred(claim: Claim, item: Item): Promise<Item[]>;
+  };
+}
+
+/** An object that the gate has agreed to delete. */
+export interface Doomed {
+  readonly item: Item;
+  readonly live: KubeObject;
+  readonly verdict: Verdict;
+  /** Those of its members that go with it. */
+  readonly members?: readonly Doomed[];
+  /** It is deleted only if nobody has written to it since it was judged. */
+  readonly ifUnchanged?: boolean;
 }
 
 export type Marks = Partial<Record<'labels' | 'annotations', Readonly<Record<string, string | null>>>>;
@@ -33,11 +55,21 @@ export interface Write {
   readonly object: KubeObject;
   /** As last read; its metadata is enough. */
   readonly live: KubeObject | undefined;
-  readonly adopt: boolean;
+  readonly adopt: Adoption;
+  readonly direction: Direction;
+  /** Given by a Create or Update, whose claim may yet change with what a release turns out to render. */
+  readonly application?: ApplicationTerms;
   /** The stack to name in the mark, if not the claim's. */
   readonly markFor?: string;
   /** Its CRD has just been written, and the server may still check it against the earlier schema. */
   readonly schemaIsFresh?: boolean;
+}
+
+export interface ApplicationTerms {
+  readonly prune: CommonProperties['Prune'];
+  /** The claims as they were when the request began. */
+  readonly listing: readonly Listed[];
+  readonly onClaim?: (physicalId: string) => void;
 }
 
 export interface Written {

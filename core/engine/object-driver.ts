@@ -1,6 +1,7 @@
+import { PATCH_MANAGER_PREFIX } from '../objects/managed-fields';
 import { FIELD_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
-import { PATCH_MANAGER_PREFIX } from '../objects/managed-fields';
+import { withoutStaleOwners } from './apply/owners';
 import { managerOf } from './apply/patch';
 import { write } from './apply/write';
 import { difference } from './drift/difference';
@@ -14,8 +15,8 @@ export async function objectDriver(session: Session): Promise<Driver> {
   return {
     isNamespaced: async (kind, mayBeMissing) =>
       (await (mayBeMissing ? discovery.find(kind) : discovery.require(kind)))?.namespaced,
-    normalize,
-    read: (addresses, detail) => objects.readMany(addresses, detail),
+    normalize: (object) => withoutStaleOwners(session, normalize(object)),
+    read: (addresses, detail, listFrom) => objects.readMany(addresses, detail, listFrom),
     write: (request) => write(session, request),
     observe: (item, live, operatorsAt) => observe(session, item, live, operatorsAt),
     async compare(claim, item, live, object) {
@@ -24,6 +25,6 @@ export async function objectDriver(session: Session): Promise<Driver> {
       return difference(session, { item, object, live, manager }, (other) => other.startsWith(PATCH_MANAGER_PREFIX));
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
-    delete: (live) => objects.remove(live),
+    delete: ({ live, ifUnchanged }) => objects.remove(live, ifUnchanged),
   };
 }

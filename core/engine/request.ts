@@ -13,6 +13,8 @@ export interface Request extends Owner {
   readonly order: string;
   /** In epoch milliseconds. */
   readonly startedAt: number;
+  /** The name of the cluster that it goes to, where it has one. */
+  readonly home?: string;
 }
 
 /** `issuedAt` may be exact to the second only, so the time of arrival breaks ties. */

@@ -11,9 +11,10 @@ import { groupBy } from '../objects/group-by';
 import { type Address, displayName, identity, type Kind } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import type { Redactor } from '../objects/redact';
-import type { Action, Change } from './change';
+import type { Action, Change, Notice } from './change';
 import { ClaimStore } from './claims/store';
 import type { Driver } from './driver';
+import type { StackStatus } from './rules/direction';
 import type { Report } from './wait/report';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
@@ -33,6 +34,8 @@ export interface SessionOptions {
   /** Collects what was found out about the objects that did not become ready. */
   readonly report?: Report;
   readonly withoutContainerLogs?: boolean;
+  /** Undefined where the stack cannot be asked. */
+  readonly askStack?: () => Promise<StackStatus | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */
   readonly readSecret?: (name: string, reference: SecretReference, deadline: Deadline) => Promise<string>;
 }
@@ -44,6 +47,7 @@ export class Session {
   readonly schemas: Schemas;
   readonly claims: ClaimStore;
   readonly changes: Change[] = [];
+  readonly notices: Notice[] = [];
   readonly openedAt: number = Date.now();
 
   private constructor(
@@ -78,9 +82,11 @@ export class Session {
   }
 
   /** Reads items of any kind, each through its driver. */
-  async readMany(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects> {
+  async readMany(addresses: readonly Address[], detail?: Detail, listFrom?: number): Promise<LiveObjects> {
     const groups = [...groupBy(addresses, this.options.drivers)];
-    const found = await Promise.all(groups.map(async ([load, group]) => (await load(this)).read(group, detail)));
+    const found = await Promise.all(
+      groups.map(async ([load, group]) => (await load(this)).read(group, detail, listFrom)),
+    );
     return new Map(found.flatMap((live) => [...live]));
   }
 
@@ -91,6 +97,18 @@ export class Session {
   record(action: Action, address: Address, why?: string): void {
     this.changes.push({ action, address, why });
     if (action !== 'unchanged') this.options.log({ action, object: displayName(address), why });
+  }
+
+  /** Records that an object is not as the template would have it, which the reply then says. */
+  leave(address: Address, why: string): void {
+    this.record('kept', address, why);
+    this.notices.push({ address, text: why });
+  }
+
+  /** Has the reply say something, although it is a success. */
+  notify(text: string): void {
+    this.options.log({ action: 'note', why: text });
+    this.notices.push({ text });
   }
 
   /** The same operation, with its requests on other terms. */

@@ -44,7 +44,15 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
   return Helm.use(session, namespace, async (helm) => {
     const archive = await fetchChart(helm, spec);
     const crds = await crdsOf(helm, archive, spec, namespace);
-    const command = ['upgrade', '--install', '--dry-run=server', '--reset-values', '--skip-crds', '--values=-'];
+    const command = [
+      'upgrade',
+      '--install',
+      '--dry-run=server',
+      '--reset-values',
+      '--skip-crds',
+      '--take-ownership',
+      '--values=-',
+    ];
     try {
       const output = await helm.run([...command, '--output=json'], [name, archive], { input: spec.values });
       const record = JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord;

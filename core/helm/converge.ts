@@ -1,63 +1,85 @@
 import { Failure, messageOf } from '../contract/failure';
+import { admitMembers } from '../engine/apply/members';
+import { isRefusal } from '../engine/apply/not-restored';
 import { reread } from '../engine/apply/write';
-import { needsOf } from '../engine/claims/claim';
-import { removeInOrder } from '../engine/delete/remove';
 import { isRepairable, repairAll } from '../engine/drift/repair';
 import type { Write, Written } from '../engine/driver';
 import { ownerKey } from '../engine/request';
 import type { Session } from '../engine/session';
 import { BRIEFLY } from '../kube/errors';
-import { OutOfTime } from '../net/deadline';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { digest } from '../objects/digest';
 import { addressOf, displayName } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
+import { Admission } from './admission';
 import { fetchChart } from './chart';
 import { holds, isAsWanted } from './compare';
 import { crdsOf, writeCrds } from './crds';
 import { driftOfMembers } from './drift';
 import { Helm } from './helm';
-import { leftoversOf } from './leftovers';
-import { membersOf } from './members';
+import { membersOf, objectsIn } from './members';
 import { operate } from './operate';
 import { readRelease, storedIn } from './release';
 import { listSurvivors, repairLostKinds } from './repair-record';
-import { fingerprintOf, isGoingBack, specOf } from './spec';
-import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, setLabels } from './storage';
+import { fingerprintOf, specOf } from './spec';
+import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, recordOf, type Revision, setLabels } from './storage';
 import { failOurPending, requireIdle } from './unfinished';
 import { uninstall } from './uninstall';
 
 /** Brings a release to the wanted chart and values, from whatever state an earlier run left it in. */
-export async function converge(session: Session, request: Write): Promise<Written> {
-  const { claim, item } = request;
-  const written = await retry(session.deadline, async () => {
-    const live = await reread(session, request);
+export async function converge(session: Session, asked: Write): Promise<Written> {
+  const { item } = asked;
+  const written = await retry(session.deadline, async (): Promise<Written> => {
+    const live = await reread(session, asked);
+    const request = { ...asked, live };
     if (live && needsNoHelm(live, request)) {
       await undoHandEdits(session, live, request).catch((error: unknown) => {
         // They are not the failed update's doing, so they must not block its rollback.
-        if (!isGoingBack(request)) throw error;
-        session.record('kept', item.address, `edits by hand stay: ${messageOf(error)}`);
+        if (request.direction.way !== 'undo' || !isRefusal(error)) throw error;
+        session.leave(item.address, `edits by hand stay: ${messageOf(error)}`);
       });
-      return { object: live, action: 'unchanged' as const };
+      return { object: live, action: 'unchanged' };
     }
     if (live) await clearUnfinished(session, live, request);
-    await Helm.use(session, item.address.namespace, async (helm) => {
-      if (live) await repairLostKinds(session, live);
-      if (!live || !(await rollBack(helm, live, request))) await installOrUpgrade(helm, live, request);
-    });
+    const { review } = new Admission(session, request, () => lastGoodMembers(session, live));
+    await Helm.use(session, item.address.namespace, (helm) => deploy(helm, request), review);
     const object = await readRelease(session, item.address);
     if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
-    if (live && storedIn(live).latest.status === 'failed') {
-      await removeInOrder(session, await leftoversOf(session, live, await membersOf(session, object)));
-    }
-    return { object, action: live ? ('configured' as const) : ('created' as const) };
+    return { object, action: live ? 'configured' : 'created' };
   });
   item.uid = written.object.metadata.uid;
-  // The chart's objects may live in namespaces and CRDs that other resources hold.
-  const members = await membersOf(session, written.object);
-  claim.needs = [...new Set([...claim.needs, ...members.flatMap((one) => needsOf({ address: addressOf(one) }))])];
   return written;
+}
+
+/** An undo goes back by Helm's history, which needs no repository. Either way is the other's last resort. */
+async function deploy(helm: Helm, request: Write): Promise<void> {
+  const { session } = helm;
+  const { live, direction, object, claim } = request;
+  if (live) await repairLostKinds(session, live);
+  const history = live && direction.way === 'undo' ? storedIn(live).history : [];
+  const target = history.find((one) => hasSucceeded(one) && holds(one, object, claim.stackId));
+  if (!live || !target) return installOrUpgrade(helm, request);
+
+  const ways = [() => rollBack(helm, request, target), () => installOrUpgrade(helm, request)] as const;
+  // It may be a return on purpose, which must not skip the hooks of an upgrade.
+  const hooks = direction.sure ? [] : ((await recordOf(session, target))?.hooks ?? []);
+  const mustUpgrade = hooks.some(({ events }) => events?.some((event) => event.endsWith('-upgrade')));
+  const [first, second] = mustUpgrade ? [ways[1], ways[0]] : ways;
+  await first().catch(async (error: unknown) => {
+    if (!isRefusal(error) || (!mustUpgrade && (error as Failure).details.retryForMs)) throw error;
+    if (mustUpgrade)
+      session.leave(addressOf(live), `it was rolled back without its upgrade hooks, after: ${messageOf(error)}`);
+    else
+      session.options.log({ action: 'upgrading instead', object: displayName(addressOf(live)), why: messageOf(error) });
+    await second();
+  });
+}
+
+async function lastGoodMembers(session: Session, live: KubeObject | undefined): Promise<KubeObject[]> {
+  const revision = live && storedIn(live).history.find(hasSucceeded);
+  const record = revision && (await recordOf(session, revision));
+  return objectsIn(session, record?.manifest, live?.metadata.namespace ?? '');
 }
 
 function needsNoHelm(live: KubeObject, request: Write): boolean {
@@ -67,13 +89,19 @@ function needsNoHelm(live: KubeObject, request: Write): boolean {
   const { history, latest } = storedIn(live);
   const ours = history.find(isOurs);
   return (
-    isGoingBack(request) && isUnfinished(latest) && !!ours && hasSucceeded(ours) && holds(ours, object, claim.stackId)
+    request.direction.way === 'undo' &&
+    isUnfinished(latest) &&
+    !!ours &&
+    hasSucceeded(ours) &&
+    holds(ours, object, claim.stackId)
   );
 }
 
 /** As an upgrade would, but with no new revision and no hooks. */
-async function undoHandEdits(session: Session, live: KubeObject, { claim, item }: Write): Promise<void> {
+async function undoHandEdits(session: Session, live: KubeObject, request: Write): Promise<void> {
+  const { claim, item } = request;
   if (isUnfinished(storedIn(live).latest)) return;
+  await admitMembers(session, request, await membersOf(session, live));
   const values = { secrets: new Map(), outputs: {} };
   await retry(session.deadline, async () => {
     const drifts = await driftOfMembers(session, item, live);
@@ -83,38 +111,30 @@ async function undoHandEdits(session: Session, live: KubeObject, { claim, item }
   });
 }
 
-async function clearUnfinished(session: Session, live: KubeObject, { claim }: Write): Promise<void> {
+async function clearUnfinished(session: Session, live: KubeObject, { claim, item }: Write): Promise<void> {
   await requireIdle(session, live, claim);
   const wasUninstalling = storedIn(live).latest.status.startsWith('uninstall');
-  if (wasUninstalling) await uninstall(session, live);
+  // Its objects stay, for the install that follows.
+  if (wasUninstalling) await uninstall(session, { item, live });
   if (wasUninstalling || (await failOurPending(session, live))) {
     throw new Failure('is being recovered from an interrupted operation.', { retryForMs: UNTIL_DEADLINE });
   }
 }
 
-/** Helm's history has the chart, so going back needs no repository. False if an upgrade must do it instead. */
-async function rollBack(helm: Helm, live: KubeObject, request: Write): Promise<boolean> {
+async function rollBack(helm: Helm, request: Write, target: Revision): Promise<void> {
   const { session } = helm;
-  const { history, latest } = storedIn(live);
-  const target = history.find((one) => hasSucceeded(one) && holds(one, request.object, request.claim.stackId));
-  if (!target || !isGoingBack(request)) return false;
+  // An upgrade may have been tried since it was read.
+  const live = (request.direction.sure ? request.live : await readRelease(session, request.item.address)) as KubeObject;
   await listSurvivors(session, live, target);
   // The command takes no labels, but copies those of its target.
-  await setLabels(session, target, labelsFor([target.number, latest.number + 1], request));
+  await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
   const command = ['rollback', ...conflictFlags(live)];
-  try {
-    await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
-    return true;
-  } catch (error) {
-    if (error instanceof OutOfTime || !(error instanceof Failure) || error.details.retryForMs) throw error;
-    session.options.log({ action: 'upgrading instead', object: displayName(addressOf(live)), why: messageOf(error) });
-    return false;
-  }
+  await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
 }
 
-async function installOrUpgrade(helm: Helm, live: KubeObject | undefined, request: Write): Promise<void> {
+async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
   const { session } = helm;
-  const { claim, item, object } = request;
+  const { claim, item, object, live } = request;
   const { address } = item;
   const spec = specOf(object);
   if (spec.guessed)
@@ -137,6 +157,8 @@ async function installOrUpgrade(helm: Helm, live: KubeObject | undefined, reques
     ...verb,
     ...conflictFlags(isInstall ? undefined : live),
     '--skip-crds',
+    // Whose each object is has been decided by the time that Helm writes it.
+    '--take-ownership',
     '--values=-',
     `--labels=${labels.join()}`,
   ];

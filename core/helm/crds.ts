@@ -1,19 +1,23 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { about, Failure } from '../contract/failure';
+import { admitMembers } from '../engine/apply/members';
+import { isFound } from '../engine/claims/claim';
+import { holdingsIn } from '../engine/claims/holdings';
 import type { Write } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { gunzip } from '../objects/gunzip';
 import { addressOf, CRD, displayName, groupKind, identity } from '../objects/identity';
+import { MEMBER_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
 import { field, type KubeObject } from '../objects/object';
 import { readiness } from '../objects/readiness';
 import { parseYamlDocuments } from '../objects/yaml';
 import { unpack } from './archive';
 import type { Helm } from './helm';
-import { HELM_MANAGER, objectsIn } from './members';
-import { isGoingBack, type Spec, specOf } from './spec';
+import { objectsIn } from './members';
+import { type Spec, specOf } from './spec';
 
 // Stored in users' clusters: see docs/stored-format.md.
 const CHART_ANNOTATION = 'cfn-kubernetes/chart';
@@ -63,24 +67,33 @@ async function unpackBare(archive: string, folder: string, depth: number): Promi
 export function whyCrdStays(live: KubeObject, crd: KubeObject, request: Write): string | undefined {
   const chartOf = ({ metadata }: KubeObject): string[] => metadata.annotations?.[CHART_ANNOTATION]?.split(' ') ?? [];
   const [[theirs, theirVersion = ''], [ours, ourVersion = '']] = [chartOf(live), chartOf(crd)];
-  const adopts = request.adopt || request.item.origin === 'adopted';
-  if (specOf(request.object).crds === 'Create' || isGoingBack(request)) return 'it exists already';
+  const record = request.item.members?.find(({ address }) => identity(address) === identity(addressOf(crd)));
+  const isStacks = record !== undefined && !isFound(record);
+  const adopts = request.adopt || request.item.origin === 'adopted' || (isStacks && !theirs);
+  if (specOf(request.object).crds === 'Create' || request.direction.way === 'undo') return 'it exists already';
   if (theirs !== ours) return adopts ? undefined : 'this chart did not write it. Set Adopt to true to replace it';
   const numbers = (version: string): string => version.replace(/^v|[-+].*/g, '');
   const isNewer = numbers(theirVersion).localeCompare(numbers(ourVersion), 'en', { numeric: true }) > 0;
   return isNewer ? `it is from version ${theirVersion} of the chart` : undefined;
 }
 
-/** No claim lists them, so nothing ever deletes them. */
+export function isFromChart({ metadata }: KubeObject): boolean {
+  return metadata.annotations?.[CHART_ANNOTATION] !== undefined;
+}
+
+/** As with Helm, nothing ever deletes them. */
 export async function writeCrds(session: Session, crds: readonly KubeObject[], request: Write): Promise<void> {
-  const live = await session.objects.readMany(crds.map(addressOf), 'metadata');
+  if (crds.length === 0) return;
+  const { live } = await admitMembers(session, request, crds, 'crd');
+  const holdingsOf = holdingsIn([request.claim]);
   await session.client.each(crds, async (crd) => {
     const address = addressOf(crd);
     const before = live.get(identity(address));
     const why = before && whyCrdStays(before, crd, request);
     if (why) return session.record('kept', address, why);
     try {
-      const after = await session.objects.apply(normalize(crd), { manager: HELM_MANAGER, detail: 'metadata' });
+      const after = await session.objects.apply(normalize(crd), { manager: MEMBER_MANAGER, detail: 'metadata' });
+      for (const { item } of holdingsOf({ address })) item.uid = after.metadata.uid;
       const same = after.metadata.resourceVersion === before?.metadata.resourceVersion;
       session.record(same ? 'unchanged' : before ? 'configured' : 'created', address);
       if (!same && groupKind(crd) === CRD) await established(session, crd);
@@ -88,7 +101,7 @@ export async function writeCrds(session: Session, crds: readonly KubeObject[], r
       throw about(displayName(address), error);
     }
   });
-  session.discovery.forgetAll();
+  session.discovery.forgetCustom();
 }
 
 async function established(session: Session, crd: KubeObject): Promise<void> {

@@ -36,12 +36,11 @@ export function desiredRelease(given: Mapping): Desired {
     type: HELM_RESOURCE_TYPE,
     digest: digestOfProperties(given),
     properties: { ...properties, Outputs: withAttributes(properties.Outputs) },
-    prune: 'OnCommit',
     inline: [],
     async items(_stored, _deadline, wereApplied) {
       const near = !wereApplied && findNearPlaceholder({ Values: values }, properties);
       if (near) throw near;
-      return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content }], properties);
+      return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content, members: [] }], properties);
     },
   };
 }

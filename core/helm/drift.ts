@@ -3,15 +3,23 @@ import { difference, missing } from '../engine/drift/difference';
 import type { Drift } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { addressOf, identity } from '../objects/identity';
+import { belongsTo, MEMBER_MANAGER, parentOf } from '../objects/marks';
 import { normalize } from '../objects/normalize';
 import type { KubeObject } from '../objects/object';
-import { HELM_MANAGER, membersOf } from './members';
+import { isHeadOnly, membersOf } from './members';
 
 /** The objects of a release that were edited or deleted by hand. */
 export async function driftOfMembers(session: Session, item: Item, live: KubeObject): Promise<Drift[]> {
-  const manager = HELM_MANAGER;
-  const members = (await membersOf(session, live)).map(normalize);
-  const objects = await session.objects.readMany(members.map(addressOf));
+  const manager = MEMBER_MANAGER;
+  const rendered = (await membersOf(session, live)).filter((one) => !isHeadOnly(one)).map(normalize);
+  const objects = await session.objects.readMany(rendered.map(addressOf));
+  // What another release has taken, or a rollback has left alone, is not this release's to repair.
+  const passedBy = new Set(item.members?.filter(({ ready }) => ready).map(({ address }) => identity(address)));
+  const members = rendered.filter((content) => {
+    const id = identity(addressOf(content));
+    const now = objects.get(id);
+    return !passedBy.has(id) && (!now || !parentOf(now) || belongsTo(item.address, now));
+  });
   const drifts = new Map<KubeObject, Drift[]>();
   await session.client.each(members, async (content) => {
     const member: Item = { address: addressOf(content), entry: item.entry, mode: 'Apply', content };

@@ -5,6 +5,8 @@ import { addressOf, identity } from '../objects/identity';
 import { isAsWanted } from './compare';
 import { converge } from './converge';
 import { driftOfMembers } from './drift';
+import { inferMembers } from './inferred-members';
+import { membersOf } from './members';
 import { observeRelease } from './observe';
 import { markRelease, readRelease } from './release';
 import { uninstall } from './uninstall';
@@ -14,7 +16,7 @@ export function releaseDriver(session: Session): Driver {
   return {
     isNamespaced: async () => true,
     // A null among the values removes the chart's default.
-    normalize: (release) => release,
+    normalize: async (release) => release,
     async read(addresses) {
       const releases = await Promise.all(addresses.map((address) => readRelease(session, address)));
       return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
@@ -29,6 +31,10 @@ export function releaseDriver(session: Session): Driver {
         ? driftOfMembers(session, item, live)
         : [{ item, state: 'differs', live, object }],
     mark: (live, marks) => markRelease(session, live, marks),
-    delete: (live) => uninstall(session, live).then(() => true),
+    delete: (doomed) => uninstall(session, doomed).then(() => true),
+    members: {
+      rendered: (live) => membersOf(session, live),
+      inferred: (claim, item) => inferMembers(session, claim, item),
+    },
   };
 }

@@ -13,10 +13,6 @@ const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
     /don't meet the specifications of the schema/,
     { remedy: 'Correct Values. Where a type matters, give them as YAML text, which is never retyped.' },
   ],
-  [
-    /cannot be imported into the current release/,
-    { remedy: 'Remove that object, or have the chart name it otherwise.' },
-  ],
   [/resource mapping not found/, { retryForMs: BRIEFLY / 3, remedy: 'Install its CustomResourceDefinition first.' }],
   [/execution error at|parse error|template: |YAML parse error/, { remedy: "Check Values against the chart's docs." }],
 ];

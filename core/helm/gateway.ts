@@ -6,15 +6,15 @@ import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { Failure, messageOf } from '../contract/failure';
+import type { KubeClient, Terms } from '../kube/client';
 import type { Connection } from '../kube/connection';
-import { refusalOf } from '../kube/errors';
-import type { Deadline } from '../net/deadline';
+import { ApiError, refusalOf, webhookDownIn } from '../kube/errors';
 import { createAgent, type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
+import { type Review, statusAnswer } from './calls';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
-const MIN_HOOK_TTL_SECONDS = 60;
 
 /**
  * Helm's way to the API server: a port on loopback, behind a password of its own. So Helm gets the cluster's
@@ -25,6 +25,8 @@ export class Gateway {
   waitingFor?: Failure;
   /** The last refusal that Helm was given, of those that have a remedy. */
   refusal?: Failure;
+  /** Why the review has stopped the run. */
+  denial?: unknown;
   /** An answer was lost, so Helm may have been refused for repeating its own write. */
   lostAnswer = false;
   private readonly password = randomBytes(24).toString('hex');
@@ -34,12 +36,13 @@ export class Gateway {
   private constructor(
     private readonly connection: Connection,
     private readonly agent: Agent,
-    private readonly deadline: Deadline,
+    private readonly terms: Terms,
+    private readonly review: Review,
   ) {}
 
-  static async open(connection: Connection, deadline: Deadline): Promise<Gateway> {
+  static async open({ connection, terms }: KubeClient, review = readOnly): Promise<Gateway> {
     const { server, tls, proxyUrl } = connection;
-    const gateway = new Gateway(connection, await createAgent(server, { tls, proxyUrl }), deadline);
+    const gateway = new Gateway(connection, await createAgent(server, { tls, proxyUrl }), terms, review);
     await once(gateway.server.listen(0, '127.0.0.1'), 'listening');
     return gateway;
   }
@@ -67,7 +70,7 @@ export class Gateway {
     const url = this.connection.server.replace(/\/+$/, '') + request.url;
     try {
       if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
-      const { status, headers, body } = await this.exchange(url, request, response);
+      const { status, headers, body } = await this.answerTo(url, request, response);
       response.writeHead(status, headers).end(body);
     } catch (error) {
       response.writeHead(502).end(messageOf(error));
@@ -93,10 +96,39 @@ export class Gateway {
     response.on('close', () => upstream.destroy());
   }
 
-  private async exchange(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
+  private async answerTo(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
+    const { method = 'GET' } = request;
+    if (method === 'GET') return this.exchange(url, request, response);
+    let refused: HttpResponse | undefined;
+    let attempts = 0;
+    const send = async (body: Buffer): Promise<HttpResponse> => {
+      const answer = await this.exchange(url, request, response, body, () => attempts++);
+      if (answer.status < 400) return answer;
+      refused = answer;
+      throw refusalOf(answer, this.connection);
+    };
+    const [path = '', query = ''] = (request.url ?? '').split('?');
+    const call = { method, path, body: await buffer(request), send, isRepeat: () => attempts > 1 };
+    try {
+      return await (method !== 'DELETE' && /\bdryRun=All\b/.test(query) ? send(call.body) : this.review(call));
+    } catch (error) {
+      if (refused && error instanceof ApiError) return refused;
+      if (attempts > 0 && !refused) throw error;
+      this.denial ??= error;
+      return statusAnswer(403, 'Stopped by cfn-kubernetes.');
+    }
+  }
+
+  private async exchange(
+    url: string,
+    request: IncomingMessage,
+    response: ServerResponse,
+    body?: Buffer,
+    onAttempt?: () => void,
+  ): Promise<HttpResponse> {
     const { method } = request;
-    const body = method === 'GET' ? undefined : withTimeToBeSeen(url, await buffer(request));
-    const { agent, connection, deadline } = this;
+    const { agent, connection } = this;
+    const { deadline, onWebhookDown } = this.terms;
     const started = Date.now();
     let last: HttpResponse | undefined;
     let cause: Failure | undefined;
@@ -106,10 +138,16 @@ export class Gateway {
         if (this.closed || response.destroyed) throw new Failure('Helm has stopped.');
         try {
           last = undefined;
+          onAttempt?.();
           last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline });
           if (last.status < 400) return last;
           throw refusalOf(last, connection);
         } catch (error) {
+          const webhook = webhookDownIn(error);
+          // A new record's name is in the body alone.
+          const name =
+            /sh\.helm\.release\.v1\./.exec(method === 'POST' ? (body?.toString('latin1') ?? '') : '')?.[0] ?? '';
+          if (webhook) await onWebhookDown?.(webhook, `${request.url?.split('?')[0]}/${name}`);
           if (error instanceof NetworkFailure && body) this.lostAnswer = true;
           if (last && last.status >= 500 && !body && Date.now() - started > READ_RETRY_MS) return last;
           if (error instanceof Failure && error.details.retryForMs) this.waitingFor = cause = error;
@@ -126,11 +164,7 @@ export class Gateway {
   }
 }
 
-/** Helm 4 waits for ever for a hook Job that its TTL removed before Helm had seen it finish. */
-function withTimeToBeSeen(url: string, body: Buffer): Buffer {
-  if (!/\/apis\/batch\/v1\/namespaces\/[^/]+\/jobs\b/.test(url) || !body.includes('"helm.sh/hook"')) return body;
-  const job = JSON.parse(body.toString()) as { spec?: { ttlSecondsAfterFinished?: number } };
-  if (!job.spec || (job.spec.ttlSecondsAfterFinished ?? Infinity) >= MIN_HOOK_TTL_SECONDS) return body;
-  job.spec.ttlSecondsAfterFinished = MIN_HOOK_TTL_SECONDS;
-  return Buffer.from(JSON.stringify(job));
-}
+/** A run without a review may change nothing. */
+const readOnly: Review = async ({ method, path }) => {
+  throw new Error(`Helm must not ${method} ${path} here.`);
+};

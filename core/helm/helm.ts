@@ -8,6 +8,7 @@ import type { Session } from '../engine/session';
 import { OutOfTime } from '../net/deadline';
 import { copyWith } from '../objects/copy-with';
 import { findHelm, NoHelm } from './binary';
+import type { Review } from './calls';
 import { causeIn, helmFailure } from './errors';
 import { newFolder, removeFolder } from './folders';
 import { Gateway } from './gateway';
@@ -31,10 +32,15 @@ export class Helm {
     private readonly gateway: Gateway,
   ) {}
 
-  static async use<T>(session: Session, namespace: string | undefined, work: (helm: Helm) => Promise<T>): Promise<T> {
+  static async use<T>(
+    session: Session,
+    namespace: string | undefined,
+    work: (helm: Helm) => Promise<T>,
+    review?: Review,
+  ): Promise<T> {
     const binary = await findHelm(session.deadline);
     const folder = await newFolder();
-    const gateway = await Gateway.open(session.client.connection, session.deadline);
+    const gateway = await Gateway.open(session.client, review);
     try {
       const helm = new Helm(session, folder, binary, gateway);
       await helm.writeFile('kubeconfig', {
@@ -87,6 +93,9 @@ export class Helm {
     clearInterval(watchdog);
     clearTimeout(killer);
 
+    const { denial } = this.gateway;
+    this.gateway.denial = undefined;
+    if (denial) throw denial;
     if (child.exitCode === 0) return stdout;
     if (stoppedFor) throw stoppedFor;
     const cause = child.signalCode

@@ -1,13 +1,10 @@
 import { messageOf } from '../contract/failure';
 import type { Session } from '../engine/session';
+import { addressOf } from '../objects/identity';
+import { memberMarks } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
 import { parseManifest } from '../objects/parse';
 import { storedIn } from './release';
-
-/** The field manager under which Helm applies objects. */
-export const HELM_MANAGER = 'helm';
-const RELEASE_NAME = 'meta.helm.sh/release-name';
-const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 
 /** The objects of a release's latest revision, as Helm sends them. Those of a kind that is gone are left out. */
 export async function membersOf(session: Session, live: KubeObject): Promise<KubeObject[]> {
@@ -15,47 +12,50 @@ export async function membersOf(session: Session, live: KubeObject): Promise<Kub
 }
 
 export function withHelmMarks(members: readonly KubeObject[], release: KubeObject): KubeObject[] {
-  const { name, namespace = '' } = release.metadata;
+  const marks = memberMarks(addressOf(release));
   return members.map(({ metadata, ...object }) => {
-    const labels = { ...metadata.labels, 'app.kubernetes.io/managed-by': 'Helm' };
-    const annotations = { ...metadata.annotations, [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace };
+    const labels = { ...metadata.labels, ...marks.labels };
+    const annotations = { ...metadata.annotations, ...marks.annotations };
     return { ...object, metadata: { ...metadata, labels, annotations } } as KubeObject;
   });
 }
 
 /** The objects in Helm's output, each in the namespace that Helm would put it in. */
 export async function objectsIn(session: Session, manifest = '', namespace: string): Promise<KubeObject[]> {
+  const parsed = documentsOf(manifest).flatMap((text) => parseLeniently(session, text));
   const objects: KubeObject[] = [];
-  for (const object of documentsOf(manifest).flatMap((text) => parseLeniently(session, text))) {
-    const kind = await session.discovery.find(object);
-    const own = kind?.namespaced ? object.metadata.namespace || namespace : undefined;
-    if (kind) objects.push({ ...object, metadata: { ...object.metadata, namespace: own } });
+  const kinds = await Promise.all(parsed.map((object) => session.discovery.find(object)));
+  for (const [n, object] of parsed.entries()) {
+    const own = kinds[n]?.namespaced ? object.metadata.namespace || namespace : undefined;
+    if (kinds[n]) objects.push({ ...object, metadata: { ...object.metadata, namespace: own } });
   }
   return objects;
-}
-
-export function belongsTo({ metadata: release }: KubeObject, { metadata: { annotations = {} } }: KubeObject): boolean {
-  return annotations[RELEASE_NAME] === release.name && annotations[RELEASE_NAMESPACE] === release.namespace;
-}
-
-/** Whether uninstalling the release deletes this live object. */
-export function goesWith(release: KubeObject, live: KubeObject): boolean {
-  return (
-    belongsTo(release, live) && live.metadata.annotations?.['helm.sh/resource-policy']?.trim().toLowerCase() !== 'keep'
-  );
 }
 
 export function documentsOf(manifest = ''): string[] {
   return manifest.split(/^(?=---\n)/m);
 }
 
-/** Helm has accepted the document. If we cannot read it, that must not block the release. */
+// Under a symbol, so that it is never sent.
+const HEAD_ONLY = Symbol('head only');
+
+/** Whether no more than its kind and metadata could be read. */
+export function isHeadOnly(object: KubeObject): boolean {
+  return HEAD_ONLY in object;
+}
+
+/** Helm has accepted the document. If we cannot read it, that must not block the release, and it is still a member. */
 export function parseLeniently(session: Session, text: string): KubeObject[] {
   try {
     return parseManifest(text, () => undefined);
   } catch (error) {
     const template = /^# Source: (.*)/m.exec(text)?.[1];
-    session.options.log({ action: 'not watched', template, why: messageOf(error).split('\n')[0] });
+    session.options.log({ action: 'not compared', template, why: messageOf(error).split('\n')[0] });
+  }
+  try {
+    const head = text.match(/^(apiVersion|kind|metadata):.*\n([ \t#].*\n|\n)*/gm)?.join('') ?? '';
+    return parseManifest(head, () => undefined).map((object) => ({ ...object, [HEAD_ONLY]: true }));
+  } catch {
     return [];
   }
 }

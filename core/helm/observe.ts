@@ -11,9 +11,12 @@ const awaited = new WeakMap<Item, Item[]>();
 
 /** A release is ready when each of its objects has been, by the rules of any other object. */
 export async function observeRelease(session: Session, item: Item, live: KubeObject): Promise<Observation> {
+  const passedBy = new Set(item.members?.filter(({ ready }) => ready).map(({ address }) => identity(address)));
   const members =
     awaited.get(item) ??
-    (await membersOf(session, live)).map((content): Item => ({ ...item, address: addressOf(content), content }));
+    (await membersOf(session, live))
+      .filter((one) => !passedBy.has(identity(addressOf(one))))
+      .map((content): Item => ({ ...item, address: addressOf(content), content }));
   const objects = await session.objects.readMany(members.map(({ address }) => address));
   const unready: [Item, Observation][] = [];
   for (const member of members) {

@@ -33,7 +33,7 @@ export async function operate(helm: Helm, { address, command, operands = [], val
     if (Date.now() - startedAt < (Date.now() - session.openedAt) / 2) throw new OutOfTime(problem);
     throw new Failure(problem, { remedy: "Hooks must finish within ServiceTimeout and the function's own timeout." });
   } finally {
-    session.discovery.forgetAll();
+    session.discovery.forgetCustom();
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Session } from '../engine/session';
 import { addressOf, identity } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
-import { belongsTo, documentsOf, goesWith, objectsIn, parseLeniently } from './members';
+import { documentsOf, objectsIn, parseLeniently } from './members';
 import { readRelease, storedIn } from './release';
 import { recordOf, type Revision, rewrite } from './storage';
 
@@ -22,14 +22,6 @@ export async function repairLostKinds(session: Session, release: KubeObject): Pr
   }
 }
 
-/** An uninstall deletes by name, even what has since been marked to be kept or has passed to someone else. */
-export async function unlistSpared(session: Session, release: KubeObject): Promise<void> {
-  const live = await liveObjectsOf(session, release, storedIn(release).record.manifest);
-  await editManifest(session, storedIn(release).latest, async (text) =>
-    (await live(text)).every((object) => goesWith(release, object)) ? text : '',
-  );
-}
-
 /** A rollback refuses an object of its target that exists although the latest revision does not list it. */
 export async function listSurvivors(session: Session, release: KubeObject, target: Revision): Promise<void> {
   const { latest, record } = storedIn(release);
@@ -38,7 +30,7 @@ export async function listSurvivors(session: Session, release: KubeObject, targe
   const live = await liveObjectsOf(session, release, manifest);
   let survivors = '';
   for (const text of documentsOf(manifest)) {
-    if ((await live(text)).some((one) => belongsTo(release, one) && !listed.has(idOf(one)))) survivors += text;
+    if ((await live(text)).some((one) => !listed.has(idOf(one)))) survivors += text;
   }
   if (survivors) await rewrite(session, latest, (stored) => void (stored.manifest = survivors + stored.manifest));
 }

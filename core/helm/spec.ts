@@ -1,7 +1,6 @@
 import type { SecretReference } from '../contract/common';
 import type { HelmProperties } from '../contract/helm';
 import type { Mapping } from '../contract/schema';
-import type { Write } from '../engine/driver';
 import type { OpenTypes } from '../objects/chart-types';
 import { digest } from '../objects/digest';
 import type { KubeObject } from '../objects/object';
@@ -28,9 +27,4 @@ export function specOf(release: KubeObject): Spec {
 export function fingerprintOf(release: KubeObject, stackId: string): string {
   const { chart, repository, version, values, crds } = specOf(release);
   return digest([stackId, { chart, repository, version, values, crds }]);
-}
-
-/** The request undoes an update, or gives the release back to an earlier claim. */
-export function isGoingBack({ claim, markFor }: Write): boolean {
-  return claim.rollback === true || markFor !== undefined;
 }

@@ -24,6 +24,8 @@ export interface Revision {
 }
 
 export interface Hook {
+  readonly kind: string;
+  readonly name: string;
   readonly manifest: string;
   events?: readonly string[];
   readonly last_run?: { readonly started_at?: string; readonly phase?: string };
@@ -32,7 +34,10 @@ export interface Hook {
 /** The part of Helm's record of a revision that we use. */
 export interface ReleaseRecord {
   info: { status: string; description?: string; first_deployed?: string; deleted?: string };
-  readonly chart?: { readonly metadata?: { readonly name?: string; readonly version?: string } };
+  readonly chart?: {
+    readonly metadata?: { readonly name?: string; readonly version?: string };
+    readonly files?: readonly { readonly name: string; readonly data?: string }[];
+  };
   readonly config?: Mapping;
   manifest?: string;
   readonly hooks?: readonly Hook[];
@@ -96,6 +101,19 @@ export async function rewrite(
   // Without a version, a repeat after a lost answer does not conflict with itself.
   const metadata = { ...secret.metadata, labels, resourceVersion: undefined };
   await session.objects.replace({ ...secret, metadata, data: { release } });
+}
+
+/** The record in a Secret that Helm sends. It sends protobuf, in which the record stands as base64 text of gzip. */
+export function recordIn(body: Buffer): ReleaseRecord {
+  const text = body.toString('latin1');
+  const release = text.startsWith('{')
+    ? field<string>(JSON.parse(text), 'data', 'release')
+    : btoa(/H4sI[A-Za-z0-9+/=]{32,}/.exec(text)?.[0] ?? '');
+  return decode({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'that Helm sends' }, data: { release } });
+}
+
+export async function removeHistory(session: Session, address: Address): Promise<void> {
+  for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.remove(secret);
 }
 
 function decode(secret: KubeObject): ReleaseRecord {

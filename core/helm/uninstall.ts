@@ -1,19 +1,20 @@
 import { Failure, messageOf } from '../contract/failure';
-import { removeInOrder } from '../engine/delete/remove';
+import { awaitGone, removeInOrder } from '../engine/delete/remove';
+import type { Doomed } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { OutOfTime } from '../net/deadline';
 import { retry } from '../net/retry';
-import { addressOf } from '../objects/identity';
+import { addressOf, identity } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import { stageOf } from '../objects/order';
+import { Admission } from './admission';
 import { NoHelm } from './binary';
 import { Helm } from './helm';
-import { leftoversOf } from './leftovers';
 import { observeRelease } from './observe';
 import { operate } from './operate';
 import { readRelease, storedIn } from './release';
-import { dropDeleteHooks, repairLostKinds, unlistSpared } from './repair-record';
-import { hasSucceeded, historyOf, LABELS, setLabels } from './storage';
+import { dropDeleteHooks, repairLostKinds } from './repair-record';
+import { hasSucceeded, historyOf, LABELS, removeHistory, setLabels } from './storage';
 import { requireIdle } from './unfinished';
 
 const SERVICES = stageOf({ apiVersion: 'v1', kind: 'Service' }).remove;
@@ -21,25 +22,43 @@ const DOUBTFUL_HOOKS_MS = 120_000;
 // Twice the longest that CloudFormation waits for a Create.
 const NEW_FOR_MS = 2 * 3_600_000;
 
-/** Uninstalls this very release, and returns once its objects are gone. */
-export async function uninstall(session: Session, release: KubeObject): Promise<void> {
-  const address = addressOf(release);
+/** Uninstalls this very release, and returns once the members that go with it are gone. */
+export async function uninstall(
+  session: Session,
+  { item, live: release, members = [] }: Omit<Doomed, 'verdict'>,
+): Promise<void> {
+  const { address } = item;
   await retry(session.deadline, async () => {
     const live = await readRelease(session, address);
-    if (!live || live.metadata.uid !== release.metadata.uid) return;
+    if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
     await requireIdle(session, live);
+    const admission = new Admission(session, { item, doomed: members, hooks: storedIn(live).record.hooks ?? [] });
     if (storedIn(live).latest.status !== 'uninstalled') {
-      await Helm.use(session, address.namespace, (helm) => runUninstall(helm, live)).catch((error: unknown) => {
+      const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
+      await Helm.use(session, address.namespace, run, admission.review).catch((error: unknown) => {
         throw withWayOut(error, live);
       });
     }
-    // The history is kept until now, so that a further invocation still knows what to wait for.
-    await removeInOrder(session, await leftoversOf(session, live));
-    for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.remove(secret);
+    const isGone = ({ item }: Doomed): boolean | undefined => admission.deleted.get(identity(item.address));
+    await removeInOrder(
+      session,
+      members.filter((one) => isGone(one) === undefined),
+    );
+    await awaitGone(
+      session,
+      members.filter((one) => isGone(one) === false),
+    );
+    // The history is kept until now, so that the release is there for as long as its objects are.
+    await removeHistory(session, address);
   });
 }
 
-async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
+async function runUninstall(
+  helm: Helm,
+  live: KubeObject,
+  doomed: readonly Doomed[],
+  deleted: Map<string, boolean>,
+): Promise<void> {
   const { session } = helm;
   const { history, latest, record } = storedIn(live);
   const run = (by = helm): Promise<void> =>
@@ -47,7 +66,6 @@ async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
   // Nothing is deleted until Helm is known to start.
   await helm.run(['version'], []);
   await repairLostKinds(session, live);
-  await unlistSpared(session, live);
   await setLabels(session, latest, { [LABELS.uninstall]: String(latest.number) });
   // A finished hook may have lost its service account since.
   if (latest.status === 'uninstalling') await dropDeleteHooks(session, live, 'finished');
@@ -56,8 +74,9 @@ async function runUninstall(helm: Helm, live: KubeObject): Promise<void> {
   const events = record.hooks?.flatMap((hook) => hook.events ?? []) ?? [];
   if (!events.includes('pre-delete')) {
     // Helm deletes a controller together with the objects whose finalizers only that controller can clear.
-    const dependents = (await leftoversOf(session, live)).filter(({ item }) => stageOf(item.address).remove < SERVICES);
+    const dependents = doomed.filter(({ item }) => stageOf(item.address).remove < SERVICES);
     await removeInOrder(session, dependents);
+    for (const { item } of dependents) deleted.set(identity(item.address), true);
   }
   if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
   // Its hooks may well fail as it did, which must not block the rollback of its Create.

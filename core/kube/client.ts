@@ -1,14 +1,15 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Agent } from 'node:http';
 import pMap from 'p-map';
-import { about, Failure } from '../contract/failure';
+import { about, Failure, messageOf } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
+import { CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { copyWith } from '../objects/copy-with';
 import type { Connection } from './connection';
-import { refusalOf } from './errors';
+import { refusalOf, webhookDownIn } from './errors';
 
 export interface Request {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -26,7 +27,14 @@ export interface Terms {
   readonly deadline: Deadline;
   /** Runs before each attempt, and stops it by throwing. */
   readonly guard?: () => Promise<void>;
+  /** Told of a webhook that is down. Says whether it has cleared the way for this path. */
+  readonly onWebhookDown?: (webhook: string, path: string) => Promise<boolean>;
+  /** A request that such a webhook stops is not repeated, so that other work can go first. */
+  readonly impatient?: boolean;
 }
+
+/** Thrown only on impatient terms. */
+export class WebhookDown extends Failure {}
 
 /** One call of `each`. */
 interface Batch {
@@ -81,6 +89,9 @@ export class KubeClient {
       try {
         return await this.attempt(request, body, timeoutMs);
       } catch (error) {
+        const webhook = webhookDownIn(error);
+        const isCleared = webhook && (await this.terms.onWebhookDown?.(webhook, request.path));
+        if (webhook && !isCleared && this.terms.impatient) throw new WebhookDown(messageOf(error));
         if (!(error instanceof NetworkFailure)) throw error;
         if (error.kind === 'timeout') timeoutMs *= 2;
         const { name, remedies } = this.connection;
@@ -134,6 +145,7 @@ export class KubeClient {
       agent: this.agent,
       deadline: this.deadline,
       timeoutMs,
+      connectTimeoutMs: CONNECT_TIMEOUT_MS,
     });
     if (response.status < 300) return response.body.toString();
     throw refusalOf(response, this.connection);

@@ -70,8 +70,18 @@ export class Discovery {
     this.answers.clear();
   }
 
-  /** Every kind that can be listed in a namespace and is stored in the cluster itself. */
-  async namespacedKinds(): Promise<ApiResource[]> {
+  /** The kinds of Kubernetes itself do not come and go. */
+  forgetCustom(): void {
+    for (const path of this.answers.keys())
+      if (!isBuiltIn(`${path.split('/')[2]}/`) && path !== '/api/v1') this.answers.delete(path);
+  }
+
+  async findByPlural(apiVersion: string, plural: string): Promise<ApiResource | undefined> {
+    return (await this.resources(apiVersion)).find((resource) => resource.plural === plural);
+  }
+
+  /** Every kind that can be listed in a namespace and is stored in the cluster itself. Undefined if one may be missing. */
+  async namespacedKinds(): Promise<ApiResource[] | undefined> {
     const [groups, services] = await Promise.all([
       this.client.json<{ groups: Group[] }>({ path: '/apis' }),
       this.client.json<{ items: { spec: { group?: string; service?: unknown } }[] }>({
@@ -83,7 +93,11 @@ export class Discovery {
     const versions = groups.groups
       .flatMap((group) => [group.preferredVersion, ...group.versions].map(({ groupVersion }) => groupVersion))
       .filter((version) => !aggregated.has(groupOf(version)));
-    const resources = (await Promise.all(['v1', ...versions].map((version) => this.resources(version)))).flat();
+    const lists = await Promise.all(
+      ['v1', ...versions].map((version) => this.cached(versionPath(version), describe(version))),
+    );
+    if (lists.includes(undefined)) return undefined;
+    const resources = lists.flatMap((list) => list ?? []);
     const preferred = new Map(resources.reverse().map((r) => [`${r.plural}.${groupOf(r.apiVersion)}`, r]));
     return [...preferred.values()].filter(({ namespaced, verbs }) => namespaced && verbs.includes('list'));
   }
@@ -104,19 +118,21 @@ export class Discovery {
   }
 
   private async resources(apiVersion: string): Promise<ApiResource[]> {
-    const described = await this.cached(versionPath(apiVersion), ({ resources }: ResourceList) =>
-      resources
-        .filter(({ name }) => !name.includes('/'))
-        .map(({ name, kind, namespaced, verbs = [] }) => {
-          const hasStatus = resources.some((other) => other.name === `${name}/status`);
-          return { apiVersion, kind, plural: name, namespaced, hasStatus, verbs };
-        }),
-    );
-    return described ?? [];
+    return (await this.cached(versionPath(apiVersion), describe(apiVersion))) ?? [];
   }
 
   private cached<T>(path: string, read = (body: never): T => body): Promise<T | undefined> {
     const ask = (): Promise<unknown> => this.client.json<never>({ path }).then(read, ignoreNotFound);
     return this.answers.obtain(path, ask) as Promise<T | undefined>;
   }
+}
+
+function describe(apiVersion: string): (list: ResourceList) => ApiResource[] {
+  return ({ resources }) =>
+    resources
+      .filter(({ name }) => !name.includes('/'))
+      .map(({ name, kind, namespaced, verbs = [] }) => {
+        const hasStatus = resources.some((other) => other.name === `${name}/status`);
+        return { apiVersion, kind, plural: name, namespaced, hasStatus, verbs };
+      });
 }

@@ -43,6 +43,11 @@ export function isSchemaMismatch(error: unknown): error is ApiError {
   return error instanceof ApiError && SCHEMA_MISMATCH.test(error.status.message);
 }
 
+/** The name of the admission webhook that did not answer. */
+export function webhookDownIn(error: unknown): string | undefined {
+  return error instanceof ApiError ? /failed calling webhook "([^"]+)"/.exec(error.status.message)?.[1] : undefined;
+}
+
 export function refusesVersionOnCreate(error: unknown): boolean {
   return error instanceof ApiError && VERSION_ON_CREATE.test(error.status.message);
 }

@@ -16,7 +16,11 @@ export interface ListOptions {
   readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly detail?: Detail;
+  /** A kind that is not served is an error, as an empty list would prove nothing. */
+  readonly asProof?: boolean;
 }
+
+export class NotListed extends Failure {}
 
 export interface ApplyOptions {
   readonly manager?: string;
@@ -64,12 +68,12 @@ export class Objects {
     return object && typed(object, resource);
   }
 
-  async readMany(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects> {
+  async readMany(addresses: readonly Address[], detail?: Detail, listFrom = LIST_FROM): Promise<LiveObjects> {
     const live: LiveObjects = new Map();
     const unread = new Set(addresses);
     const groups = [...groupBy(addresses, (address) => identity({ ...address, name: '' })).values()];
     await this.client.each(
-      groups.filter((group) => group.length >= LIST_FROM),
+      groups.filter((group) => group.length >= listFrom),
       async (group) => {
         const first = group[0] as Address;
         // One bounded page, so that a crowded namespace does not set the cost.
@@ -157,20 +161,21 @@ export class Objects {
   }
 
   /** Deletes this very object, and says whether it is gone already. */
-  async remove(live: KubeObject): Promise<boolean> {
+  async remove(live: KubeObject, ifUnchanged = false): Promise<boolean> {
+    const { uid, resourceVersion } = live.metadata;
     const resource = await this.discovery.require(live);
     try {
       const answer = await this.client.json<KubeObject>({
         method: 'DELETE',
         path: pathOf(resource, live.metadata.namespace, live.metadata.name),
         // A Job's default would orphan its pods.
-        body: { propagationPolicy: 'Background', preconditions: { uid: live.metadata.uid } },
+        body: { propagationPolicy: 'Background', preconditions: ifUnchanged ? { uid, resourceVersion } : { uid } },
       });
       // Some kinds answer with the object even when it is gone. One that lingers says since when.
       return answer.kind === 'Status' || !answer.metadata.deletionTimestamp;
     } catch (error) {
       if (hasCode(error, 404)) return true;
-      if (hasCode(error, 409)) return false;
+      if (hasCode(error, 409) && !ifUnchanged) return false;
       throw error;
     }
   }
@@ -192,6 +197,7 @@ export class Objects {
           accept: accept(detail, 'List'),
         })
         .catch(ignoreNotFound));
+    if (!page && options.asProof) throw new NotListed(`${kind.kind} in ${kind.apiVersion} is not served`);
     return { metadata: page?.metadata ?? {}, items: (page?.items ?? []).map((item) => typed(item, resource ?? kind)) };
   }
 }

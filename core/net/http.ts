@@ -25,6 +25,8 @@ export interface HttpRequest {
   readonly deadline: Deadline;
   /** How long the other side may stay silent. */
   readonly timeoutMs?: number;
+  /** Default: as `timeoutMs`, but at most five seconds. */
+  readonly connectTimeoutMs?: number;
   /** The largest body to accept, before and after decompression. */
   readonly maxBytes?: number;
   /** Leaves a gzip content-encoding in place, for a caller that wants the bytes as stored. */
@@ -101,7 +103,7 @@ function exchange(request: HttpRequest, target: URL, agent: http.Agent): Promise
     const startConnecting = (): void => {
       phase = 'connecting';
       connectingSince ??= Date.now();
-      connectTimer ??= setTimeout(neverConnected, Math.min(CONNECT_TIMEOUT_MS, timeoutMs));
+      connectTimer ??= setTimeout(neverConnected, request.connectTimeoutMs ?? Math.min(CONNECT_TIMEOUT_MS, timeoutMs));
     };
     const connected = (): void => {
       phase = 'exchange';

@@ -1,4 +1,4 @@
-import type { KubeObject } from './object';
+import { field, type KubeObject } from './object';
 
 /** Where an object lives. `namespace` is absent for a cluster-scoped one. */
 export interface Address {
@@ -48,3 +48,10 @@ export function isBuiltIn(apiVersion: string): boolean {
 
 const BUILT_IN_GROUP =
   /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)$/;
+
+/** For a Namespace or CRD: the name by which other objects need it. */
+export function providedBy(object: KubeObject): string | undefined {
+  if (groupKind(object) === NAMESPACE) return identity(namespaceAddress(object.metadata.name));
+  if (groupKind(object) === CRD) return `${field(object, 'spec', 'group')}/${field(object, 'spec', 'names', 'kind')}`;
+  return undefined;
+}

@@ -1,4 +1,6 @@
 import { digest } from './digest';
+import { HELM_RELEASE } from './helm-release';
+import { type Address, identity } from './identity';
 import type { KubeObject } from './object';
 
 // These names are stored in users' clusters: see docs/stored-format.md before changing one.
@@ -6,6 +8,52 @@ export const FIELD_MANAGER = 'cfn-kubernetes';
 export const STACK_ANNOTATION = 'cfn-kubernetes/stack';
 export const UID_ANNOTATION = 'cfn-kubernetes/uid';
 export const RETAINED_LABEL = 'cfn-kubernetes/retained';
+export const RETAINED_BY_ANNOTATION = 'cfn-kubernetes/retained-by';
+/** Says that the keep policy beside it is the provider's, until a move into a chart is settled. */
+export const MOVING_ANNOTATION = 'cfn-kubernetes/moving';
+
+// Helm's own marks on the members of a release.
+export const MEMBER_MANAGER = 'helm';
+export const KEEP_POLICY = 'helm.sh/resource-policy';
+const PARENT_NAME = 'meta.helm.sh/release-name';
+const PARENT_NAMESPACE = 'meta.helm.sh/release-namespace';
+
+export function memberMarks({
+  name,
+  namespace = '',
+}: Address): Record<'labels' | 'annotations', Record<string, string>> {
+  return {
+    labels: { 'app.kubernetes.io/managed-by': 'Helm' },
+    annotations: { [PARENT_NAME]: name, [PARENT_NAMESPACE]: namespace },
+  };
+}
+
+/** The release that an object says it is a member of. */
+export function parentOf({ metadata: { annotations = {} } }: KubeObject): Address | undefined {
+  const { [PARENT_NAME]: name, [PARENT_NAMESPACE]: namespace } = annotations;
+  return name === undefined ? undefined : { ...HELM_RELEASE, name, namespace };
+}
+
+export function belongsTo(parent: Address, object: KubeObject): boolean {
+  const named = parentOf(object);
+  return named !== undefined && identity(named) === identity(parent);
+}
+
+/** As with the stack's mark, the server's own record must bear the annotations out. */
+export function isWrittenBy(parent: Address, object: KubeObject): boolean {
+  return (
+    belongsTo(parent, object) && !!object.metadata.managedFields?.some(({ manager }) => manager === MEMBER_MANAGER)
+  );
+}
+
+export function hasKeepPolicy({ metadata: { annotations = {} } }: KubeObject): boolean {
+  return String(annotations[KEEP_POLICY]).trim().toLowerCase() === 'keep' && !(MOVING_ANNOTATION in annotations);
+}
+
+/** Equal for stacks of one name, account and region. */
+export function namesakeOf(stackId: string): string {
+  return digest(stackId.replace(/\/[^/]*$/, ''));
+}
 
 export function withMark(object: KubeObject, stackId: string): KubeObject {
   // A manifest saved from a cluster may carry the marks of the object that it was copied from.

@@ -11,6 +11,7 @@ export class DryRunClaims extends ClaimStore {
     const stored = await (this.stored ??= super.list());
     const listed = (claim: Claim): Listed => ({
       ...claim,
+      listsMembers: true,
       ...printsOf(claim),
       format: 0,
       revision: '',
@@ -25,7 +26,8 @@ export class DryRunClaims extends ClaimStore {
   }
 
   override async save(claim: Claim): Promise<void> {
-    this.changed.set(claim.key, claim);
+    // A copy of its head, as a claim may move to another key.
+    this.changed.set(claim.key, { ...claim });
   }
 
   override async remove(key: string): Promise<void> {

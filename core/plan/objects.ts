@@ -49,8 +49,8 @@ export class DryRunObjects extends Objects {
     return live?.metadata.deletionTimestamp ? undefined : live;
   }
 
-  override async readMany(addresses: readonly Address[], detail?: Detail): Promise<LiveObjects> {
-    const live = await super.readMany(addresses, detail);
+  override async readMany(addresses: readonly Address[], detail?: Detail, listFrom?: number): Promise<LiveObjects> {
+    const live = await super.readMany(addresses, detail, listFrom);
     for (const id of addresses.map(identity)) {
       const object = this.outcomes.has(id) ? this.outcomes.get(id)?.after : live.get(id);
       if (object && !object.metadata.deletionTimestamp) live.set(id, object);

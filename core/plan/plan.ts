@@ -1,17 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
-import type { Application, Applied } from '../engine/apply/apply';
+import { type Applied, outputValuesOf } from '../engine/apply/apply';
 import { check } from '../engine/apply/check';
+import { setLeavingAside } from '../engine/apply/members';
 import { setPatch } from '../engine/apply/patch';
-import { prepare } from '../engine/apply/prepare';
+import { type Application, prepare } from '../engine/apply/prepare';
 import { producerOf } from '../engine/apply/references';
 import { readValues, render, type Values } from '../engine/apply/render';
-import type { Claim, Item } from '../engine/claims/claim';
+import { type Claim, type Item, withMembers } from '../engine/claims/claim';
+import { holdingsIn } from '../engine/claims/holdings';
+import { loadWithMembers } from '../engine/claims/lookup';
 import { parsePhysicalId } from '../engine/claims/physical-id';
 import { beginDropping, dropClaims } from '../engine/delete/drop';
 import { comparable } from '../engine/drift/preview';
+import type { Write } from '../engine/driver';
 import { sameOwner } from '../engine/request';
-import { unanswered } from '../engine/rules/succession';
+import { directionOf } from '../engine/rules/direction';
+import { prunedKeyOf, unanswered } from '../engine/rules/succession';
 import type { Session } from '../engine/session';
 import { readOutput } from '../engine/wait/outputs';
 import { groupBy } from '../objects/group-by';
@@ -73,15 +78,18 @@ export class Plan {
   }
 
   /** A Create or Update. It does not wait, so an output that no object holds yet is a stand-in. */
-  async apply({ request, desired, physicalId }: Application): Promise<Omit<Applied, 'changes'>> {
+  async apply(application: Application): Promise<Applied> {
     const { session } = this;
+    const { request, desired, physicalId } = application;
     const held = parsePhysicalId(physicalId);
     const listing = await session.claims.list();
     const own = listing.filter((head) => sameOwner(head, request));
-    const { claim, pruned, earlier } = await prepare(session, request, held, own, desired);
-    const { Adopt: adopt } = desired.properties;
+    const prepared = await prepare(session, application, own);
+    const { claim, pruned, earlier } = prepared;
+    const { Adopt: adopt, Prune: prune } = desired.properties;
+    const terms = { adopt, direction: directionOf(claim), application: { prune, listing } };
     const values = await readValues(session, claim);
-    const { live } = await check(session, claim, earlier, listing, adopt);
+    const { live } = await check(session, prepared, listing, adopt);
     this.claims.push(claim, ...earlier);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
     await beginDropping(session, abandoned);
@@ -93,38 +101,49 @@ export class Plan {
       await this.readOutputs(claim, values);
       rank.forEach((item) => this.want(claim, item, {}));
       await session.client.each(rank, (item) =>
-        this.dryRun(claim, item, values, live.get(identity(item.address)), adopt),
+        this.dryRun(claim, item, values, live.get(identity(item.address)), terms),
       );
       rank.forEach((item) => this.done.add(item));
     }
     await this.readOutputs(claim, values);
     this.noteNewlyKept(claim, earlier);
-    claim.state = 'applied';
+    const prunes = (await setLeavingAside(session, claim)) || pruned;
+    await session.claims.save(Object.assign(claim, { state: 'applied' }));
     const unfinished = own.filter(({ state }) => state === 'releasing');
-    for (const { key } of [...(pruned ? [pruned] : []), ...abandoned, ...unfinished]) await this.drop(key);
-    const outputs = Object.entries(claim.outputs).map(([name, { value }]) => [name, value as string]);
-    return { physicalId: claim.physicalId, outputs: Object.fromEntries(outputs) };
+    for (const { key } of [...(prunes ? [{ key: prunedKeyOf(request, request.id) }] : []), ...abandoned, ...unfinished])
+      await this.drop(key);
+    return { physicalId: claim.physicalId, outputs: outputValuesOf(claim) };
   }
 
   /** A Delete. With `retain` the stack merely forgets the claim. */
   async drop(key: string, retain = false): Promise<void> {
     const { session } = this;
-    const claim = await session.claims.load(key);
+    const claim = await loadWithMembers(session, key);
     if (!claim) return;
     this.claims.push(claim);
     const { logicalId } = claim;
     const seen = session.changes.length;
+    const holdingsOf = holdingsIn([claim]);
     if (!retain) await dropClaims(session, [claim]);
     for (const { address } of retain ? claim.items.filter(({ mode }) => mode !== 'Read') : []) {
       this.leaving.set(identity(address), { logicalId, address, action: 'keep', why: 'its resource is retained' });
     }
     for (const { action, address, why } of session.changes.slice(seen)) {
-      this.leaving.set(identity(address), { logicalId, address, why, action: action === 'kept' ? 'keep' : undefined });
+      const release = holdingsOf({ address })[0]?.item.memberOf;
+      this.leaving.set(identity(address), {
+        logicalId,
+        address,
+        release,
+        why,
+        action: action === 'kept' ? 'keep' : undefined,
+      });
     }
   }
 
   changes(): PlannedChange[] {
-    const removed = [...new Map([...this.leaving, ...this.kept])].filter(([id]) => !this.wanted.has(id));
+    const removed = [...new Map([...this.leaving, ...this.kept])].filter(
+      ([id]) => !this.wanted.has(id) && !this.session.releases.members.has(id),
+    );
     const entries = new Map([...this.wanted, ...removed]);
     const members = [...this.session.releases.members].filter(([id]) => !entries.has(id));
     const ofRelease = groupBy(
@@ -167,7 +186,7 @@ export class Plan {
     item: Item,
     values: Values,
     live: KubeObject | undefined,
-    adopt: boolean,
+    terms: Pick<Write, 'adopt' | 'direction' | 'application'>,
   ): Promise<void> {
     const { session } = this;
     if (item.mode === 'Read' || item.writtenAt) return;
@@ -179,7 +198,7 @@ export class Plan {
     try {
       const driver = await session.driverOf(item.address);
       const object = await render(session, item, values);
-      if (item.mode !== 'Patch') await driver.write({ claim, item, object, live, adopt });
+      if (item.mode !== 'Patch') await driver.write({ claim, item, object, live, ...terms });
       else if (!(await setPatch(session, { claim, item, owner: claim }, object))) {
         return this.want(claim, item, { action: 'unknown', why: 'it is patched once it exists' });
       }
@@ -215,7 +234,10 @@ export class Plan {
   }
 
   private noteNewlyKept({ logicalId, items }: Claim, earlier: readonly Claim[]): void {
-    const kept = (list: readonly Item[]): Address[] => list.filter(({ role }) => role === 'kept').map((i) => i.address);
+    const kept = (list: readonly Item[]): Address[] =>
+      withMembers(list)
+        .filter(({ role }) => role === 'kept')
+        .map((i) => i.address);
     const already = new Set(kept(earlier.flatMap((claim) => claim.items)).map(identity));
     for (const address of kept(items).filter((one) => !already.has(identity(one)))) {
       this.kept.set(identity(address), { logicalId, address, action: 'keep', why: 'Prune is Never' });

@@ -1,21 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
+import { admitMembers } from '../engine/apply/members';
 import { isImmutable } from '../engine/apply/recreate';
-import type { Driver, Write, Written } from '../engine/driver';
+import { removeInOrder } from '../engine/delete/remove';
+import type { Doomed, Driver, Write, Written } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { isAsWanted, previewRelease, type ReleaseState } from '../helm/compare';
 import { whyCrdStays } from '../helm/crds';
 import { driftOfMembers } from '../helm/drift';
 import { releaseDriver } from '../helm/driver';
-import { goesWith, HELM_MANAGER, membersOf } from '../helm/members';
+import { inferMembers } from '../helm/inferred-members';
+import { membersOf } from '../helm/members';
 import { specOf } from '../helm/spec';
 import { type Address, addressOf, identity } from '../objects/identity';
+import { MEMBER_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
 import { field, type KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
 import type { DryRunObjects } from './objects';
 
-/** An object that Helm would write or delete. */
+/** An object that Helm would write. */
 export interface Member {
   readonly address: Address;
   readonly release: Address;
@@ -26,22 +30,28 @@ export interface Member {
 /** Helm releases as they would be, by Helm's dry run. Their objects get a dry run like any others. */
 export class DryRunReleases {
   readonly members = new Map<string, Member>();
+  /** By release, where it would change. */
+  private readonly rendered = new Map<string, KubeObject[]>();
 
   constructor(
     private readonly real: Session,
     private readonly objects: DryRunObjects,
   ) {}
 
-  driver(): Driver {
+  driver(session: Session): Driver {
     return {
       ...releaseDriver(this.real),
       read: async (addresses) => {
         const releases = await Promise.all(addresses.map((address) => this.read(address)));
         return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
       },
-      write: (request) => this.write(request),
+      write: (request) => this.write(session, request),
       mark: async () => undefined,
-      delete: (live) => this.uninstall(live).then(() => true),
+      delete: (doomed) => this.uninstall(session, doomed).then(() => true),
+      members: {
+        rendered: async (live) => this.rendered.get(identity(addressOf(live))) ?? membersOf(this.real, live),
+        inferred: (claim, item) => inferMembers(this.real, claim, item),
+      },
     };
   }
 
@@ -50,12 +60,13 @@ export class DryRunReleases {
     return outcome ? outcome.after : this.real.read(address);
   }
 
-  private async write(request: Write): Promise<Written> {
+  private async write(session: Session, request: Write): Promise<Written> {
     const { claim, object } = request;
     const { address } = request.item;
     const earlier = this.objects.outcomes.get(identity(address));
     const live = await this.read(address);
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
+      if (!earlier) await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
       const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live);
       await this.writeAll(
         address,
@@ -66,15 +77,15 @@ export class DryRunReleases {
 
     const { before, after, crds, unchecked } = await previewRelease(this.real, object, live);
     const spec = specOf(object);
-    const present = await this.objects.readMany(crds.map(addressOf), 'metadata');
+    const { live: present } = await admitMembers(session, { ...request, live }, crds, 'crd');
+    if (after) await admitMembers(session, { ...request, live }, after.objects);
+    this.rendered.set(identity(address), [...((after ?? before)?.objects ?? [])]);
     const isWritten = (crd: KubeObject): boolean => {
       const existing = present.get(identity(addressOf(crd)));
       return !existing || !whyCrdStays(existing, crd, request);
     };
     await this.writeAll(address, crds.filter(isWritten));
     await this.writeAll(address, after?.objects ?? []);
-    const stays = new Set((after ?? before)?.objects.map((one) => identity(addressOf(one))));
-    if (live) await this.removeAll(live, before?.objects.filter((one) => !stays.has(identity(addressOf(one)))) ?? []);
 
     const revision = field<number>(live, 'status', 'revision') ?? 0;
     const next = after ?? { chart: before?.chart, version: spec.version ?? before?.version, values: spec.values };
@@ -95,8 +106,8 @@ export class DryRunReleases {
     return { object: planned, action: live ? 'configured' : 'created' };
   }
 
-  private async uninstall(live: KubeObject): Promise<void> {
-    await this.removeAll(live, await membersOf(this.real, live));
+  private async uninstall(session: Session, { live, members = [] }: Doomed): Promise<void> {
+    await removeInOrder(session, members);
     const address = addressOf(live);
     const before = this.objects.outcomes.get(identity(address))?.before ?? live;
     this.objects.outcomes.set(identity(address), { address, before });
@@ -106,20 +117,12 @@ export class DryRunReleases {
     for (const rank of inRanks(objects, (object) => stageOf(object).apply)) {
       for (const address of rank.map(addressOf)) this.members.set(identity(address), { address, release });
       await this.real.client.each(rank, (object) =>
-        this.objects.apply(normalize(object), { manager: HELM_MANAGER }).catch((error: unknown) => {
+        this.objects.apply(normalize(object), { manager: MEMBER_MANAGER }).catch((error: unknown) => {
           const address = addressOf(object);
           const refusal = { message: messageOf(error), isFinal: isImmutable(error) };
           this.members.set(identity(address), { address, release, refusal });
         }),
       );
-    }
-  }
-
-  private async removeAll(release: KubeObject, objects: readonly KubeObject[]): Promise<void> {
-    for (const [id, live] of await this.objects.readMany(objects.map(addressOf), 'metadata')) {
-      if (!goesWith(release, live)) continue;
-      await this.objects.remove(live);
-      this.members.set(id, { address: addressOf(live), release: addressOf(release) });
     }
   }
 }

@@ -26,7 +26,7 @@ export function dryRunOf(real: Session): DryRunSession {
   const discovery = new DryRunDiscovery(client);
   const objects = new DryRunObjects(real, client, discovery);
   const releases = new DryRunReleases(real, objects);
-  const ofReleases: LoadDriver = async () => releases.driver();
+  const ofReleases: LoadDriver = async (session) => releases.driver(session);
   return copyWith(real, {
     client,
     discovery,
@@ -35,6 +35,7 @@ export function dryRunOf(real: Session): DryRunSession {
     schemas: new Schemas(client, discovery),
     claims: new DryRunClaims(client, real.options.stateNamespace),
     changes: [],
+    notices: [],
     // Helm does not write through the client.
     options: { ...real.options, drivers: (kind: Kind) => (isHelmRelease(kind) ? ofReleases : objectDriver) },
   }) as DryRunSession;

@@ -7,10 +7,9 @@ import { compareVersions } from '../../core/clusters/managed/version';
 import { type ClusterProperties, clusterProperties, type NodePool } from '../../core/contract/cluster';
 import { about, Failure, messageOf } from '../../core/contract/failure';
 import { parse } from '../../core/contract/schema';
-import { parsePhysicalId } from '../../core/engine/claims/physical-id';
-import { keyOf } from '../../core/engine/rules/succession';
-import { digest } from '../../core/objects/digest';
+import { keyOf, parsePhysicalId } from '../../core/engine/claims/physical-id';
 import { Deadline } from '../../core/net/deadline';
+import { digest } from '../../core/objects/digest';
 import { heldId } from '../event';
 import type { Operation } from './objects';
 

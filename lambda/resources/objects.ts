@@ -9,13 +9,15 @@ import { unknownName } from '../../core/contract/nearest';
 import { type Mapping, parse } from '../../core/contract/schema';
 import { apply } from '../../core/engine/apply/apply';
 import { type Desired, desiredObjects, digestOfProperties } from '../../core/engine/apply/desired';
+import { summarize } from '../../core/engine/change';
 import { parsePhysicalId } from '../../core/engine/claims/physical-id';
-import { deleteResource, deleteUnanswered } from '../../core/engine/delete/delete';
+import { deleteResource, deleteUnanswered, refuseOtherCluster } from '../../core/engine/delete/delete';
 import type { Request } from '../../core/engine/request';
 import { Session, type SessionOptions } from '../../core/engine/session';
 import { ClusterGone } from '../../core/kube/connection';
 import { Deadline } from '../../core/net/deadline';
 import { heldId, type ResourceEvent } from '../event';
+import { askingStack } from '../stack-status';
 
 export interface Operation {
   readonly event: ResourceEvent;
@@ -42,8 +44,10 @@ export async function perform(operation: Operation): Promise<Readonly<Record<str
     if (parsePhysicalId(heldId(operation.event))?.unclaimed) return undefined;
     throw needsCloudsBundle(CLUSTER_RESOURCE_TYPE);
   }
-  if (operation.event.RequestType !== 'Delete') return createOrUpdate(operation);
-  await remove(operation, operation.event.PhysicalResourceId);
+  const { event, options } = operation;
+  const asking = { ...operation, options: { ...options, askStack: askingStack(event.StackId, options.log) } };
+  if (event.RequestType !== 'Delete') return createOrUpdate(asking);
+  await remove(asking, event.PhysicalResourceId);
   return undefined;
 }
 
@@ -53,8 +57,9 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
   if (!read) throw unknownName('The type is', event.ResourceType, 'one of this provider', Object.keys(RESOURCE_TYPES));
   const desired = await read(event.ResourceProperties);
   const physicalId = heldId(event);
+  const oldDigest = event.RequestType === 'Update' ? digestOfProperties(event.OldResourceProperties ?? {}) : undefined;
   const applied = await onCluster(desired.properties.Cluster, options, (session) =>
-    apply(session, { request, desired, physicalId, onClaim }),
+    noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, onClaim })),
   );
 
   // This may be the rollback of a move to another cluster that was killed, and so gets no Delete.
@@ -68,7 +73,8 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
 }
 
 /** Needs nothing of the properties but the cluster, so that invalid ones never block it. */
-async function remove({ event, request, options }: Operation, physicalId: string): Promise<void> {
+async function remove(operation: Operation, physicalId: string): Promise<void> {
+  const { event, request, options } = operation;
   const target = clusterOf(event.ResourceProperties);
   if (!target) return;
   const id = parsePhysicalId(physicalId);
@@ -80,12 +86,21 @@ async function remove({ event, request, options }: Operation, physicalId: string
     if (!claim) return;
   }
   const digest = digestOfProperties(event.ResourceProperties);
-  await onCluster(target.cluster, options, (session) => deleteResource(session, { request, physicalId, digest })).catch(
-    (error) => {
-      if (!(error instanceof ClusterGone)) throw error;
-      options.log({ action: 'nothing to delete', why: error.problem });
-    },
-  );
+  const asked = { request, physicalId, digest, isInDefaultCluster: target.cluster === undefined };
+  await onCluster(target.cluster, options, (session) =>
+    noting(operation, session, deleteResource(session, asked)),
+  ).catch((error) => {
+    if (!(error instanceof ClusterGone)) throw error;
+    refuseOtherCluster(asked);
+    options.log({ action: 'nothing to delete', why: error.problem });
+    operation.notices.push(`Nothing was deleted: ${error.problem}`);
+  });
+}
+
+async function noting<T>({ notices }: Operation, session: Session, work: Promise<T>): Promise<T> {
+  const result = await work;
+  notices.push(...summarize(session.notices, session.changes));
+  return result;
 }
 
 /** Undefined if the properties name no valid cluster, in which case nothing was ever applied with them. */

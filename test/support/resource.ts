@@ -10,6 +10,8 @@ export interface ResourceOptions {
   type?: string;
   /** Default: the world's own. */
   function?: LocalFunction;
+  /** The stack answers DescribeStacks, with the status that goes with each event. It must be this test's own. */
+  described?: boolean | { disableRollback: true };
 }
 
 interface State {
@@ -37,7 +39,7 @@ export class Resource {
     // Until a reply names one, CloudFormation goes by an id of its own making.
     const invented = `stack-${this.logicalId}-1A2B3C4D5E6F`;
     this.current = { physicalId: invented, properties };
-    const outcome = await this.send('Create', { properties }, options);
+    const outcome = await this.send('CREATE', 'Create', { properties }, options);
     this.current = { physicalId: outcome.physicalId ?? invented, properties };
     return outcome;
   }
@@ -48,7 +50,7 @@ export class Resource {
    */
   async update(properties: Properties, { cleanup = true, ...options }: SendOptions & { cleanup?: boolean } = {}) {
     const old = (this.previous = this.current!);
-    const outcome = await this.send('Update', { ...old, properties, oldProperties: old.properties }, options);
+    const outcome = await this.send('UPDATE', 'Update', { ...old, properties, oldProperties: old.properties }, options);
     this.current = { physicalId: outcome.physicalId ?? old.physicalId, properties };
     const cleaned = cleanup && outcome.status === 'SUCCESS' ? await this.cleanup() : undefined;
     return cleaned && cleaned.status !== 'SUCCESS' ? cleaned : outcome;
@@ -58,7 +60,9 @@ export class Resource {
   async cleanup(options?: SendOptions): Promise<Outcome | undefined> {
     const old = this.previous!;
     this.previous = undefined;
-    return old.physicalId === this.physicalId ? undefined : this.send('Delete', old, options);
+    return old.physicalId === this.physicalId
+      ? undefined
+      : this.send('UPDATE_COMPLETE_CLEANUP', 'Delete', old, options);
   }
 
   /**
@@ -71,19 +75,29 @@ export class Resource {
     this.current = old;
     if (reverseUpdate || old.physicalId === abandoned.physicalId) {
       const reverse = { ...abandoned, properties: old.properties, oldProperties: abandoned.properties };
-      const outcome = await this.send('Update', reverse, options);
+      const outcome = await this.send('UPDATE_ROLLBACK', 'Update', reverse, options);
       if (outcome.status !== 'SUCCESS') return outcome;
       this.current = { ...old, physicalId: outcome.physicalId! };
       if (outcome.physicalId === abandoned.physicalId) return outcome;
     }
-    return this.send('Delete', abandoned, options);
+    return this.send('UPDATE_ROLLBACK_COMPLETE_CLEANUP', 'Delete', abandoned, options);
   }
 
   delete(options?: SendOptions): Promise<Outcome> {
-    return this.send('Delete', this.current!, options);
+    return this.send('DELETE', 'Delete', this.current!, options);
   }
 
-  private send(type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+  /** The Delete with which a stack takes back a Create. */
+  undoCreate(options?: SendOptions): Promise<Outcome> {
+    return this.send('ROLLBACK', 'Delete', this.current!, options);
+  }
+
+  private send(phase: string, type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+    const { described, stack } = this.options;
+    if (described) {
+      const description = { status: `${phase}_IN_PROGRESS`, physicalIds: {}, ...Object(described) };
+      this.world.cloud.stackDescriptions.stacks.set(this.world.stackId(stack), () => description);
+    }
     return this.world.send(this.world.event(type, { ...this.options, logicalId: this.logicalId, ...state }), options);
   }
 }

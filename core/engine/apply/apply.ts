@@ -1,32 +1,24 @@
 import { messageOf } from '../../contract/failure';
-import type { Change } from '../change';
-import type { Claim } from '../claims/claim';
+import { type Claim, type Head, withMembers } from '../claims/claim';
 import { awaitDeletesInFlight } from '../claims/in-flight';
+import type { Listed } from '../claims/listing';
 import { Lock, Superseded } from '../claims/lock';
 import { parsePhysicalId } from '../claims/physical-id';
 import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
-import { type Request, sameOwner } from '../request';
-import { prunedKeyOf, unanswered } from '../rules/succession';
+import { sameOwner } from '../request';
+import { directionOf, isSureUndo } from '../rules/direction';
+import { prunedKeyOf, settled, unanswered } from '../rules/succession';
 import type { Session } from '../session';
 import { check } from './check';
-import type { Desired } from './desired';
-import { prepare } from './prepare';
+import { setLeavingAside } from './members';
+import { NotAllRestored } from './not-restored';
+import { type Application, prepare, type Prepared } from './prepare';
 import { readValues } from './render';
 import { Rollout } from './rollout';
-
-export interface Application {
-  readonly request: Request;
-  readonly desired: Desired;
-  /** The id that the stack holds. Absent on a Create. */
-  readonly physicalId?: string;
-  /** Called before the claim is written: from then on even a failure must answer with this id. */
-  readonly onClaim?: (physicalId: string) => void;
-}
 
 export interface Applied {
   readonly physicalId: string;
   readonly outputs: Readonly<Record<string, string>>;
-  readonly changes: readonly Change[];
 }
 
 /** Creates or updates a resource: claims its objects, then writes them. Repeating it carries on where it stopped. */
@@ -41,44 +33,71 @@ export async function apply(unlocked: Session, application: Application): Promis
     const own = listing.filter((head) => sameOwner(head, request));
     if (own.some(({ order }) => order > request.order)) throw new Superseded();
 
-    const { claim, pruned, earlier } = await prepare(session, request, held, own, application.desired);
+    const prepared = await prepare(session, { ...application, request }, own);
+    const { claim, earlier } = prepared;
     if (earlier.includes(claim)) application.onClaim?.(claim.physicalId);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
-    if (claim.state !== 'applied') {
-      const adopt = application.desired.properties.Adopt;
-      const [values, checked] = await Promise.all([
-        readValues(session, claim),
-        check(session, claim, earlier, listing, adopt),
-      ]);
-      await beginDropping(session, abandoned);
-      if (pruned) await session.claims.save(pruned);
-      application.onClaim?.(claim.physicalId);
-      await session.claims.save(claim);
-      if (checked.entangled) await awaitDeletesInFlight(session, claim);
-      await rollOutAndRecord(session, claim, new Rollout(session, { claim, values, live: checked.live, adopt }));
-    }
+    const pruned = { key: prunedKeyOf(request, request.id) };
+    const prunes =
+      claim.state !== 'applied' && (await claimAndRollOut(session, application, prepared, listing, abandoned));
 
-    const prunedKey = prunedKeyOf(request);
-    if (pruned || own.some(({ key }) => key === prunedKey)) await dropClaims(session, [{ key: prunedKey }]);
+    if (prunes || own.some(({ key }) => key === pruned.key)) await dropClaims(session, [pruned]);
+    // An undo is not done until what the unanswered request wrote has been put back.
+    if (claim.rollback) await dropClaims(session, abandoned, { waits: true });
     await dropLeftovers(session, [
-      ...abandoned,
-      ...own.filter(({ key, state }) => state === 'releasing' && key !== prunedKey),
+      ...(claim.rollback ? [] : abandoned),
+      ...own.filter(({ key, state }) => state === 'releasing' && key !== pruned.key),
     ]);
-    const outputs = Object.entries(claim.outputs).map(([name, { value }]) => [name, value as string]);
-    return { physicalId: claim.physicalId, outputs: Object.fromEntries(outputs), changes: session.changes };
+    for (const { address, role, retain } of withMembers(claim.items)) {
+      if (role === 'kept' && !retain)
+        session.leave(address, "it holds data and rollback is off, so it goes with the resource's next event");
+    }
+    return { physicalId: claim.physicalId, outputs: outputValuesOf(claim) };
   });
 }
 
-async function rollOutAndRecord(session: Session, claim: Claim, rollout: Rollout): Promise<void> {
+export function outputValuesOf({ outputs }: Claim): Record<string, string> {
+  return Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value as string]));
+}
+
+/** Says whether it has set objects aside to be pruned. */
+async function claimAndRollOut(
+  session: Session,
+  { desired, onClaim }: Application,
+  prepared: Prepared,
+  listing: readonly Listed[],
+  abandoned: readonly Head[],
+): Promise<boolean> {
+  const { claim, pruned } = prepared;
+  const { Adopt: adopt, Prune: prune } = desired.properties;
+  const [values, { live, entangled }] = await Promise.all([
+    readValues(session, claim),
+    check(session, prepared, listing, adopt),
+  ]);
+  await beginDropping(session, abandoned);
+  if (pruned) await session.claims.save(pruned);
+  onClaim?.(claim.physicalId);
+  await session.claims.save(claim);
+  if (entangled) await awaitDeletesInFlight(session, claim);
   try {
-    await rollout.run();
-    await session.claims.save({ ...claim, state: 'applied' });
+    await new Rollout(session, { claim, values, live, adopt, application: { prune, listing, onClaim } }).run();
+    const prunesMembers = await setLeavingAside(session, claim);
+    await session.claims.save(settled({ ...claim, state: 'applied' }));
+    return prunesMembers || pruned !== undefined;
   } catch (error) {
     // Without this record the objects' marks still show what was created, so its failure must not hide the cause.
     await session
       .inGrace(0.9)
       .claims.save(claim)
       .catch((failure) => session.options.log({ action: 'progress not recorded', why: messageOf(failure) }));
+    if (
+      error instanceof NotAllRestored &&
+      isSureUndo(directionOf(claim)) &&
+      ((await setLeavingAside(session, claim)) || pruned)
+    ) {
+      await session.claims.save(claim);
+      await dropLeftovers(session, [{ key: prunedKeyOf(claim, claim.requestId) }]);
+    }
     throw error;
   }
 }

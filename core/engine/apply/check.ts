@@ -1,13 +1,18 @@
+import type { Adoption } from '../../contract/common';
 import type { LiveObjects } from '../../kube/objects';
-import { identity } from '../../objects/identity';
-import { type Claim, isWhole } from '../claims/claim';
-import { holdingsIn } from '../claims/holdings';
+import { displayName, identity } from '../../objects/identity';
+import { type Claim, isWhole, type Item, needsOfAll } from '../claims/claim';
+import { type Holding, holdingsIn } from '../claims/holdings';
 import { isEntangled } from '../claims/in-flight';
-import { type Listed, namesOf } from '../claims/listing';
+import type { Listed } from '../claims/listing';
+import { claimsListing } from '../claims/lookup';
+import { directionOf, mayBeUndo } from '../rules/direction';
+import type { OwnershipFacts } from '../rules/ownership';
 import { prunedBefore } from '../rules/succession';
 import type { Session } from '../session';
-import { establishAll, NotOurs } from './establish';
+import { establish, NotOurs, passBy } from './establish';
 import { inheritedValues } from './patch';
+import type { Prepared } from './prepare';
 import { producerOf } from './references';
 export interface Checked {
   readonly live: LiveObjects;
@@ -15,39 +20,72 @@ export interface Checked {
   readonly entangled: boolean;
 }
 
-/** Finds out whose each object is, and refuses those of others. Writes nothing. */
+/** Finds out whose each object is, and refuses all those of others in one message. Writes nothing. */
 export async function check(
   session: Session,
-  claim: Claim,
-  earlier: readonly Claim[],
+  { claim, earlier, hasLostClaim }: Prepared,
   listing: readonly Listed[],
-  adopt: boolean,
+  adopt: Adoption,
 ): Promise<Checked> {
   const unwritten = claim.items.filter((item) => isWhole(item) && item.role !== 'kept' && !item.writtenAt);
-  const loadOthers = async (listed: readonly Listed[]): Promise<Claim[]> => {
-    const unread = listed.filter(({ key }) => !earlier.some((claim) => claim.key === key));
-    return [...earlier, ...(await session.claims.loadMentioning(unread, namesOf(claim.items)))];
+  const live = await session.readMany(
+    unwritten.map(({ address }) => address),
+    'metadata',
+  );
+  const pruned = mayBeUndo(directionOf(claim)) ? prunedBefore(earlier) : [];
+  let others: Claim[] = [];
+  const refusalsUnder = async (standing: Pick<OwnershipFacts, 'adopt' | 'hasLostClaim'>): Promise<[Item, string][]> => {
+    const unread = listing.filter(({ key }) => !earlier.some((one) => one.key === key));
+    others = [...earlier, ...(await claimsListing(session, unread, claim, claim.items, live))];
+    const holdingsOf = holdingsIn([...others, ...pruned]);
+    return unwritten.flatMap((item): [Item, string][] => {
+      const holdings = holdingsOf(item);
+      if (hasRunOnce(claim, item, holdings)) return [];
+      const { origin, why } = establish(claim, { item, live: live.get(identity(item.address)), holdings, ...standing });
+      return origin ? [] : [[item, why]];
+    });
   };
-  const [live, listed] = await Promise.all([
-    session.readMany(
-      unwritten.map(({ address }) => address),
-      'metadata',
-    ),
-    loadOthers(listing),
-  ]);
-  const pruned = claim.rollback ? prunedBefore(earlier) : [];
-  let others = listed;
-  try {
-    establishAll(claim, live, [...others, ...pruned], false);
-  } catch (error) {
-    if (!(error instanceof NotOurs)) throw error;
+
+  let refusals = await refusalsUnder({ adopt: false });
+  if (refusals.length > 0 || adopt === 'Own') {
     // Another resource of the stack may have claimed and created the object since the claims were listed.
     listing = await session.claims.list();
-    others = await loadOthers(listing);
-    establishAll(claim, live, [...others, ...pruned], adopt);
+    refusals = await refusalsUnder({ adopt, hasLostClaim });
+  }
+  if (refusals.length > 0 && !claim.rollback) {
+    throw new NotOurs(refusals.map(([{ address }, why]) => `${displayName(address)} (${why})`));
+  }
+  for (const [item, why] of refusals) passBy(session, item, why);
+  if (hasLostClaim && unwritten.some(({ origin }) => origin === 'adopted')) {
+    session.notify("The resource's claim was lost, so the objects that it found now count as adopted, and outlive it.");
   }
   inheritMemories(claim, live, others);
+  inheritMembers(claim, others);
   return { live, entangled: isEntangled(claim, listing) };
+}
+
+/** Takes over the record of a `CreateOnly` object that has done its work, whether or not it is still there. */
+function hasRunOnce({ stackId }: Claim, item: Item, holdings: readonly Holding[]): boolean {
+  const done = holdings.find(
+    (held) => held.claim.stackId === stackId && held.item.mode === 'CreateOnly' && held.item.ready,
+  );
+  if (item.mode !== 'CreateOnly' || !done) return false;
+  const { origin, uid, takenBy, writtenAt } = done.item;
+  Object.assign(item, { origin, uid, takenBy, writtenAt, ready: true });
+  return true;
+}
+
+/** Until a release has been rendered, it has the members that it had. */
+function inheritMembers(claim: Claim, others: readonly Claim[]): void {
+  const holdingsOf = holdingsIn(others.filter(({ stackId }) => stackId === claim.stackId));
+  for (const item of claim.items.filter(({ members }) => members?.length === 0)) {
+    const oldestFirst = holdingsOf(item)
+      .reverse()
+      .flatMap((holding) => holding.item.members ?? []);
+    const fresh = oldestFirst.map((member) => ({ ...member, writtenAt: undefined, ready: undefined }));
+    item.members = [...new Map(fresh.map((member) => [identity(member.address), member])).values()];
+  }
+  claim.needs = needsOfAll(claim.items);
 }
 
 /** What the cluster can no longer tell: the values that a patch replaced, and the outputs of what ran once. */

@@ -1,49 +1,29 @@
 import type { CommonProperties, OutputDeclaration } from '../../contract/common';
 import { about, Failure } from '../../contract/failure';
-import {
-  type Entry,
-  KUBERNETES_RESOURCE_TYPE,
-  type KubernetesProperties,
-  kubernetesProperties,
-} from '../../contract/kubernetes';
+import { type Entry, KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../../contract/kubernetes';
 import { LIMITS } from '../../contract/limits';
 import { unknownName } from '../../contract/nearest';
 import { type Mapping, parse } from '../../contract/schema';
 import type { Deadline } from '../../net/deadline';
 import { Budget } from '../../objects/budget';
 import { digest } from '../../objects/digest';
-import {
-  type Address,
-  addressOf,
-  CRD,
-  displayName,
-  groupKind,
-  identity,
-  NAMESPACE,
-  namespaceAddress,
-} from '../../objects/identity';
-import { field, type KubeObject } from '../../objects/object';
+import { type Address, addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
+import type { KubeObject } from '../../objects/object';
 import { objectsIn, parseManifest } from '../../objects/parse';
 import { findNearPlaceholder, withParameters } from '../../objects/placeholders';
 import { parseYamlDocuments } from '../../objects/yaml';
-import type { Item } from '../claims/claim';
-
-/** Downloads that claims already hold, by key. */
-export type StoredSources = ReadonlyMap<string, KubeObject[]>;
+import type { Item, StoredSources } from '../claims/claim';
+import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
 
 /** What a resource's properties ask for, whatever its type. */
 export interface Desired {
   readonly type: string;
   readonly digest: string;
   readonly properties: CommonProperties;
-  readonly prune: KubernetesProperties['Prune'];
   /** The objects that are known without a download. */
   readonly inline: readonly Address[];
-  /**
-   * Fresh items on each call. Those that name no namespace have none yet. A slip that would prune is refused, unless
-   * these properties `wereApplied` before: a rollback cannot correct them.
-   */
-  items(stored: StoredSources, deadline: Deadline, wereApplied?: boolean): Promise<Item[]>;
+  /** Fresh items on each call. Those that name no namespace have none yet. */
+  items(stored: StoredSources, deadline: Deadline, direction?: Direction): Promise<Item[]>;
 }
 
 export function digestOfProperties(properties: Mapping): string {
@@ -66,12 +46,24 @@ export function desiredObjects(given: Mapping): Desired {
     ]),
   );
 
-  async function itemsOf(entry: Entry, stored: StoredSources, deadline: Deadline, budget: Budget): Promise<Item[]> {
+  async function itemsOf(
+    entry: Entry,
+    stored: StoredSources,
+    deadline: Deadline,
+    direction: Direction,
+    budget: Budget,
+  ): Promise<Item[]> {
     if (entry.source === undefined) return (inline.get(entry) ?? []).map((content) => itemOf(entry, content));
     // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
     const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
+    const copy = entry.sha256 || mayBeUndo(direction) ? stored.get(source) : undefined;
     const objects =
-      stored.get(source) ?? read(entry, await download(entry, entry.source, deadline), properties, slips, budget);
+      copy && (entry.sha256 || direction.way === 'undo')
+        ? copy
+        : await download(entry, entry.source, deadline).then(
+            (text) => read(entry, text, properties, slips, budget),
+            (error: unknown) => copy ?? Promise.reject(error),
+          );
     // An upload that went wrong must not pass for the wish to delete everything.
     if (objects.length === 0) {
       throw new Failure(`Entry ${entry.name}: its source holds no objects`, {
@@ -85,13 +77,12 @@ export function desiredObjects(given: Mapping): Desired {
     type: KUBERNETES_RESOURCE_TYPE,
     digest: propertiesDigest,
     properties,
-    prune: properties.Prune,
     inline: [...inline.values()].flatMap((objects) => objects.map(addressOf)),
-    async items(stored, deadline, wereApplied) {
+    async items(stored, deadline, direction = FORWARD) {
       const items: Item[] = [];
       const budget = inlineBudget.copy();
       for (const entry of entries) {
-        const more = await itemsOf(entry, stored, deadline, budget);
+        const more = await itemsOf(entry, stored, deadline, direction, budget);
         if (items.length + more.length > LIMITS.objectsPerResource) {
           throw new Failure(`Objects has more than ${LIMITS.objectsPerResource} objects`, {
             remedy: 'Split them between several resources.',
@@ -99,7 +90,8 @@ export function desiredObjects(given: Mapping): Desired {
         }
         items.push(...more);
       }
-      if (slips[0] && !wereApplied) throw slips[0];
+      // An earlier release may have accepted it, and a rollback cannot correct it.
+      if (slips[0] && !mayBeUndo(direction)) throw slips[0];
       return withImpliedNamespace(items, properties);
     },
   };
@@ -185,10 +177,4 @@ function itemOf(entry: Entry, content: KubeObject): Item {
     ignore: ignore.length > 0 ? ignore : undefined,
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
   };
-}
-
-function providedBy(object: KubeObject): string | undefined {
-  if (groupKind(object) === NAMESPACE) return identity(namespaceAddress(object.metadata.name));
-  if (groupKind(object) === CRD) return `${field(object, 'spec', 'group')}/${field(object, 'spec', 'names', 'kind')}`;
-  return undefined;
 }

@@ -1,43 +1,67 @@
 import { type Claim, type Head, isLive } from '../claims/claim';
-import type { PhysicalId } from '../claims/physical-id';
+import { loadWithMembers } from '../claims/lookup';
+import { parsePhysicalId } from '../claims/physical-id';
 import type { Request } from '../request';
-import { type Lineage, storedSources, succeed } from '../rules/succession';
+import { decideDirection } from '../rules/direction';
+import { isSameSet, storedSources, succeed, unanswered } from '../rules/succession';
 import type { Session } from '../session';
 import type { Desired } from './desired';
 import { locate } from './locate';
 import { resolveReferences } from './references';
+
+export interface Application {
+  readonly request: Request;
+  readonly desired: Desired;
+  /** The id that the stack holds. Absent on a Create. */
+  readonly physicalId?: string;
+  /** Of the properties that an Update comes from. */
+  readonly oldDigest?: string;
+  /** Called before the claim is written: from then on even a failure must answer with this id. */
+  readonly onClaim?: (physicalId: string) => void;
+}
 
 export interface Prepared {
   readonly claim: Claim;
   readonly pruned?: Claim;
   /** The resource's stored claims that were read on the way. */
   readonly earlier: readonly Claim[];
+  readonly hasLostClaim?: boolean;
 }
 
-/** Works out the claim that a request stands for. Writes nothing. */
-export async function prepare(
-  session: Session,
-  request: Request,
-  held: PhysicalId | undefined,
-  own: readonly Head[],
-  desired: Desired,
-): Promise<Prepared> {
+/** Works out which way a request goes, and the claim that it stands for. Writes nothing. */
+export async function prepare(session: Session, application: Application, own: readonly Head[]): Promise<Prepared> {
+  const { request, desired, oldDigest = desired.digest } = application;
+  const held = parsePhysicalId(application.physicalId);
   const load = async (matches: (head: Head) => boolean): Promise<Claim | undefined> => {
     const head = own.find((head) => isLive(head) && matches(head));
-    return head && session.claims.load(head.key);
+    return head && loadWithMembers(session, head.key);
   };
   const begun = await load(({ requestId, digest }) => requestId === request.id && digest === desired.digest);
-  if (begun) return { claim: begun, earlier: [begun] };
+  const [current, reverted] = begun
+    ? []
+    : await Promise.all([
+        load(({ key }) => key === held?.key),
+        load(({ key, digest }) => key === held?.replaced && digest === desired.digest),
+      ]);
+  const earlier = [begun, current, reverted].filter((claim) => claim !== undefined);
 
-  const [current, reverted] = await Promise.all([
-    load(({ key }) => key === held?.key),
-    load(({ key, digest }) => key === held?.replaced && digest === desired.digest),
-  ]);
-  const lineage: Lineage = { current, reverted };
-  const earlier = [current, reverted].filter((claim) => claim !== undefined);
-  const wereApplied = earlier.some(({ digest, fallback }) => [digest, fallback?.digest].includes(desired.digest));
-  const items = await desired.items(storedSources(earlier), session.deadline, wereApplied);
+  // The stack takes back an update that never got as far as its claim, so there is nothing to undo.
+  const isAsItWas = current?.state === 'applied' && current.digest === desired.digest && oldDigest !== desired.digest;
+  if (isAsItWas && unanswered(own, held).length === 0) return { claim: current, earlier };
+
+  const facts = { digest: desired.digest, isCreate: !held, begun, current, isReverse: !!reverted };
+  const presumed = decideDirection(facts);
+  const direction = presumed.mayAsk ? decideDirection(facts, await session.options.askStack?.()) : presumed;
+  if (presumed.mayAsk)
+    session.options.log({ action: `going ${direction.way === 'undo' ? 'back' : 'forward'}`, why: direction.why });
+  if (begun) return { claim: begun, earlier };
+
+  const items = await desired.items(storedSources(earlier), session.deadline, direction);
   await locate(session, items, desired.properties.Namespace);
   const { outputs, secrets } = resolveReferences(items, desired.properties);
-  return { ...succeed(request, held, lineage, desired, { items, outputs, secrets }), earlier };
+  const wouldReplace = current && !reverted && desired.properties.Prune !== 'Immediate' && !isSameSet(current, items);
+  const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;
+  const course = { direction, rollbackOff };
+  const succession = succeed(request, held, { current, reverted }, desired, { items, outputs, secrets }, course);
+  return { ...succession, earlier, hasLostClaim: !!held && !held.unclaimed && earlier.length === 0 };
 }

@@ -1,13 +1,14 @@
 import { Failure } from '../../contract/failure';
 import { type ApiError, hasCode } from '../../kube/errors';
-import { CRD, groupKind, JOB, NAMESPACE } from '../../objects/identity';
+import { holdsData, mayHoldDataBySpec } from '../../objects/data';
+import { groupKind, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
-import { type Claim, isLive, type Item } from '../claims/claim';
+import type { Item } from '../claims/claim';
+import { deleteObject } from '../delete/remove';
 import type { Write } from '../driver';
+import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';
-
-const HOLDS_DATA = [NAMESPACE, CRD, '/PersistentVolume', '/PersistentVolumeClaim'];
 
 // The server has no code for this, only these wordings.
 const IMMUTABLE =
@@ -31,29 +32,32 @@ export async function clearForRecreation(
 ): Promise<void> {
   const refuse = (remedy: string): Failure => new Failure(refusal.problem, { remedy });
   const rename = 'Undo the change, or give the object a new name.';
-  if (HOLDS_DATA.includes(groupKind(live))) {
+  const whole = await session.objects.read(item.address);
+  if (!whole) return;
+  const verdict = decideDeletion({
+    cause: 'replace',
+    origin: item.origin,
+    retained: item.retain,
+    holdsData: holdsData(whole),
+  });
+  if (holdsData(whole) && !mayHoldDataBySpec(whole)) {
     throw refuse(`A ${live.kind} holds data, so the recreate option does not apply to it. ${rename}`);
   }
   if (item.retain) throw refuse(`It is retained, so it is not recreated. ${rename}`);
-  const whole = await session.objects.read(item.address);
-  if (!item.recreate && !isSpentJob(claim, item, whole)) {
+  if (!mayRecreate(item, whole)) {
     throw refuse(`Set recreate to true on entry ${item.entry} to delete it and create it again.`);
   }
-  if (field(whole, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete') {
+  if (verdict.action !== 'delete') {
     throw refuse('Recreating it would delete its volumes. First set its whenDeleted policy to Retain.');
   }
   await session.objects.validateAsNew(object);
-  await session.objects.remove(live);
+  await deleteObject(session, { item, live, verdict });
   item.uid = undefined;
   await session.claims.save(claim);
 }
 
-/**
- * A Job that only awaits its TTL would be created anew a moment later anyway. One that is in a rollback's way was
- * started by the failed update, after the earlier one had gone, and no option can be set by then.
- */
-function isSpentJob(claim: Claim, { address, origin }: Item, live: KubeObject | undefined): boolean {
-  if (groupKind(address) !== JOB || origin !== 'created') return false;
-  if (!live || claim.rollback || !isLive(claim)) return true;
+/** A Job that only awaits its TTL would be created anew a moment later anyway. */
+export function mayRecreate({ address, origin, recreate }: Item, live: KubeObject): boolean {
+  if (recreate || groupKind(address) !== JOB || origin !== 'created') return !!recreate;
   return field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined && readiness(live).state !== 'waiting';
 }

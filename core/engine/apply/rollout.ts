@@ -1,4 +1,6 @@
+import type { Adoption } from '../../contract/common';
 import { about, Failure } from '../../contract/failure';
+import { WebhookDown } from '../../kube/client';
 import type { LiveObjects } from '../../kube/objects';
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
@@ -7,10 +9,13 @@ import type { KubeObject } from '../../objects/object';
 import { inRanks, stageOf } from '../../objects/order';
 import { findPlaceholders } from '../../objects/placeholders';
 import { type Claim, type Item, needsOf } from '../claims/claim';
+import type { ApplicationTerms } from '../driver';
+import { directionOf } from '../rules/direction';
 import type { Session } from '../session';
 import { explain } from '../wait/explain';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
 import type { Unfinished } from '../wait/report';
+import { isRefusal, NotAllRestored } from './not-restored';
 import { setPatch } from './patch';
 import { producerOf, providersAmong } from './references';
 import { render, type Values } from './render';
@@ -20,7 +25,8 @@ export interface RolloutInput {
   readonly values: Values;
   /** The objects as the ownership check saw them. */
   readonly live: LiveObjects;
-  readonly adopt: boolean;
+  readonly adopt: Adoption;
+  readonly application?: ApplicationTerms;
 }
 
 const MAY_BE_OPERATORS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
@@ -35,6 +41,10 @@ export class Rollout {
   private readonly readings: Reading[];
   /** The entries that an item yet to be written depends on. */
   private readonly dependedOn: ReadonlySet<string>;
+  /** The items that a webhook which is down has stopped. They go last, as one of the others may repair it. */
+  private readonly blocked = new Set<Item>();
+  /** What an undo could not put back. It goes on with the rest. */
+  private readonly refused = new Map<Item, unknown>();
   /** When an awaited workload was last not ready. */
   private operatorsAt = 0;
 
@@ -60,18 +70,27 @@ export class Rollout {
     this.skipSpentReads();
     try {
       for (let idle = 0; ;) {
-        const [next] = inRanks(this.startable(), ({ address }) => stageOf(address).apply);
+        const [next] = inRanks(this.startable(), (item) =>
+          this.blocked.has(item) ? Infinity : stageOf(item.address).apply,
+        );
         if (next) await this.writeAll(next);
+        else if (this.refused.size > 0 && this.items.every((item) => this.isSettled(item))) break;
         else if (this.items.every(({ ready }) => ready) && this.dueOutputs().length === 0) return;
         if (next || (await this.poll())) idle = 0;
         else if (!(await this.session.deadline.sleep(backoffMs(idle++)))) throw new OutOfTime('Time ran out.');
       }
+      throw new NotAllRestored([...this.refused.values()]);
     } catch (error) {
+      if (this.refused.size > 0 && isRefusal(error)) throw new NotAllRestored([...this.refused.values()]);
       if (!(error instanceof OutOfTime) || this.waiting.size === 0) throw error;
       throw new OutOfTime(
         await explain(this.session, [...this.waiting.values()], this.items, { since: this.input.claim.startedAt }),
       );
     }
+  }
+
+  private isSettled(item: Item): boolean {
+    return !!item.ready || this.refused.has(item);
   }
 
   /** A backup that has been restored may expire, and that must not hold up later updates. */
@@ -84,34 +103,44 @@ export class Rollout {
   }
 
   private startable(): Item[] {
-    if (this.items.some((item) => groupKind(item.address) === CRD && item.uid && item.writtenAt && !item.ready))
+    if (
+      this.items.some((item) => groupKind(item.address) === CRD && item.uid && item.writtenAt && !this.isSettled(item))
+    )
       return [];
-    const unready = new Set(this.items.filter(({ ready }) => !ready).map(({ entry }) => entry));
+    const unready = new Set(this.items.filter((item) => !this.isSettled(item)).map(({ entry }) => entry));
     return this.items.filter(
       (item) =>
         !item.writtenAt &&
         !this.waiting.has(item) &&
+        !this.refused.has(item) &&
         !item.dependsOn?.some((entry) => unready.has(entry)) &&
-        needsOf(item).every((need) => this.providers.get(need)?.ready ?? !this.providers.has(need)) &&
+        needsOf(item).every((need) => !this.providers.has(need) || this.isSettled(this.providers.get(need) as Item)) &&
         (this.outputsUsed.get(item) ?? []).every((name) => this.input.claim.outputs[name]?.value !== undefined),
     );
   }
 
   private async writeAll(items: readonly Item[]): Promise<void> {
     const written = new Map<Item, KubeObject | undefined>();
+    const impatient = this.startable().length > items.length;
     await this.session.client.each(items, async (item) => {
-      const object = await this.writeOne(item).catch((error) => {
+      let object: KubeObject | undefined;
+      try {
+        object = await this.writeOne(impatient ? this.session.with({ impatient }) : this.session, item);
+      } catch (error) {
+        if (error instanceof WebhookDown) return void this.blocked.add(item);
+        const named = about(displayName(item.address), error);
+        if (this.input.claim.rollback && isRefusal(error)) return void this.refused.set(item, named);
         // What a write was retrying says more than what others are waiting for.
         this.waiting.clear();
-        throw about(displayName(item.address), error);
-      });
+        throw named;
+      }
       if (item.mode === 'Patch' && !object) {
         this.track(item, { address: item.address, message: 'does not exist, so it cannot be patched' });
         return;
       }
       item.writtenAt = Date.now();
       if (groupKind(item.address) === JOB) item.resourceVersion = object?.metadata.resourceVersion;
-      if (item.waitFor || item.mode === 'Read') written.set(item, object);
+      if (!item.ready && (item.waitFor || item.mode === 'Read')) written.set(item, object);
       else item.ready = true;
     });
     // A kill must not make these run a second time.
@@ -119,9 +148,8 @@ export class Rollout {
     await this.judgeAll(written);
   }
 
-  private async writeOne(item: Item): Promise<KubeObject | undefined> {
-    const { session } = this;
-    const { claim, values, adopt } = this.input;
+  private async writeOne(session: Session, item: Item): Promise<KubeObject | undefined> {
+    const { claim, values, adopt, application } = this.input;
     if (item.mode === 'Read') return session.objects.read(item.address);
     if (item.mode === 'Patch' && !(await session.objects.read(item.address, 'metadata'))) return undefined;
     if (item.scopeUnknown) await this.settleScope(item);
@@ -134,8 +162,19 @@ export class Rollout {
     const live = this.input.live.get(identity(item.address));
     const driver = await session.driverOf(item.address);
     const schemaIsFresh = this.providers.has(groupKind(item.address));
-    const { object, action } = await driver.write({ claim, item, object: wanted, live, adopt, schemaIsFresh });
-    session.record(action, item.address);
+    const { object, action } = await driver.write({
+      claim,
+      item,
+      object: wanted,
+      live,
+      adopt,
+      schemaIsFresh,
+      application,
+      direction: directionOf(claim),
+    });
+    // What was left as it is has been named, and is not waited for.
+    if (action === 'kept') item.ready = true;
+    else session.record(action, item.address);
     // An object that was left alone has been read without its status.
     return item.waitFor && item.mode === 'CreateOnly' && live ? session.objects.read(item.address) : object;
   }
@@ -150,7 +189,7 @@ export class Rollout {
 
   /** Looks once at everything awaited, and says whether anything has moved on. */
   private async poll(): Promise<boolean> {
-    const unready = this.items.filter((item) => !item.ready && (item.writtenAt || this.waiting.has(item)));
+    const unready = this.items.filter((item) => !this.isSettled(item) && (item.writtenAt || this.waiting.has(item)));
     const outputs = this.dueOutputs();
     const addresses = [...unready, ...outputs.map(({ output }) => output)].map(({ address }) => address);
     if (addresses.length === 0) throw new Failure('The entries wait for each other, so none of them can start.');
@@ -169,7 +208,7 @@ export class Rollout {
       ),
     );
     const anyRead = outputs.some(({ output }) => output.value !== undefined);
-    return anyRead || patchable.length > 0 || unready.some(({ ready }) => ready);
+    return anyRead || patchable.length > 0 || unready.some((item) => this.isSettled(item));
   }
 
   private async judgeAll(objects: ReadonlyMap<Item, KubeObject | undefined>): Promise<void> {
@@ -182,7 +221,10 @@ export class Rollout {
       const { address } = item;
       const driver = await this.session.driverOf(address);
       const { state, ...seen } = await driver.observe(item, live, operatorsAt);
-      if (state === 'failed') failed.push({ address, ...seen });
+      if (state === 'failed' && this.input.claim.rollback) {
+        this.refused.set(item, new Failure(await explain(this.session, [{ address, ...seen }], this.items, {})));
+        this.waiting.delete(item);
+      } else if (state === 'failed') failed.push({ address, ...seen });
       if (state === 'waiting') this.track(item, { address, ...seen });
       if (state !== 'ready') return;
       item.ready = true;

@@ -10,7 +10,9 @@ import {
 } from '../../kube/errors';
 import type { Objects } from '../../kube/objects';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { holdsData } from '../../objects/data';
 import { excludedFields } from '../../objects/exclusive-fields';
+import { displayName, groupKind, JOB } from '../../objects/identity';
 import { withLiveValues } from '../../objects/ignore';
 import { withFieldsTaken, withKubectlFieldsTaken } from '../../objects/managed-fields';
 import { withMark } from '../../objects/marks';
@@ -19,9 +21,12 @@ import type { KubeObject, ManagedFields } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import type { Item } from '../claims/claim';
 import type { Write, Written } from '../driver';
+import { isSureUndo, mayBeUndo } from '../rules/direction';
+import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Session } from '../session';
+import { sendConceding } from './concede';
 import { establish, NotOurs } from './establish';
-import { clearForRecreation, isImmutable } from './recreate';
+import { clearForRecreation, isImmutable, mayRecreate } from './recreate';
 
 // No object has this version, so an apply that names it can create but never overwrite.
 const ONLY_IF_ABSENT = '1';
@@ -38,8 +43,16 @@ export async function write(session: Session, request: Write): Promise<Written> 
     stale = true;
     if (live?.metadata.deletionTimestamp) throw new Failure(whyStillThere(live), { retryForMs: UNTIL_DEADLINE });
     if (live && (item.mode === 'CreateOnly' || item.role === 'implied')) return { object: live, action: 'unchanged' };
+    const whyNot = !live && isSureUndo(request.direction) && whyNotCreatedAgain(item.address);
+    if (whyNot) {
+      session.leave(item.address, whyNot);
+      return { object: request.object, action: 'kept' };
+    }
     try {
-      const object = await applyOver(session, live, withMark(request.object, request.markFor ?? claim.stackId), item);
+      const marked = withMark(request.object, request.markFor ?? claim.stackId);
+      const send = (body: KubeObject): Promise<KubeObject> => applyOver(session, live, body, item);
+      const object = await sendConceding(session, item.address, marked, send, (whole) => mayConcede(request, whole));
+      if (!object) return { object: live as KubeObject, action: 'kept' };
       item.uid = object.metadata.uid;
       if (!live) return { object, action: recreated ? 'recreated' : 'created' };
       const same = object.metadata.resourceVersion === live.metadata.resourceVersion;
@@ -58,6 +71,13 @@ export async function write(session: Session, request: Write): Promise<Written> 
   });
 }
 
+/** Only an undo, or an update that asks for nothing new there, settles for less than the template. */
+function mayConcede(request: Write, live: KubeObject): boolean {
+  const { direction, item } = request;
+  if (isSureUndo(direction) && groupKind(live) === JOB) return true;
+  return (mayBeUndo(direction) || !!item.unchanged) && (holdsData(live) || !mayRecreate(item, live));
+}
+
 function hasChangedMeanwhile(error: unknown): error is Failure {
   if (hasCode(error, 409)) return !/denied/.test(error.status.message);
   return hasCode(error, 422) && /metadata\.uid/.test(error.status.message);
@@ -74,8 +94,8 @@ export async function reread(session: Session, { claim, item, adopt }: Write): P
   session.client.stopIfBatchFailed();
   const live = await session.read(item.address);
   const { origin, uid } = item;
-  const conflict = establish({ item, live, holdings: [{ claim, item }], stackId: claim.stackId, adopt });
-  if (conflict) throw new NotOurs([conflict]);
+  const { origin: found, why } = establish(claim, { item, live, holdings: [{ claim, item }], adopt });
+  if (!found) throw new NotOurs([`${displayName(item.address)} (${why})`]);
   if (origin === 'adopted' && item.recreate) item.origin = origin;
   if (item.origin !== origin || (uid !== undefined && item.uid !== uid)) await session.claims.save(claim);
   return live;

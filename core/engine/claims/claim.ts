@@ -15,8 +15,16 @@ export interface Item {
   scopeUnknown?: boolean;
   entry: string;
   mode: Mode;
-  /** `implied` is the namespace of CreateNamespace. `kept` left the template under `Prune: Never`. */
-  role?: 'implied' | 'kept';
+  /**
+   * `implied` is the namespace of CreateNamespace, and `crd` is from a chart's `crds/`. `kept` has left the template and
+   * stays: for good with `retain`, else until the next request. `leaving` is a member that its release has dropped.
+   */
+  role?: 'implied' | 'crd' | 'kept' | 'leaving';
+  /** Of a release: its objects. Absent where an earlier version of the provider wrote the item. */
+  members?: Item[];
+  /** Of a member: its release, and whether it holds data. */
+  memberOf?: Address;
+  holdsData?: boolean;
   /** As the template has it, with its placeholders. */
   content?: KubeObject;
   /** The content came as a mapping, so its numbers and booleans are text. */
@@ -37,6 +45,10 @@ export interface Item {
   uid?: string;
   /** For a patch: the values that it replaced. Those of a Secret are kept `aside`, in that Secret's namespace. */
   before?: { path: FieldPath; value?: unknown; aside?: boolean }[];
+  /** The request that adopted it with `Adopt: Own`. Once that has committed, it is deleted like a created one. */
+  takenBy?: string;
+  /** What cannot be taken back is as in the last template that succeeded. */
+  unchanged?: boolean;
 
   /** Progress of the claim's request, for the invocation that carries it on. */
   writtenAt?: number;
@@ -68,6 +80,8 @@ export interface Head extends Owner {
   replaces?: string;
   /** With Reconcile: the ServiceToken of the function whose schedule repairs it. */
   reconcile?: string;
+  /** Its fingerprints cover its release's members. */
+  listsMembers?: boolean;
 }
 
 export interface Body {
@@ -82,12 +96,19 @@ export interface Body {
     sources: Record<string, KubeObject[]>;
     /** What has left under `Prune: Immediate`. An adopted or retained object is still there, to be taken back. */
     pruned?: Item[];
+    /** While a release is upgraded in place: the claim that was overwritten, and the key to move to if it is needed. */
+    overwritten?: { claim: Claim; nextKey: string };
   };
   /** The request puts back an earlier revision. */
   rollback?: boolean;
+  /** The stack's status could not confirm which way the request goes. */
+  unsure?: boolean;
 }
 
 export type Claim = Head & Body;
+
+/** Downloads that claims already hold, by key. */
+export type StoredSources = ReadonlyMap<string, KubeObject[]>;
 
 export function isLive({ state }: Head): boolean {
   return state === 'applying' || state === 'applied';
@@ -96,6 +117,16 @@ export function isLive({ state }: Head): boolean {
 /** Whether the item stands for the whole object, as opposed to patching or reading someone else's. */
 export function isWhole({ mode }: Item): boolean {
   return mode === 'Apply' || mode === 'CreateOnly';
+}
+
+/** The items, and the members of those that have any. */
+export function withMembers(items: readonly Item[]): Item[] {
+  return items.flatMap((item) => (item.members ? [item, ...item.members] : item));
+}
+
+/** Whether the stack merely found the object in place, and has no say in it. */
+export function isFound({ role, origin }: Item): boolean {
+  return (role === 'implied' || role === 'crd') && origin === 'system';
 }
 
 /** Equal when one item can carry on from the other. */
@@ -112,9 +143,13 @@ export function needsOf({ address }: Pick<Item, 'address'>): string[] {
 
 export function needsOfAll(items: readonly Item[]): string[] {
   const implied = items.filter(({ role }) => role === 'implied').map(({ address }) => identity(address));
-  return [...new Set([...items.filter(isWhole).flatMap(needsOf), ...implied])];
+  return [...new Set([...withMembers(items).filter(isWhole).flatMap(needsOf), ...implied])];
 }
 
 export function newestFirst(a: Head, b: Head): number {
   return Number(a.order < b.order) - Number(a.order > b.order);
+}
+
+export function isSameParent(a: Item, b: Item): boolean {
+  return !!a.memberOf && !!b.memberOf && identity(a.memberOf) === identity(b.memberOf);
 }

@@ -1,8 +1,9 @@
+import { holdsData } from '../../objects/data';
 import { groupBy } from '../../objects/group-by';
 import { identity } from '../../objects/identity';
-import { isMarked, isStamped } from '../../objects/marks';
+import { isMarked, isStamped, isWrittenBy } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isWhole, type Item, newestFirst } from './claim';
+import { type Claim, isWhole, type Item, newestFirst, withMembers } from './claim';
 
 /** One claim's record of an object. */
 export interface Holding {
@@ -11,8 +12,10 @@ export interface Holding {
 }
 
 /** Finds the claims that list an object, newest first. */
-export function holdingsIn(claims: readonly Claim[]): (item: Item) => Holding[] {
-  const all = [...claims].sort(newestFirst).flatMap((claim) => claim.items.map((item) => ({ claim, item })));
+export function holdingsIn(claims: readonly Claim[]): (item: Pick<Item, 'address'>) => Holding[] {
+  const all = [...claims]
+    .sort(newestFirst)
+    .flatMap((claim) => withMembers(claim.items).map((item) => ({ claim, item })));
   const byIdentity = groupBy(all, ({ item }) => identity(item.address));
   return (item) => byIdentity.get(identity(item.address)) ?? [];
 }
@@ -21,5 +24,8 @@ export function holdingsIn(claims: readonly Claim[]): (item: Item) => Holding[] 
 export function isRecorded({ claim, item }: Holding, live: KubeObject): boolean {
   if (!isWhole(item) || item.origin === undefined) return false;
   if (item.uid === live.metadata.uid) return true;
-  return isMarked(live, claim.stackId) && (item.uid === undefined || isStamped(live));
+  const isKnownAnew = item.uid === undefined || isStamped(live);
+  if (!item.memberOf) return isKnownAnew && isMarked(live, claim.stackId);
+  // Helm itself creates members anew, as in a rollback. Data under a new UID has been restored by someone else.
+  return isWrittenBy(item.memberOf, live) && (isKnownAnew || !holdsData(live));
 }

@@ -1,19 +1,19 @@
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
-import { describeOwner, sameOwner } from '../request';
+import { describeOwner, type Owner, sameOwner } from '../request';
 import type { Session } from '../session';
-import { type Claim, isLive } from './claim';
+import { type Claim, isLive, withMembers } from './claim';
 import { type Listed, listedPrints, mentions, namesOf } from './listing';
 import { Lock } from './lock';
 
 /** Whether another resource lists one of the claim's objects, or a Namespace or CRD that they live in. */
-export function isEntangled(claim: Claim, listing: readonly Listed[]): boolean {
+export function isEntangled(claim: Pick<Claim, 'items' | 'needs'> & Owner, listing: readonly Listed[]): boolean {
   const overlaps = mentions([...namesOf(claim.items), ...claim.needs]);
   return listing.some((head) => !sameOwner(head, claim) && overlaps(listedPrints(head)));
 }
 
 /**
- * A release that began before the claim was written has not seen it, and may yet delete what it takes over, or the
+ * A deletion that began before the claim was written has not seen it, and may yet delete what it takes over, or the
  * Namespace or CRD that its objects go into. Call this once the claim is saved.
  */
 export async function awaitDeletesInFlight(session: Session, claim: Claim): Promise<void> {
@@ -29,14 +29,15 @@ export async function awaitDeletesInFlight(session: Session, claim: Claim): Prom
 }
 
 async function deleteInFlight(session: Session, claim: Claim): Promise<Listed | undefined> {
-  const listsObject = mentions(namesOf(claim.items.filter(({ provides }) => !provides)));
-  const hasContainer = mentions([...claim.needs, ...claim.items.flatMap(({ provides }) => provides ?? [])]);
-  // Containers are deleted only from a lingering claim: the one that lists them, or the last that needed them.
+  const items = withMembers(claim.items).map((item) => ({ ...item, members: undefined }));
+  const listsObject = mentions(namesOf(items.filter(({ provides }) => !provides)));
+  const hasHome = mentions([...claim.needs, ...items.flatMap(({ provides }) => provides ?? [])]);
+  // Namespaces and CRDs are deleted only from a lingering claim: the one that lists them, or the last that needed them.
   const endangers = (head: Listed): boolean =>
-    head.state === 'lingering' ? hasContainer(listedPrints(head) + head.needPrints) : listsObject(head.objectPrints);
+    head.state === 'lingering' ? hasHome(listedPrints(head) + head.needPrints) : listsObject(head.objectPrints);
 
   const listing = await session.claims.list();
-  // A request that is still applying releases nothing until later, and then sees us. It may be waiting for us, too.
+  // A request that is still applying deletes nothing until later, and then sees us. It may be waiting for us, too.
   const applying = listing.filter(({ state }) => state === 'applying').map(({ requestId }) => requestId);
   for (const head of listing) {
     if (isLive(head) || sameOwner(head, claim) || !endangers(head)) continue;

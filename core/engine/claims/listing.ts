@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { groupBy } from '../../objects/group-by';
 import { identity } from '../../objects/identity';
-import { type Claim, type Head, isLive, type Item, newestFirst } from './claim';
+import { type Claim, type Head, isLive, type Item, newestFirst, withMembers } from './claim';
 
 /**
  * A claim as a list shows it. Fingerprints of its objects tell which claims are worth reading, so that an event
@@ -32,7 +32,9 @@ function fingerprints(names: readonly string[]): string {
 
 /** The names under which other claims can find these items. */
 export function namesOf(items: readonly Item[]): string[] {
-  const names = items.filter(({ mode }) => mode !== 'Read').flatMap((item) => [identity(item.address), item.provides]);
+  const names = withMembers(items)
+    .filter(({ mode }) => mode !== 'Read')
+    .flatMap((item) => [identity(item.address), item.provides]);
   return [...new Set(names.filter((name) => name !== undefined))];
 }
 

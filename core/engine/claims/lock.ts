@@ -9,16 +9,22 @@ import { digest } from '../../objects/digest';
 import type { KubeObject } from '../../objects/object';
 import { describeOwner, type Owner, ownerKey, type Request } from '../request';
 import type { Session } from '../session';
+import { withRecordsExempt } from './exemption';
 
 const STATE_ANNOTATION = 'cfn-kubernetes/turn';
 const RENEW_MS = 1500;
 const LEASE_MS = 4500;
 const REQUESTS_REMEMBERED = 8;
+// No clock that can sign a request is this far out.
+const MAX_SKEW_MS = 24 * 3_600_000;
 
 interface State {
   /** The hash of a request's id, then what tells that request's deliveries apart. */
   readonly holder?: string;
+  /** By the holder's clock, so others only watch whether it changes. */
   readonly renewedAt?: number;
+  /** Longer than usual where the holder's network is slow. */
+  readonly leaseMs?: number;
   /** The order of the resource's latest requests, by a hash of their id. */
   readonly requests: Readonly<Record<string, string>>;
 }
@@ -30,7 +36,7 @@ export class Superseded extends Failure {
   }
 }
 
-class LockLost extends Failure {}
+export class LockLost extends Failure {}
 
 /** A write gives way to a later request. A Delete does not, as the later one may concern another physical id. */
 export type Purpose = 'create' | 'update' | 'delete';
@@ -47,6 +53,8 @@ export class Lock {
   private event?: KubeObject;
   private renewal?: Promise<void>;
   private lost = false;
+  /** How long its last request took. */
+  private roundTripMs = 0;
 
   private constructor(
     private readonly session: Session,
@@ -60,6 +68,15 @@ export class Lock {
 
   /** Runs `work` while holding the lock, again from its start if the lease was lost, so it must be repeatable. */
   static async take<T>(
+    session: Session,
+    request: Request,
+    purpose: Purpose,
+    work: (locked: Session, lock: Lock) => Promise<T>,
+  ): Promise<T> {
+    return withRecordsExempt(session, request, (exempt) => Lock.hold(exempt, request, purpose, work));
+  }
+
+  private static async hold<T>(
     session: Session,
     request: Request,
     purpose: Purpose,
@@ -85,9 +102,16 @@ export class Lock {
   static async isTaken(session: Session, owner: Owner, except: readonly string[] = []): Promise<boolean> {
     const lock = new Lock(session, { ...owner, id: '', order: '', startedAt: 0 }, 'delete');
     await lock.read();
-    const { holder, renewedAt = 0 } = lock.state;
+    const { holder, renewedAt = 0, leaseMs = LEASE_MS } = lock.state;
     if (holder === undefined || except.some((id) => holder.startsWith(digest(id)))) return false;
-    return Date.now() - renewedAt < LEASE_MS;
+    const age = Math.abs(Date.now() - renewedAt);
+    if (age < leaseMs || age > MAX_SKEW_MS) return age < leaseMs;
+    // Its holder is dead, or has another time.
+    for (const since = performance.now(); performance.now() - since < leaseMs; await lock.read()) {
+      if (lock.state.renewedAt !== renewedAt) return lock.state.holder !== undefined;
+      if (!(await session.deadline.sleep(RENEW_MS / 2))) return true;
+    }
+    return false;
   }
 
   /** The request, with the place that its first delivery got. */
@@ -101,7 +125,11 @@ export class Lock {
   }
 
   private get state(): State {
-    return JSON.parse(this.event?.metadata.annotations?.[STATE_ANNOTATION] ?? '{"requests":{}}') as State;
+    try {
+      return { requests: {}, ...(JSON.parse(this.event?.metadata.annotations?.[STATE_ANNOTATION] ?? '{}') as object) };
+    } catch {
+      return { requests: {} };
+    }
   }
 
   private async acquire(): Promise<void> {
@@ -109,16 +137,15 @@ export class Lock {
     const firstSeen = new Map<number | undefined, number>();
     for (let attempt = 0; ; attempt++) {
       this.stopIfSuperseded();
-      const { holder, renewedAt, requests } = this.state;
-      if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, Date.now());
-      // Our own clock also counts, in case the holder's runs ahead.
-      const quietSince = Math.min(renewedAt ?? 0, firstSeen.get(renewedAt) as number);
-      if (holder === undefined || holder === this.me || Date.now() - quietSince > LEASE_MS) {
-        if (await this.write({ holder: this.me, renewedAt: Date.now() })) return;
+      const { holder, renewedAt, leaseMs, requests } = this.state;
+      if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, performance.now());
+      const isQuiet = performance.now() - (firstSeen.get(renewedAt) as number) > (leaseMs ?? LEASE_MS);
+      if (holder === undefined || holder === this.me || isQuiet || Date.now() - (renewedAt ?? 0) > MAX_SKEW_MS) {
+        if (await this.write(this.lease())) return;
         continue;
       }
       // Announcing the request tells the holder to stop, if ours is the later one.
-      if (!(digest(this.asked.id) in requests) && !(await this.write({ holder, renewedAt }))) continue;
+      if (!(digest(this.asked.id) in requests) && !(await this.write({ holder, renewedAt, leaseMs }))) continue;
       if (!(await this.session.deadline.sleep(Math.min(backoffMs(attempt), 300)))) {
         throw new OutOfTime(`Another invocation is still working on ${describeOwner(this.asked)}. Try again.`);
       }
@@ -126,8 +153,18 @@ export class Lock {
     }
   }
 
+  private lease(): Omit<State, 'requests'> {
+    const slowMs = this.roundTripMs > RENEW_MS / 3 ? Math.round(3 * this.roundTripMs) : 0;
+    return {
+      holder: this.me,
+      renewedAt: Date.now(),
+      leaseMs: slowMs ? LEASE_MS + Math.min(slowMs, 4 * LEASE_MS) : undefined,
+    };
+  }
+
   private async confirm(): Promise<void> {
-    if (Date.now() - (this.state.renewedAt ?? 0) > LEASE_MS - RENEW_MS) await this.renew();
+    const { renewedAt = 0, leaseMs = LEASE_MS } = this.state;
+    if (Date.now() - renewedAt > leaseMs - RENEW_MS) await this.renew();
     if (this.lost) throw new LockLost('Another invocation took over this resource.');
     this.stopIfSuperseded();
   }
@@ -138,7 +175,7 @@ export class Lock {
   }
 
   private async renew(): Promise<void> {
-    this.renewal ??= this.whileHeld(() => ({ holder: this.me, renewedAt: Date.now() })).finally(() => {
+    this.renewal ??= this.whileHeld(() => this.lease()).finally(() => {
       this.renewal = undefined;
     });
     await this.renewal;
@@ -196,7 +233,11 @@ export class Lock {
 
   private async call(request: ApiRequest): Promise<KubeObject> {
     const { client } = this.session;
-    return client.outsideBatch(() => client.json({ ...request, timeoutMs: RENEW_MS }));
+    const sentAt = performance.now();
+    const timeoutMs = RENEW_MS + Math.min(this.roundTripMs, LEASE_MS);
+    return client
+      .outsideBatch(() => client.json<KubeObject>({ ...request, timeoutMs }))
+      .finally(() => (this.roundTripMs = performance.now() - sentAt));
   }
 }
 

@@ -1,3 +1,6 @@
+import { digest } from '../../objects/digest';
+import type { Request } from '../request';
+
 /** `cfnk8s-1-<key>[-<key that it replaced>][-unclaimed]` */
 export interface PhysicalId {
   readonly key: string;
@@ -16,4 +19,22 @@ export function parsePhysicalId(id: string | undefined): PhysicalId | undefined 
   const [, key, replaced, unclaimed] =
     /^cfnk8s-1-([0-9a-f]{20})(?:-([0-9a-f]{20}))?(-unclaimed)?$/.exec(id ?? '') ?? [];
   return key === undefined ? undefined : { key, replaced, unclaimed: unclaimed !== undefined };
+}
+
+/** The key of a claim that this request would start. Its shape is fixed, so the cluster is hashed into its last digits. */
+export function keyOf({ stackId, logicalId, id, home }: Omit<Request, 'order' | 'startedAt'>): string {
+  const key = digest([stackId, logicalId, id]);
+  return home === undefined ? key : withHome(key, home);
+}
+
+/** Whether the key was made for a cluster of another name. */
+export function isFromElsewhere(key: string, home: string | undefined): boolean {
+  const here = withHome(key, home ?? '');
+  return key.slice(0, 16) === here.slice(0, 16) && key !== here;
+}
+
+/** 12 digits of the request, 4 that show the key to have a cluster, and 4 of that cluster. */
+function withHome(key: string, home: string): string {
+  const start = key.slice(0, 12);
+  return start + digest(start, 4) + digest([start, home], 4);
 }

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { about, Failure } from '../../contract/failure';
+import { isMapping } from '../../contract/schema';
 import type { KubeClient, Request } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { accept } from '../../kube/objects';
 import { retry } from '../../net/retry';
+import { identity } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { describeOwner, type Owner, ownerKey } from '../request';
@@ -23,10 +25,30 @@ function chunkNames({ key, revision, chunks }: Listed): string[] {
   return Array.from({ length: chunks }, (_, n) => (n === 0 ? headName(key) : `${headName(key)}-${revision}-${n}`));
 }
 
+const TEXT_FIELDS = ['key', 'physicalId', 'stackId', 'logicalId', 'state', 'order', 'objectPrints', 'needPrints'];
+
+/** Undefined for a further chunk, and for a head that someone has damaged: that must not stop other resources. */
 function headOf(secret: KubeObject): Listed | undefined {
-  const head = secret.metadata.annotations?.[HEAD_ANNOTATION];
-  return head === undefined ? undefined : (JSON.parse(head) as Listed);
+  try {
+    const head = JSON.parse(secret.metadata.annotations?.[HEAD_ANNOTATION] ?? 'null') as Listed;
+    return TEXT_FIELDS.every((name) => typeof field(head, name) === 'string') ? head : undefined;
+  } catch {
+    return undefined;
+  }
 }
+
+function bodyOf(parts: readonly (string | undefined)[]): Body | undefined {
+  try {
+    const packed = Buffer.concat(parts.map((part) => Buffer.from(part as string, 'base64')));
+    const body = JSON.parse(gunzipSync(packed).toString()) as Body;
+    const isSound = body.items.every(({ address }) => identity(address)) && Array.isArray(body.needs);
+    return isSound && isMapping(body.outputs) && isMapping(body.secrets) ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class DamagedClaim extends Failure {}
 
 /** Claims, kept as Secrets. Only the holder of a resource's lock writes its claims. */
 export class ClaimStore {
@@ -51,7 +73,9 @@ export class ClaimStore {
     });
     const secrets = (items ?? []).map((secret) => ({ head: headOf(secret), ...secret.metadata }));
     this.chunks.clear();
-    for (const { head, name, labels = {} } of secrets) if (!head) this.chunks.set(name, labels);
+    for (const { head, name, labels = {} } of secrets) {
+      if (!head && name !== headName(labels[CLAIM_LABEL] ?? '')) this.chunks.set(name, labels);
+    }
     return secrets.flatMap(({ head }) => head ?? []);
   }
 
@@ -68,15 +92,14 @@ export class ClaimStore {
       }
       const rest = await Promise.all(chunkNames(listed).map(async (name, n) => (n === 0 ? first : this.read(name))));
       const parts = rest.map((secret) => field<string>(secret, 'data', 'claim'));
-      if (parts.includes(undefined)) {
-        throw new Failure(`${subject} lacks some of its Secrets`, {
-          remedy: `Restore them, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
-          // Its owner may be rewriting it.
-          retryForMs: 3000,
-        });
-      }
-      const packed = Buffer.concat(parts.map((part) => Buffer.from(part as string, 'base64')));
-      return { ...head, ...(JSON.parse(gunzipSync(packed).toString()) as Body) };
+      const body = bodyOf(parts);
+      if (body) return { ...head, ...body };
+      const isPartial = parts.slice(1).includes(undefined);
+      throw new DamagedClaim(`${subject} ${isPartial ? 'lacks some of its Secrets' : 'is damaged'}`, {
+        remedy: `Restore it, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
+        // Its owner may be rewriting it.
+        retryForMs: isPartial ? 3000 : 0,
+      });
     });
   }
 
@@ -85,10 +108,13 @@ export class ClaimStore {
     return this.loadAll(overlapping(listing, names));
   }
 
+  /** Those that are damaged are left out. */
   async loadAll(heads: readonly Listed[]): Promise<Claim[]> {
     const claims: Claim[] = [];
     await this.client.each(heads, async ({ key }) => {
-      const claim = await this.load(key);
+      const claim = await this.load(key).catch((error: unknown) => {
+        if (!(error instanceof DamagedClaim)) throw error;
+      });
       if (claim) claims.push(claim);
     });
     return claims;
@@ -113,12 +139,13 @@ export class ClaimStore {
   }
 
   private async write(claim: Claim): Promise<void> {
-    const { items, needs, outputs, secrets, fallback, rollback, ...head } = claim;
-    const body: Body = { items, needs, outputs, secrets, fallback, rollback };
+    const { items, needs, outputs, secrets, fallback, rollback, unsure, ...head } = claim;
+    const body: Body = { items, needs, outputs, secrets, fallback, rollback, unsure };
     const packed = gzipSync(JSON.stringify(body));
     const listed: Listed = {
       format: CLAIM_FORMAT,
       ...head,
+      listsMembers: items.some(({ members }) => members) || undefined,
       ...printsOf(claim),
       revision: createHash('sha256').update(packed).digest('hex').slice(0, 10),
       chunks: Math.ceil(packed.length / CHUNK_BYTES),

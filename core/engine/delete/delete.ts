@@ -1,7 +1,9 @@
-import type { Change } from '../change';
+import { Failure } from '../../contract/failure';
+import { groupBy } from '../../objects/group-by';
+import { addressOf, groupKind } from '../../objects/identity';
 import { type Head, isLive, newestFirst } from '../claims/claim';
 import { Lock } from '../claims/lock';
-import { parsePhysicalId } from '../claims/physical-id';
+import { isFromElsewhere, parsePhysicalId } from '../claims/physical-id';
 import { type Request, sameOwner } from '../request';
 import { unanswered } from '../rules/succession';
 import type { Session } from '../session';
@@ -12,12 +14,14 @@ export interface DeleteRequest {
   readonly physicalId: string;
   /** Of the properties that came with the request, if they are valid. */
   readonly digest?: string;
+  /** The properties name no cluster. */
+  readonly isInDefaultCluster?: boolean;
 }
 
 const OVERTAKEN_WITHIN_MS = 15 * 60_000;
 
 /** Deletes a resource: drops its claim, and with it each object that it created and no other claim wants. */
-export async function deleteResource(unlocked: Session, asked: DeleteRequest): Promise<readonly Change[]> {
+export async function deleteResource(unlocked: Session, asked: DeleteRequest): Promise<void> {
   return Lock.take(unlocked, asked.request, 'delete', async (session, lock) => {
     const { request } = lock;
     const listing = await session.claims.list();
@@ -30,16 +34,53 @@ export async function deleteResource(unlocked: Session, asked: DeleteRequest): P
     const dropped = new Set([...named, ...abandoned]);
     const unfinished = earlier.filter((head) => head.state === 'releasing' && !dropped.has(head));
 
+    if (id && !id.unclaimed && !own.some(({ key }) => key === id.key)) {
+      refuseOtherCluster(asked);
+      session.notify(
+        `No claim was found in namespace ${session.options.stateNamespace}, so nothing was deleted. Unless this Delete has been here before, the resource's objects remain.`,
+      );
+    }
     await session.claims.removeStrayChunks(request, listing);
     if (own.some((head) => isLive(head) && !dropped.has(head))) {
-      await dropClaims(session, [...dropped].sort(newestFirst));
+      await dropClaims(session, [...dropped].sort(newestFirst), { waits: true });
       await dropLeftovers(session, unfinished);
     } else {
       // No later request will come to finish them.
-      await dropClaims(session, [...dropped, ...unfinished].sort(newestFirst));
+      await dropClaims(session, [...dropped, ...unfinished].sort(newestFirst), { waits: true });
     }
-    return session.changes;
+    await noteVolumeClaims(session);
   });
+}
+
+/** Finding nothing proves nothing in another cluster than the one that the resource was deployed to. */
+export function refuseOtherCluster({ physicalId, request: { home }, isInDefaultCluster }: DeleteRequest): void {
+  const key = parsePhysicalId(physicalId)?.key;
+  if (!key || !isInDefaultCluster || !isFromElsewhere(key, home)) return;
+  throw new Failure(
+    `The function's CLUSTER_NAME is now ${home ?? 'unset'}, but this resource's objects are in the cluster that it named before`,
+    {
+      remedy: 'Set CLUSTER_NAME back and delete again, or retain this resource to leave its objects there.',
+    },
+  );
+}
+
+/** Kubernetes leaves the volume claims of a StatefulSet, and they go on costing money. */
+async function noteVolumeClaims(session: Session): Promise<void> {
+  const sets = session.changes.filter(
+    ({ action, address }) => action === 'deleted' && groupKind(address) === 'apps/StatefulSet',
+  );
+  for (const [namespace, group] of groupBy(sets, ({ address }) => address.namespace)) {
+    const kind = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+    for (const volume of await session.objects.list(kind, { namespace, detail: 'metadata' })) {
+      const { name, ownerReferences, deletionTimestamp } = volume.metadata;
+      const set = group.find(
+        ({ address }) => /-\d+$/.test(name) && name.replace(/-\d+$/, '').endsWith(`-${address.name}`),
+      );
+      if (set && !ownerReferences?.length && !deletionTimestamp) {
+        session.leave(addressOf(volume), `Kubernetes keeps the volume claims of StatefulSet ${set.address.name}`);
+      }
+    }
+  }
 }
 
 /** Drops the claims of an Update that moved to this cluster and never answered. */

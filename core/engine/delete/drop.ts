@@ -1,50 +1,98 @@
 import { messageOf } from '../../contract/failure';
-import { type Claim, type Head, isLive } from '../claims/claim';
+import { WebhookDown } from '../../kube/client';
+import { identity } from '../../objects/identity';
+import { NotAllRestored } from '../apply/not-restored';
+import { Rollout } from '../apply/rollout';
+import { type Claim, type Head, isLive, type Item, withMembers } from '../claims/claim';
 import { listedPrints, mentions } from '../claims/listing';
+import { loadWithMembers } from '../claims/lookup';
+import { notOwned, settled } from '../rules/succession';
 import type { Session } from '../session';
 import { finishCascades } from './cascade';
 import { handOver } from './hand-over';
 import { removeInOrder } from './remove';
+import { Restorer } from './restore';
 
 const LEFTOVER_MS = 30_000;
+
+export interface DropOptions {
+  /** What gets its earlier content back is waited for, if its claim says so and the stack may be rolling back. */
+  readonly waits?: boolean;
+}
 
 /** From here on the claims hold nothing, so of two that are dropped at once at least one sees itself as the last. */
 export async function beginDropping(session: Session, heads: readonly Pick<Head, 'key'>[]): Promise<Claim[]> {
   const claims: Claim[] = [];
   for (const { key } of heads) {
-    const claim = await session.claims.load(key);
-    if (claim && isLive(claim)) await session.claims.save(Object.assign(claim, { state: 'releasing' }));
+    const claim = await loadWithMembers(session, key);
+    if (claim && isLive(claim)) {
+      if (await mayUndoAdoption(session, claim)) claim.items = claim.items.map(notOwned);
+      await session.claims.save(Object.assign(claim, settled(claim), { state: 'releasing' }));
+    }
     if (claim) claims.push(claim);
   }
   return claims;
 }
 
-export async function dropClaims(session: Session, heads: readonly Pick<Head, 'key'>[]): Promise<void> {
+async function mayUndoAdoption(session: Session, claim: Claim): Promise<boolean> {
+  const takers = withMembers(claim.items).flatMap(({ takenBy }) => takenBy ?? []);
+  if (takers.length === 0) return false;
+  return (await session.options.askStack?.())?.rollingBack ?? takers.includes(claim.requestId);
+}
+
+export async function dropClaims(
+  session: Session,
+  heads: readonly Pick<Head, 'key'>[],
+  options: DropOptions = {},
+): Promise<void> {
   for (const claim of await beginDropping(session, heads)) {
-    if (claim.state === 'lingering' || (await dropObjects(session, claim))) await finishCascades(session, claim);
+    if (claim.state === 'lingering' || (await dropObjects(session, claim, options)))
+      await finishCascades(session, claim);
     else await session.claims.remove(claim.key);
   }
 }
 
 /** Finishes what an earlier request left undone. If that is still stuck, it is no reason to fail this one. */
-export async function dropLeftovers(session: Session, heads: readonly Head[]): Promise<void> {
+export async function dropLeftovers(session: Session, heads: readonly Pick<Head, 'key'>[]): Promise<void> {
   if (heads.length === 0) return;
   await dropClaims(session.within(LEFTOVER_MS), heads).catch((error) =>
     session.options.log({ action: 'earlier cleanup unfinished', why: messageOf(error) }),
   );
 }
 
-/** Lets go of all but Namespaces and CRDs. Says whether there are any of those to look at, its own or others'. */
-async function dropObjects(session: Session, claim: Claim): Promise<boolean> {
-  const { doomed, listing } = await handOver(session, claim);
-  await removeInOrder(
-    session,
-    doomed.filter(({ item }) => !item.provides),
-  );
-  const containers = doomed.map(({ item }) => item).filter(({ provides }) => provides);
+/** Deals with all but Namespaces and CRDs. Says whether there are any of those to look at, its own or others'. */
+async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<boolean> {
+  const restorer = new Restorer(claim);
+  // A webhook that is down may be among what is put back or deleted, so what it stops is tried again afterwards.
+  let remainder = await handOver(session.with({ impatient: true }), claim, restorer).catch((error: unknown) => {
+    if (!(error instanceof WebhookDown)) throw error;
+  });
+  if (remainder) await removeInOrder(session, remainder.doomed);
+  if (!remainder || remainder.refusals.some((error) => error instanceof WebhookDown)) {
+    restorer.refusals.clear();
+    remainder = await handOver(session, claim, restorer);
+    await removeInOrder(session, remainder.doomed);
+  }
+  const { cascading, refusals, listing } = remainder;
+  if (refusals.length > 0) throw new NotAllRestored(refusals);
+  if (waits) await awaitRestored(session, claim, [...restorer.awaited.values()]);
+
+  // A chart may render the namespace of CreateNamespace, and then it goes as the chart's.
+  const items = [...new Map(cascading.map(({ item }) => [identity(item.address), item])).values()];
   const providesForUs = mentions(claim.needs);
   const othersMayWait = listing.some((head) => head.key !== claim.key && providesForUs(listedPrints(head)));
-  if (containers.length === 0 && !othersMayWait) return false;
-  await session.claims.save(Object.assign(claim, { state: 'lingering', items: containers, fallback: undefined }));
+  if (items.length === 0 && !othersMayWait) return false;
+  await session.claims.save(Object.assign(claim, { state: 'lingering', items, fallback: undefined }));
   return true;
+}
+
+async function awaitRestored(session: Session, dropped: Claim, items: Item[]): Promise<void> {
+  if (items.length === 0 || (await session.options.askStack?.())?.rollingBack === false) return;
+  const claim = { ...dropped, items, outputs: {}, rollback: true, startedAt: session.openedAt };
+  await new Rollout(session, {
+    claim,
+    values: { secrets: new Map(), outputs: {} },
+    live: new Map(),
+    adopt: false,
+  }).run();
 }

@@ -1,110 +1,150 @@
-import { about, messageOf } from '../../contract/failure';
-import { hasCode } from '../../kube/errors';
-import { displayName, identity, namespaceAddress } from '../../objects/identity';
-import { isRetained, RETAINED_LABEL, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
-import type { KubeObject } from '../../objects/object';
+import { about } from '../../contract/failure';
+import type { LiveObjects } from '../../kube/objects';
+import { addressOf, displayName, identity } from '../../objects/identity';
+import { RETAINED_LABEL } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
-import { type Claim, isLive, isWhole, type Item, needsOf } from '../claims/claim';
-import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
-import { among, type Listed, listedPrints, namesOf } from '../claims/listing';
-import { describeOwner, sameOwner } from '../request';
-import { decideDeletion } from '../rules/deletion';
+import { type Claim, isFound, isSameParent, isWhole, type Item, needsOf, withMembers } from '../claims/claim';
+import { type Holding, holdingsIn } from '../claims/holdings';
+import { among, type Listed, listedPrints } from '../claims/listing';
+import { claimsListing, readForRules } from '../claims/lookup';
+import type { Doomed } from '../driver';
+import { sameOwner } from '../request';
 import type { Session } from '../session';
-import type { Doomed } from './remove';
+import { disown, finishMove, mark, withdrawFields } from './disown';
+import { type Case, heirsOf, judge, type Judgement, wanting } from './judge';
 import { Restorer } from './restore';
 
-/**
- * Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner.
- * Returns those that are left over. It deletes nothing itself.
- */
-export async function handOver(session: Session, claim: Claim): Promise<{ doomed: Doomed[]; listing: Listed[] }> {
-  const restorer = new Restorer(session, claim);
-  const items = claim.items.filter(({ mode }) => mode !== 'Read');
+/** What is left of a dropped claim once the others have taken what they want. */
+export interface Remainder {
+  readonly doomed: readonly Doomed[];
+  /** The Namespaces and CRDs that may go once their contents allow it. */
+  readonly cascading: readonly Case[];
+  /** Why objects could not get their earlier content back. */
+  readonly refusals: readonly unknown[];
+  readonly listing: readonly Listed[];
+}
+
+/** Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner. Deletes nothing. */
+export async function handOver(session: Session, claim: Claim, restorer = new Restorer(claim)): Promise<Remainder> {
   for (;;) {
+    const items = claim.items.filter(({ mode }) => mode !== 'Read');
     const [listing, live] = await Promise.all([
       session.claims.list(),
-      session.readMany(
-        items.filter(isWhole).map(({ address }) => address),
-        'metadata',
-      ),
+      readForRules(session, withMembers(items).filter(isWhole)),
     ]);
-    const others = listing.filter(({ key }) => key !== claim.key);
-    const holdingsOf = holdingsIn(await session.claims.loadMentioning(others, namesOf(items)));
-    const pass = new Pass(session, claim, restorer, among(listing.map(listedPrints)));
+    const others = await claimsListing(
+      session,
+      listing.filter(({ key }) => key !== claim.key),
+      claim,
+      items,
+      live,
+    );
+    const pass = new Pass(session, claim, restorer, {
+      live,
+      holdingsOf: holdingsIn(others),
+      isListed: among(listing.map(listedPrints)),
+    });
     const writesBefore = restorer.writes;
-    for (const stage of inRanks(items, ({ address }) => stageOf(address).apply)) {
-      await session.client.each(stage, (item) =>
-        pass.decide(item, live.get(identity(item.address)), holdingsOf(item)).catch((error) => {
-          throw about(displayName(item.address), error);
-        }),
-      );
-    }
+    await pass.decideAll(items);
+    // A release that has been rolled back has other members than it had.
+    if (restorer.writes === writesBefore) for (const item of items) await pass.decideMembers(item);
     // A claim that got an object back may have been dropped meanwhile, without seeing what we did.
     if (restorer.writes > writesBefore) continue;
-    pass.kept.forEach((why, { address }) => session.record('kept', address, why));
-    return { doomed: pass.doomed, listing };
+    await session.client.each(pass.afterwards, (step) => step());
+    return { doomed: pass.doomed, cascading: pass.cascading, refusals: [...restorer.refusals.values()], listing };
   }
 }
 
+interface Sight {
+  readonly live: LiveObjects;
+  readonly holdingsOf: (item: Item) => Holding[];
+  readonly isListed: (name: string) => boolean;
+}
+
+/** One look at the cluster, and what follows from it. */
 class Pass {
-  readonly doomed: Doomed[] = [];
-  readonly kept = new Map<Item, string>();
+  doomed: Doomed[] = [];
+  readonly cascading: Case[] = [];
+  /** Done only if this look is the last. */
+  readonly afterwards: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly session: Session,
     private readonly claim: Claim,
     private readonly restorer: Restorer,
-    private readonly isListed: (name: string) => boolean,
+    private readonly sight: Sight,
   ) {}
 
-  async decide(item: Item, live: KubeObject | undefined, holdings: readonly Holding[]): Promise<void> {
-    const { claim } = this;
-    // CreateNamespace holds only a namespace that its stack created, and would not go on retaining it.
-    const wanted = holdings.filter(
-      (one) => isLive(one.claim) && (one.item.role !== 'implied' || (one.item.origin === 'created' && !item.retain)),
-    );
-    if (item.mode === 'Patch') {
-      const patches = wanted.filter((one) => one.item.mode === 'Patch');
-      const stays = item.retain && !patches.some((one) => sameOwner(one.claim, claim));
-      return stays ? void this.kept.set(item, 'the patch is retained') : this.restorer.undoPatch(item, patches);
+  async decideAll(items: readonly Item[], isRendered: (item: Item) => boolean = () => false): Promise<void> {
+    for (const stage of inRanks(items, ({ address }) => stageOf(address).apply)) {
+      await this.session.client.each(stage, (item) =>
+        this.decide(item, isRendered(item)).catch((error) => {
+          throw about(displayName(item.address), error);
+        }),
+      );
     }
+  }
 
-    // Another stack's claim counts only if it has this very object, and not merely its name.
-    const heirs = wanted.filter(
-      (one) => isWhole(one.item) && (one.claim.stackId === claim.stackId || (live && isRecorded(one, live))),
-    );
-    if (!live) return item.recreate ? this.restorer.handOver(item, undefined, heirs) : undefined;
-    const retained = isRetained(live) || [item, ...holdings.map((one) => one.item)].some(({ retain }) => retain);
-    const origin = isRecorded({ claim, item }, live) ? item.origin : undefined;
-    const { action, why } = decideDeletion({
-      origin,
-      heir: heirs[0] && describeOwner(heirs[0].claim),
-      retained,
-      stillUsed: wanted.some((one) => sameOwner(one.claim, claim)),
-      holdsClaims: identity(item.address) === identity(namespaceAddress(this.session.options.stateNamespace)),
-    });
-    if (action === 'delete') return void this.doomed.push({ item, live });
-    if (action === 'keep' && origin && item.role === 'implied') return;
-    this.kept.set(item, why);
-    if (action === 'hand over') return this.restorer.handOver(item, live, heirs);
-    if (!origin) return;
-    if (item.origin === 'system' && !retained) return this.withdrawFields(live);
+  /** The members that go are deleted by their release, if that goes too, so that its hooks run around them. */
+  async decideMembers(parent: Item): Promise<void> {
+    if (!parent.members) return;
+    const live = this.sight.live.get(identity(parent.address));
+    const going = this.doomed.find(({ item }) => item === parent);
+    const { members } = await this.session.driverOf(parent.address);
+    const rendered = live && !going ? await members?.rendered(live) : undefined;
+    const ids = new Set(rendered?.map((object) => identity(addressOf(object))));
+    for (const member of parent.members) member.writtenAt = parent.writtenAt;
+    const others = this.doomed.splice(0);
+    await this.decideAll(parent.members, ({ address }) => ids.has(identity(address)));
+    this.doomed = going
+      ? others.map((one) => (one === going ? { ...one, members: this.doomed } : one))
+      : [...others, ...this.doomed];
+  }
+
+  private async decide(item: Item, isRendered: boolean): Promise<void> {
+    const { session, claim, restorer } = this;
+    const [live, holdings] = [this.sight.live.get(identity(item.address)), this.sight.holdingsOf(item)];
+    if (item.mode === 'Patch') {
+      const patches = wanting(item, holdings).filter((one) => one.item.mode === 'Patch');
+      if (!item.retain || patches.some((one) => sameOwner(one.claim, claim)))
+        return restorer.undoPatch(session, item, patches);
+      return void this.afterwards.push(async () => session.leave(item.address, 'the patch is retained'));
+    }
+    if (!live)
+      return item.recreate
+        ? restorer.handOver(session, item, undefined, heirsOf({ claim, item, holdings }))
+        : undefined;
+
+    const subject: Case = { claim, item, live, holdings, isRendered, cause: 'drop' };
+    const judgement = judge(session, subject);
+    const { verdict, heirs } = judgement;
+    if (verdict.action === 'delete') this.doomed.push({ item, live, verdict });
+    else if (verdict.action === 'delete on commit') this.cascading.push(subject);
+    else if (verdict.action === 'keep') this.afterwards.push(() => this.keep(subject, judgement));
+    else if (!isRendered) {
+      await restorer.handOver(session, item, live, heirs);
+      this.afterwards.push(async () => {
+        if (!heirs.some((heir) => isSameParent(heir.item, item))) session.record('kept', item.address, verdict.why);
+        if (!restorer.refusals.has(item)) await finishMove(session, claim, item, live, heirs);
+      });
+    }
+  }
+
+  private async keep({ item, live, isRendered }: Case, { verdict, facts, heirs }: Judgement): Promise<void> {
+    const { session, claim } = this;
+    if (item.role === 'implied' || isFound(item)) return;
+    if (!isRendered) session.leave(item.address, verdict.why);
+    if (item.role === 'crd') return;
     // The label keeps its Namespace and CRD from being deleted, so it is needed only where a claim lists those.
-    await disown(this.session, live, retained || needsOf(item).some(this.isListed));
+    const isInDanger = needsOf(item).some(this.sight.isListed);
+    if (!facts.origin) {
+      // Under another UID it may have been restored from a backup, and is as precious as before.
+      const isPrecious = item.retain || item.origin === 'adopted' || facts.holdsData;
+      if (isPrecious && isInDanger && heirs.length === 0)
+        await mark(session, live, { labels: { [RETAINED_LABEL]: 'true' } });
+    } else if (item.memberOf) {
+      if (isInDanger) await disown(session, live, true, facts.retained ? claim.stackId : undefined);
+    } else if (item.origin === 'system' && !facts.retained) await withdrawFields(session, live);
+    else await disown(session, live, facts.retained || isInDanger, facts.retained ? claim.stackId : undefined);
   }
-
-  private async withdrawFields({ apiVersion, kind, metadata: { name, namespace, uid } }: KubeObject): Promise<void> {
-    await this.session.objects.apply({ apiVersion, kind, metadata: { name, namespace, uid } }).catch(ignoreReplaced);
-  }
-}
-
-/** Leaves an object as it is, without the stack's mark. */
-export async function disown(session: Session, live: KubeObject, protect: boolean): Promise<void> {
-  const annotations = { [STACK_ANNOTATION]: null, [UID_ANNOTATION]: null };
-  const labels = protect ? { [RETAINED_LABEL]: 'true' } : undefined;
-  await (await session.driverOf(live)).mark(live, { annotations, labels }).catch(ignoreReplaced);
-}
-
-function ignoreReplaced(error: unknown): void {
-  if (!hasCode(error, 404, 409) && !/metadata\.uid/.test(messageOf(error))) throw error;
 }

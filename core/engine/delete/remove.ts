@@ -1,17 +1,18 @@
 import { about } from '../../contract/failure';
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
-import { displayName, identity } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
+import { addressOf, displayName, identity } from '../../objects/identity';
 import { inRanks, stageOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
-import type { Item } from '../claims/claim';
+import type { Doomed } from '../driver';
 import type { Session } from '../session';
 
-/** An object that this provider created and that nobody wants any more. */
-export interface Doomed {
-  readonly item: Item;
-  readonly live: KubeObject;
+/** Every deletion of a user's object ends here, with the gate's verdict. Says whether it is gone already. */
+export async function deleteObject(session: Session, doomed: Doomed): Promise<boolean> {
+  const { verdict, live } = doomed;
+  if (verdict.action !== 'delete')
+    throw new Error(`${displayName(addressOf(live))} must not be deleted: ${verdict.why}.`);
+  return !live.metadata.deletionTimestamp && (await session.driverOf(live)).delete(doomed);
 }
 
 /** Deletes in the reverse of the order of need, and lets each step finish before the next begins. */
@@ -24,20 +25,17 @@ export async function removeInOrder(session: Session, doomed: readonly Doomed[])
 export async function removeAll(session: Session, doomed: readonly Doomed[]): Promise<void> {
   const lingering: Doomed[] = [];
   await session.client.each(doomed, async (one) => {
-    const { item, live } = one;
-    const driver = await session.driverOf(live);
-    const gone =
-      !live.metadata.deletionTimestamp &&
-      (await driver.delete(live).catch((error) => {
-        throw about(displayName(item.address), error);
-      }));
+    const { item } = one;
+    const gone = await deleteObject(session, one).catch((error) => {
+      throw about(displayName(item.address), error);
+    });
     if (gone) session.record('deleted', item.address);
     else lingering.push(one);
   });
   await awaitGone(session, lingering);
 }
 
-async function awaitGone(session: Session, doomed: readonly Doomed[]): Promise<void> {
+export async function awaitGone(session: Session, doomed: readonly Pick<Doomed, 'item' | 'live'>[]): Promise<void> {
   let remaining = doomed;
   try {
     for (let attempt = 0; remaining.length > 0; attempt++) {

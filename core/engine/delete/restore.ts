@@ -1,72 +1,138 @@
+import { about } from '../../contract/failure';
 import { PromiseCache } from '../../net/promise-cache';
+import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
+import { normalize } from '../../objects/normalize';
 import type { KubeObject } from '../../objects/object';
+import { applyMember } from '../apply/concede';
+import { isRefusal } from '../apply/not-restored';
 import { setPatch } from '../apply/patch';
 import { readValues, render, type Values } from '../apply/render';
-import type { Claim, Item } from '../claims/claim';
+import { type Claim, isFound, isSameParent, type Item } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
+import type { Written } from '../driver';
 import { describeOwner, sameOwner } from '../request';
+import { UNDO } from '../rules/direction';
 import type { Session } from '../session';
+import { mark } from './disown';
 
 /** The heir whose content the object should have, if that is for the dropped claim to write. */
-function authorAmong(heirs: readonly Holding[], dropped: Claim): Holding | undefined {
+function authorAmong(heirs: readonly Holding[], dropped: Claim, item: Item): Holding | undefined {
   // CreateNamespace has no say in a namespace that an entry lists.
   const listed = heirs.filter(({ item }) => item.role !== 'implied');
-  const authors = (listed.length > 0 ? listed : heirs).filter(({ item }) => item.mode === 'Apply' && item.content);
+  const hasContent = (other: Item): boolean =>
+    other.memberOf ? !other.role : other.mode === 'Apply' && !!other.content;
+  const authors = (listed.length > 0 ? listed : heirs).filter((heir) => hasContent(heir.item));
   // One that has not succeeded may hold anything. If it is the later request, its own write or its rollback decides.
   const author = authors.find(({ claim }) => claim.state === 'applied' || claim.order > dropped.order);
-  return author?.claim.state === 'applied' ? author : undefined;
+  // A release puts back its own members.
+  return author?.claim.state === 'applied' && !isSameParent(author.item, item) ? author : undefined;
 }
 
-/** Undoes what a dropped claim wrote to objects that stay. */
+/** Undoes what a dropped claim wrote to objects that stay. One object's refusal does not stop the others. */
 export class Restorer {
   writes = 0;
+  readonly refusals = new Map<Item, unknown>();
+  /** What has been put back for the stack itself and is to be waited for, as items that have been written. */
+  readonly awaited = new Map<Item, Item>();
   private readonly values = new PromiseCache<Values>();
+  private readonly members = new PromiseCache<KubeObject[]>();
   /** Whose content each object has now, once that is no longer the dropped claim's. */
   private readonly restoredTo = new Map<Item, string>();
 
-  constructor(
-    private readonly session: Session,
-    private readonly dropped: Claim,
-  ) {}
+  constructor(private readonly dropped: Claim) {}
 
   /** Gives the object the content of its newest heir, unless that one wrote after the dropped claim did. */
-  async handOver(item: Item, live: KubeObject | undefined, heirs: readonly Holding[]): Promise<void> {
-    const { session, dropped } = this;
-    const driver = await session.driverOf(item.address);
-    const heir = authorAmong(heirs, dropped);
-    const isDue = heir && this.mayHaveWrittenAfter(heir, item, live) && this.restoredTo.get(item) !== heir.claim.key;
-    const object = isDue && (await this.render(heir, item));
-    if (heir && object) {
-      // The record stays the dropped claim's: only its owner may write the heir's claim.
-      Object.assign(item, { mode: 'Apply', ignore: heir.item.ignore, recreate: item.recreate ?? heir.item.recreate });
-      if (!live) {
-        item.uid = undefined;
-        await session.claims.save(dropped);
-      }
-      const written = await driver.write({
-        claim: dropped,
-        item,
-        object,
-        live,
-        adopt: false,
-        markFor: heir.claim.stackId,
-      });
-      if (written.action !== 'unchanged') session.record('restored', item.address, describeOwner(heir.claim));
-      this.restoredTo.set(item, heir.claim.key);
-      this.writes++;
-      live = written.object;
+  async handOver(session: Session, item: Item, live: KubeObject | undefined, heirs: readonly Holding[]): Promise<void> {
+    const heir = authorAmong(heirs, this.dropped, item);
+    if (heir && this.mayHaveWrittenAfter(heir, item, live) && this.restoredTo.get(item) !== heir.claim.key) {
+      live = (await this.attempt(item, () => this.restore(session, item, live, heir))) ?? live;
     }
     const uid = live?.metadata.uid as string;
     // The heirs know an earlier object of this name, which the dropped claim has since created anew.
-    if (live && item.origin === 'created' && !isStamped(live) && heirs.some((one) => (one.item.uid ?? uid) !== uid)) {
-      await driver.mark(live, { annotations: { [UID_ANNOTATION]: uid } });
+    const isUnknownTo = ({ item: other }: Holding): boolean =>
+      (other.uid ?? uid) !== uid && (!other.memberOf || !!other.holdsData);
+    if (live && item.origin === 'created' && !isStamped(live) && heirs.some(isUnknownTo)) {
+      await this.attempt(item, () => mark(session, live, { annotations: { [UID_ANNOTATION]: uid } }));
     }
   }
 
+  undoPatch(session: Session, item: Item, others: readonly Holding[]): Promise<void> {
+    return this.attempt(item, () => this.restorePatches(session, item, others));
+  }
+
+  private async attempt<T>(item: Item, work: () => Promise<T>): Promise<T | undefined> {
+    if (this.refusals.has(item)) return undefined;
+    return work().catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      return void this.refusals.set(item, about(displayName(item.address), error));
+    });
+  }
+
+  private async restore(
+    session: Session,
+    item: Item,
+    live: KubeObject | undefined,
+    heir: Holding,
+  ): Promise<KubeObject | undefined> {
+    const written = await (heir.item.memberOf
+      ? this.writeMember(session, live, heir)
+      : this.writeItem(session, item, live, heir));
+    if (!written) return undefined;
+    this.restoredTo.set(item, heir.claim.key);
+    this.writes++;
+    if (written.action === 'kept') return undefined;
+    if (written.action !== 'unchanged') session.record('restored', item.address, describeOwner(heir.claim));
+    const { waitFor } = heir.claim.items.find(({ members }) => members?.includes(heir.item)) ?? heir.item;
+    if (waitFor && heir.claim.stackId === this.dropped.stackId) {
+      const { address, entry, members } = item;
+      const { uid } = written.object.metadata;
+      this.awaited.set(item, { address, entry, members, mode: 'Apply', waitFor, uid, writtenAt: Date.now() });
+    }
+    return written.object;
+  }
+
+  private async writeItem(
+    session: Session,
+    item: Item,
+    live: KubeObject | undefined,
+    heir: Holding,
+  ): Promise<Written | undefined> {
+    const { dropped: claim } = this;
+    const object = await this.render(session, heir, item);
+    if (!object) return undefined;
+    // The record stays the dropped claim's: only its owner may write the heir's claim.
+    Object.assign(item, { mode: 'Apply', ignore: heir.item.ignore, recreate: item.recreate ?? heir.item.recreate });
+    if (!live) {
+      item.uid = undefined;
+      await session.claims.save(claim);
+    }
+    const driver = await session.driverOf(item.address);
+    return driver.write({ claim, item, object, live, adopt: false, markFor: heir.claim.stackId, direction: UNDO });
+  }
+
+  /** A member's content is in its release's record. If that lacks it, the release is about to be rolled back itself. */
+  private async writeMember(
+    session: Session,
+    live: KubeObject | undefined,
+    { item }: Holding,
+  ): Promise<Written | undefined> {
+    const parent = item.memberOf as Address;
+    const rendered = await this.members.obtain(identity(parent), async () => {
+      const release = await session.read(parent);
+      return (release && (await (await session.driverOf(parent)).members?.rendered(release))) ?? [];
+    });
+    const content = rendered.find((object) => identity(addressOf(object)) === identity(item.address));
+    // A document that could not be read has no more than its head.
+    if (!content || !live || Object.getOwnPropertySymbols(content).length > 0) return undefined;
+    const wanted = normalize(content);
+    const object = await applyMember(session, { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } });
+    return object ? { object, action: 'configured' } : { object: live, action: 'kept' };
+  }
+
   /** Puts back the other patches of the object where the dropped one overrode them, and the original values elsewhere. */
-  async undoPatch(item: Item, others: readonly Holding[]): Promise<void> {
-    const { session, dropped } = this;
+  private async restorePatches(session: Session, item: Item, others: readonly Holding[]): Promise<void> {
+    const { dropped } = this;
     const overridden = others.filter(({ claim }) => claim.state === 'applied' && claim.order < dropped.order).reverse();
     const outcome = overridden.map(({ claim }) => claim.key).join() + `/${others.length}`;
     if (this.restoredTo.get(item) === outcome) return;
@@ -74,7 +140,7 @@ export class Restorer {
     for (const other of overridden) {
       // Claims of one resource share a manager, so only its newest counts.
       if (other !== others.find(({ claim }) => sameOwner(claim, other.claim))) continue;
-      const fields = await this.render(other, item);
+      const fields = await this.render(session, other, item);
       if (fields) await setPatch(session, { claim: dropped, item, owner: other.claim }, fields);
     }
     if (!successor) {
@@ -86,21 +152,21 @@ export class Restorer {
   }
 
   private mayHaveWrittenAfter(heir: Holding, item: Item, live: KubeObject | undefined): boolean {
-    if (!item.content || item.role === 'implied') return false;
+    if (item.memberOf ? item.role === 'kept' || isFound(item) : !item.content || item.role === 'implied') return false;
     if (heir.claim.order < this.dropped.order || heir.item.role === 'implied') return true;
     // A Create that the stack has stopped waiting for writes on, past later requests. A killed one records no time.
     return live !== undefined && (this.restoredTo.has(item) || (item.writtenAt ?? Infinity) >= heir.claim.startedAt);
   }
 
   /** Undefined if a secret that it needs is gone, which must not block a Delete. */
-  private async render({ claim, item }: Holding, dropped: Item): Promise<KubeObject | undefined> {
-    const values = this.values.obtain(claim.key, () => readValues(this.session, claim));
+  private async render(session: Session, { claim, item }: Holding, dropped: Item): Promise<KubeObject | undefined> {
+    const values = this.values.obtain(claim.key, () => readValues(session, claim));
     try {
-      return await render(this.session, item, await values);
+      return await render(session, item, await values);
     } catch (error) {
       const { SecretGone } = await import('../../aws/secrets');
       if (!(error instanceof SecretGone)) throw error;
-      this.session.record('kept', dropped.address, `its earlier content cannot be restored: ${error.message}`);
+      session.leave(dropped.address, `its earlier content cannot be restored: ${error.message}`);
       return undefined;
     }
   }

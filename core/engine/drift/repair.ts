@@ -1,15 +1,17 @@
 import { about } from '../../contract/failure';
 import { hasCode } from '../../kube/errors';
-import { displayName } from '../../objects/identity';
+import { displayName, identity } from '../../objects/identity';
 import { withLiveValues } from '../../objects/ignore';
 import { withMark } from '../../objects/marks';
-import type { KubeObject } from '../../objects/object';
 import { inRanks, stageOf } from '../../objects/order';
+import { applyMember } from '../apply/concede';
 import { establish } from '../apply/establish';
 import { setPatch } from '../apply/patch';
 import { render, type Values } from '../apply/render';
-import type { Claim } from '../claims/claim';
+import { type Claim, isWhole, type Item, withMembers } from '../claims/claim';
+import { holdingsIn } from '../claims/holdings';
 import type { Drift } from '../driver';
+import { FORWARD, UNDO } from '../rules/direction';
 import type { Session } from '../session';
 import { atVersionOf } from './preview';
 
@@ -30,8 +32,9 @@ export async function repairAll(session: Session, { claim, values, drifts }: Sur
   const due = drifts.filter(isRepairable);
   const missing = due.filter(({ state }) => state === 'missing');
   // As in a Create, the claim records the intention first.
+  const recordOf = (item: Item): Item => holdingsIn([claim])(item).find((one) => isWhole(one.item))?.item ?? item;
   for (const { item } of missing)
-    establish({ item, live: undefined, holdings: [], stackId: claim.stackId, adopt: false });
+    establish(claim, { item: recordOf(item), live: undefined, holdings: [], adopt: false });
   if (missing.length > 0) await session.claims.save(claim);
   let repaired = 0;
   for (const stage of inRanks(due, ({ item }) => stageOf(item.address).apply)) {
@@ -54,24 +57,24 @@ async function repair(
   values: Values,
   { item, live, object, result, manager }: Drift,
 ): Promise<boolean> {
-  if (manager) return applyOver(session, live, object, manager);
+  if (manager) {
+    const written = await unlessChanged(applyMember(session, live ? atVersionOf(live, object) : object));
+    const record = withMembers(claim.items).find(({ address }) => identity(address) === identity(item.address));
+    if (record && written && !live) record.uid = written.metadata.uid;
+    return written !== false;
+  }
   if (item.mode === 'Patch') return (await setPatch(session, { claim, item, owner: claim }, object)) !== undefined;
   if (!live || !result) {
     const wanted = live ? object : await render(session, item, values);
-    await (await session.driverOf(item.address)).write({ claim, item, object: wanted, live, adopt: false });
+    await (
+      await session.driverOf(item.address)
+    ).write({ claim, item, object: wanted, live, adopt: false, direction: live ? UNDO : FORWARD });
     return true;
   }
-  return applyOver(session, live, withMark(withLiveValues(object, live, item.ignore ?? []), claim.stackId));
+  const marked = withMark(withLiveValues(object, live, item.ignore ?? []), claim.stackId);
+  return (await unlessChanged(session.objects.apply(atVersionOf(live, marked), { detail: 'metadata' }))) !== false;
 }
 
-function applyOver(
-  session: Session,
-  live: KubeObject | undefined,
-  object: KubeObject,
-  manager?: string,
-): Promise<boolean> {
-  return session.objects.apply(live ? atVersionOf(live, object) : object, { detail: 'metadata', manager }).then(
-    () => true,
-    (error) => (hasCode(error, 409) ? false : Promise.reject(error)),
-  );
+function unlessChanged<T>(write: Promise<T>): Promise<T | false> {
+  return write.catch((error: unknown) => (hasCode(error, 409) ? false : Promise.reject(error)));
 }

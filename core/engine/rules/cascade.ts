@@ -1,4 +1,4 @@
-import { addressOf, displayName, groupKind, NAMESPACE } from '../../objects/identity';
+import { addressOf, groupKind, NAMESPACE } from '../../objects/identity';
 import { isRetained } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
@@ -8,23 +8,16 @@ import type { Item } from '../claims/claim';
 export const BY_PRODUCTS = ['Event', 'Endpoints', 'Lease'];
 
 export interface CascadeFacts {
-  readonly item: Item;
+  readonly takesContentsAlong: boolean;
   /** A claim has objects in it. */
-  readonly needed: boolean;
-  readonly contents: readonly KubeObject[];
+  readonly needed?: boolean;
+  /** Absent until they have been listed. */
+  readonly contents?: readonly KubeObject[] | 'unlistable';
 }
 
-export interface CascadeVerdict {
-  readonly action: 'delete' | 'wait' | 'keep';
-  readonly why: string;
-}
-
-/** Whether a Namespace or CRD may go, which deletes all that is in it. */
-export function decideCascade({ item, needed, contents }: CascadeFacts): CascadeVerdict {
-  if (needed) return { action: 'wait', why: "until other resources' objects have left it" };
-  const occupant = contents.find((one) => isRetained(one) || (!takesContentsAlong(item) && isStandalone(one)));
-  if (occupant) return { action: 'keep', why: `${displayName(addressOf(occupant))} depends on it` };
-  return { action: 'delete', why: 'nothing in it is wanted' };
+/** An object that must outlive its Namespace or CRD, and so keeps it. */
+export function occupantOf(contents: readonly KubeObject[], takesContentsAlong: boolean): KubeObject | undefined {
+  return contents.find((one) => isRetained(one) || (!takesContentsAlong && isStandalone(one)));
 }
 
 /** A Namespace in the template does, but for what is retained. That of CreateNamespace, and a CRD, go only if empty. */

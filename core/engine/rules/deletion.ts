@@ -1,28 +1,57 @@
+import { addressOf, displayName } from '../../objects/identity';
 import type { Item } from '../claims/claim';
+import { type CascadeFacts, occupantOf } from './cascade';
+
+/**
+ * Who wants the object gone. `drop` is a Delete or a prune, `upgrade` is a release that no longer renders it, and
+ * `replace` makes way for another of its name: `recreate`, a hook, or a StatefulSet's pod.
+ */
+export type Cause = 'drop' | 'upgrade' | 'replace';
 
 export interface DeletionFacts {
-  /** Absent if the live object is not the one that the claim recorded. */
+  readonly cause: Cause;
+  /** Absent if the live object is not the one that was recorded. */
   readonly origin?: Item['origin'];
   /** The resource that still wants it. */
   readonly heir?: string;
-  readonly retained: boolean;
-  /** The template went from owning it to patching or reading it. */
-  readonly stillUsed: boolean;
-  readonly holdsClaims: boolean;
+  readonly retained?: boolean;
+  /** The stack still patches or reads it, or its release stays and renders it. */
+  readonly stillUsed?: boolean;
+  /** It is from a chart's `crds/`. */
+  readonly isChartCrd?: boolean;
+  readonly holdsClaims?: boolean;
+  readonly holdsData: boolean;
+  /** For a Namespace or CRD, which takes its contents along. */
+  readonly cascade?: CascadeFacts;
 }
 
 export interface Verdict {
-  readonly action: 'delete' | 'hand over' | 'keep';
+  /** `delete on commit` leaves it to a later step, which asks again. */
+  readonly action: 'delete' | 'delete on commit' | 'hand over' | 'keep';
   readonly why: string;
 }
 
-/** What becomes of an object that a claim no longer wants. */
-export function decideDeletion({ origin, heir, retained, stillUsed, holdsClaims }: DeletionFacts): Verdict {
-  if (!origin) return { action: 'keep', why: 'it is not the object that the stack had' };
+/** The one gate for every deletion of a user's object. */
+export function decideDeletion(facts: DeletionFacts): Verdict {
+  const { cause, origin, heir, cascade } = facts;
+  const keep = (why: string): Verdict => ({ action: 'keep', why });
+  if (!origin) return keep('it is not the object that the stack had');
   if (heir) return { action: 'hand over', why: `${heir} wants it` };
-  if (retained) return { action: 'keep', why: 'it is retained' };
-  if (stillUsed) return { action: 'keep', why: 'the stack still uses it' };
-  if (origin !== 'created') return { action: 'keep', why: 'the stack did not create it' };
-  if (holdsClaims) return { action: 'keep', why: "it holds the provider's claims" };
-  return { action: 'delete', why: 'the stack created it, and nothing wants it' };
+  if (facts.retained) return keep('it is retained');
+  if (facts.stillUsed) return keep('it is still in use');
+  if (facts.isChartCrd) return keep("a chart's crds/ are never deleted");
+  if (facts.holdsClaims) return keep("it holds the provider's claims");
+  const holdsData = facts.holdsData || cascade !== undefined;
+  if (cause === 'replace') return holdsData ? keep('it holds data') : { action: 'delete', why: 'it is created anew' };
+  if (origin !== 'created') return keep('the stack did not create it');
+  if (cause === 'upgrade' && holdsData) return { action: 'delete on commit', why: 'it holds data' };
+  if (!cascade) return { action: 'delete', why: 'the stack created it, and nothing wants it' };
+
+  if (cascade.needed) return { action: 'delete on commit', why: "until other resources' objects have left it" };
+  if (!cascade.contents) return { action: 'delete on commit', why: 'until its contents have been listed' };
+  if (cascade.contents === 'unlistable') return keep('its contents could not be listed');
+  const occupant = occupantOf(cascade.contents, cascade.takesContentsAlong);
+  return occupant
+    ? keep(`${displayName(addressOf(occupant))} depends on it`)
+    : { action: 'delete', why: 'nothing in it is wanted' };
 }

@@ -1,7 +1,18 @@
-import { isRetained, STACK_ANNOTATION } from '../../objects/marks';
+import type { Adoption } from '../../contract/common';
+import { holdsData } from '../../objects/data';
+import {
+  belongsTo,
+  isMarked,
+  isRetained,
+  isWrittenBy,
+  namesakeOf,
+  parentOf,
+  RETAINED_BY_ANNOTATION,
+  STACK_ANNOTATION,
+} from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
-import { isLive, type Item } from '../claims/claim';
+import { isFound, isLive, type Item } from '../claims/claim';
 import { type Holding, isRecorded } from '../claims/holdings';
 import { describeOwner, stackName } from '../request';
 
@@ -11,29 +22,51 @@ export interface OwnershipFacts {
   /** The claims that list its name. */
   readonly holdings: readonly Holding[];
   readonly stackId: string;
-  readonly adopt: boolean;
+  readonly adopt: Adoption;
+  /** The stack holds a physical id whose claim is gone. */
+  readonly hasLostClaim?: boolean;
+  /** For a member: its release has been installed before this request. */
+  readonly parentExists?: boolean;
 }
 
 export interface Ownership {
   /** Absent if the object is not the stack's to write. */
   readonly origin?: Item['origin'];
+  /** The stack's record of it, if it has one. */
+  readonly record?: Holding;
   readonly why: string;
 }
 
 /** Whose an object is, for a stack that wants to write it. */
-export function decideOwnership({ item, live, holdings, stackId, adopt }: OwnershipFacts): Ownership {
+export function decideOwnership(facts: OwnershipFacts): Ownership {
+  const { item, live, holdings, stackId, adopt } = facts;
   const isSystem = isSystemObject(item.address);
   if (!live || live.metadata.deletionTimestamp) return { origin: isSystem ? 'system' : 'created', why: 'it is new' };
-  const recorded = holdings.filter((holding) => isRecorded(holding, live));
-  // A namespace that CreateNamespace merely found is no more ours than before.
-  const ours = recorded.find(
-    ({ claim, item }) => claim.stackId === stackId && (item.role !== 'implied' || item.origin === 'created'),
-  );
-  if (ours) return { origin: ours.item.origin, why: 'the stack has it already' };
-  if (item.role === 'implied') return { origin: 'system', why: 'it is used as it is' };
+  const recorded = holdings.filter((holding) => isRecorded(holding, live) && !isFound(holding.item));
+  const record = recorded.find(({ claim }) => claim.stackId === stackId);
+  if (record) return { origin: record.item.origin, record, why: 'the stack has it already' };
+  if (item.role === 'implied' || item.role === 'crd') return { origin: 'system', why: 'it is used as it is' };
   const heldElsewhere = recorded.some(({ claim, item }) => isLive(claim) && item.role !== 'implied');
   if (isSystem && (adopt || !heldElsewhere)) return { origin: 'system', why: 'Kubernetes made it' };
-  if (adopt) return { origin: 'adopted', why: 'Adopt is set' };
+
+  const { memberOf } = item;
+  if (memberOf && belongsTo(memberOf, live)) {
+    return facts.parentExists && isWrittenBy(memberOf, live) && !holdsData(live)
+      ? { origin: 'created', why: 'its release made it' }
+      : { origin: 'adopted', why: "it has its release's marks" };
+  }
+  // What a chart renders is not in the template, so Adopt covers only what a stack has or had.
+  if (adopt && (!memberOf || heldElsewhere || isRetained(live))) return { origin: 'adopted', why: 'Adopt is set' };
+  if (
+    !heldElsewhere &&
+    isRetained(live) &&
+    live.metadata.annotations?.[RETAINED_BY_ANNOTATION] === namesakeOf(stackId)
+  ) {
+    return { origin: 'adopted', why: 'a stack of this name retained it' };
+  }
+  if (!heldElsewhere && facts.hasLostClaim && isMarked(live, stackId)) {
+    return { origin: 'adopted', why: "it has the stack's mark, but the record of who created it is lost" };
+  }
   return { why: ownerOf(live, holdings, stackId) };
 }
 
@@ -42,8 +75,8 @@ function ownerOf(live: KubeObject, holdings: readonly Holding[], stackId: string
   if (holder) return `held by ${describeOwner(holder.claim)}`;
   const { annotations = {}, ownerReferences = [], managedFields = [] } = live.metadata;
   if (isRetained(live)) return 'retained when it left a stack';
-  const release = annotations['meta.helm.sh/release-name'];
-  if (release) return `held by Helm release ${release}`;
+  const release = parentOf(live);
+  if (release) return `held by ${release.kind} ${release.name}`;
   if (ownerReferences[0]) return `held by ${ownerReferences[0].kind} ${ownerReferences[0].name}`;
   const managers = [...new Set(managedFields.filter((entry) => !entry.subresource).map((entry) => entry.manager))];
   const writer = managers.length > 0 ? `written by ${managers.join(' and ')}` : 'owner unknown';

@@ -1,21 +1,29 @@
+import { holdsData } from '../../objects/data';
 import { digest } from '../../objects/digest';
 import { groupBy } from '../../objects/group-by';
 import type { KubeObject } from '../../objects/object';
-import type { Desired, StoredSources } from '../apply/desired';
-import type { Request } from '../request';
-import { type Body, type Claim, type Head, isLive, isWhole, type Item, itemKey, needsOfAll } from '../claims/claim';
-import { formatPhysicalId, type PhysicalId } from '../claims/physical-id';
+import type { Desired } from '../apply/desired';
+import {
+  type Body,
+  type Claim,
+  type Head,
+  isLive,
+  isWhole,
+  type Item,
+  itemKey,
+  needsOfAll,
+  type StoredSources,
+} from '../claims/claim';
+import { formatPhysicalId, keyOf, type PhysicalId } from '../claims/physical-id';
+import type { Owner, Request } from '../request';
+import { type Direction, directionOf, mayBeUndo } from './direction';
+import { hasOneWayChanges, isSameOneWay } from './one-way';
 
 // These rules are pure: which claim a request writes, and which claims CloudFormation will never ask us to drop.
 
-/** The key of a claim that this request would start. */
-export function keyOf(request: Request): string {
-  return digest([request.stackId, request.logicalId, request.id]);
-}
-
 /** The key under which a request sets aside the objects that it removes without a new physical id. */
-export function prunedKeyOf(request: Request): string {
-  return digest([keyOf(request), 'pruned']);
+export function prunedKeyOf({ stackId, logicalId }: Owner, requestId: string): string {
+  return digest([keyOf({ stackId, logicalId, id: requestId }), 'pruned']);
 }
 
 /** The resource's live claims that bear on a request. */
@@ -33,6 +41,17 @@ export interface Succession {
 
 type Wanted = Pick<Body, 'items' | 'outputs' | 'secrets'>;
 
+export interface Course {
+  readonly direction: Direction;
+  readonly rollbackOff?: boolean;
+}
+
+export function isSameSet(current: Claim, items: readonly Item[]): boolean {
+  const keys = new Set(items.map(itemKey));
+  const listed = current.items.filter(({ role }) => role !== 'kept').map(itemKey);
+  return listed.length === keys.size && listed.every((key) => keys.has(key));
+}
+
 /**
  * A changed set of objects gets a new physical id. CloudFormation then sends Delete for the old one only once the
  * whole stack has succeeded, and for the new one if it has not.
@@ -40,24 +59,31 @@ type Wanted = Pick<Body, 'items' | 'outputs' | 'secrets'>;
 export function succeed(
   request: Request,
   held: PhysicalId | undefined,
-  lineage: Lineage,
-  desired: Desired,
+  { current, reverted }: Lineage,
+  desired: Pick<Desired, 'type' | 'digest' | 'properties'>,
   wanted: Wanted,
+  { direction, rollbackOff }: Course,
 ): Succession {
-  const { current, reverted } = lineage;
+  const { Prune } = desired.properties;
+  const staysInPlace = current && (isSameSet(current, wanted.items) || Prune === 'Immediate' || rollbackOff);
+  const overwritten = reverted ?? (staysInPlace ? current : undefined);
+
   const keys = new Set(wanted.items.map(itemKey));
-  const listed = current?.items.filter(({ role }) => role !== 'kept').map(itemKey) ?? [];
-  const sameSet = listed.length === keys.size && listed.every((key) => keys.has(key));
-  const overwritten = reverted ?? (sameSet || desired.prune === 'Immediate' ? current : undefined);
-
   const removed = (overwritten ?? current)?.items.filter((item) => !keys.has(itemKey(item))) ?? [];
-  const isKept = (item: Item): boolean => desired.prune === 'Never' && isWhole(item);
-  const items = [...wanted.items, ...removed.filter(isKept).map(asKept)];
-  const rollback =
-    overwritten !== undefined && [overwritten.digest, overwritten.fallback?.digest].includes(desired.digest);
-  if (rollback) allowRecreationBack(items, current?.items ?? []);
+  const waits = (item: Item): boolean => !!rollbackOff && Prune === 'OnCommit' && item.role !== 'kept' && isData(item);
+  const kept = removed.filter(isWhole).flatMap((item) => {
+    // Of a release only the data stays.
+    const parts = item.members?.filter(isData) ?? [item];
+    return Prune === 'Never'
+      ? parts.map(asKept)
+      : parts.filter(waits).map((one) => ({ ...asKept(one), retain: one.retain }));
+  });
+  const items = [...wanted.items, ...kept];
+  if (direction.way === 'undo') allowRecreationBack(items, current?.items ?? []);
+  noteUnchanged(wanted.items, current);
 
-  const leaving = removed.filter((item) => !isKept(item));
+  const keptKeys = new Set(kept.map(itemKey));
+  const leaving = removed.filter((item) => !keptKeys.has(itemKey(item)));
   const key = overwritten?.key ?? keyOf(request);
   const claim: Claim = {
     ...wanted,
@@ -76,16 +102,52 @@ export function succeed(
     reconcile: desired.properties.Reconcile ? String(desired.properties.ServiceToken) : undefined,
     items,
     needs: needsOfAll(items),
-    fallback: overwritten && fallbackOf(overwritten, items, leaving),
-    rollback: rollback || undefined,
+    fallback: overwritten && fallbackOf(overwritten, items, leaving, keyOf(request)),
+    rollback: direction.way === 'undo' || undefined,
+    unsure: !direction.sure || undefined,
   };
-  if (!overwritten || leaving.length === 0) return { claim };
-  const aside = { key: prunedKeyOf(request), state: 'releasing', items: leaving, needs: needsOfAll(leaving) } as const;
-  return { claim, pruned: { ...overwritten, ...aside, fallback: undefined } };
+  return { claim, pruned: overwritten && leaving.length > 0 ? setAside(overwritten, claim, leaving) : undefined };
 }
 
-function asKept({ address, entry, provides, origin, uid }: Item): Item {
-  return { address, entry, provides, origin, uid, mode: 'Apply', role: 'kept', retain: true };
+/** A claim that holds nothing, for what leaves `claim` without a Delete. It dates from `base`. */
+export function setAside(base: Claim, claim: Claim, leaving: readonly Item[]): Claim {
+  const items = mayBeUndo(directionOf(claim)) ? leaving.map(notOwned) : [...leaving];
+  const key = prunedKeyOf(claim, claim.requestId);
+  return { ...base, key, state: 'releasing', items, needs: needsOfAll(items), fallback: undefined };
+}
+
+/** What `Adopt: Own` took is never deleted by a rollback. */
+export function notOwned(item: Item): Item {
+  return { ...item, takenBy: undefined, members: item.members?.map(notOwned) };
+}
+
+function isData({ role, content, holdsData: recorded }: Item): boolean {
+  return role !== 'crd' && (recorded ?? (!!content && holdsData(content)));
+}
+
+export function asKept({ address, entry, provides, origin, uid, takenBy, memberOf, holdsData }: Item): Item {
+  return {
+    address,
+    entry,
+    provides,
+    origin,
+    uid,
+    takenBy,
+    memberOf,
+    holdsData,
+    mode: 'Apply',
+    role: 'kept',
+    retain: true,
+  };
+}
+
+/** What an earlier rollback could not take back must not fail the updates that leave it alone. */
+function noteUnchanged(items: readonly Item[], current: Claim | undefined): void {
+  const good = current?.items.filter(({ unchanged }) => unchanged || current.state === 'applied') ?? [];
+  const before = new Map(good.map((item) => [itemKey(item), item.content]));
+  for (const item of items.filter(({ address }) => hasOneWayChanges(address))) {
+    item.unchanged = isSameOneWay(item.content as KubeObject, before.get(itemKey(item))) || undefined;
+  }
 }
 
 /** What an update recreated, its rollback must be able to recreate too. */
@@ -113,7 +175,12 @@ export function prunedBefore(earlier: readonly Claim[]): Claim[] {
   return earlier.map((claim) => ({ ...claim, state: 'releasing', items: claim.fallback?.pruned ?? [] }));
 }
 
-function fallbackOf(overwritten: Claim, items: readonly Item[], leaving: readonly Item[]): Body['fallback'] {
+function fallbackOf(
+  overwritten: Claim,
+  items: readonly Item[],
+  leaving: readonly Item[],
+  nextKey: string,
+): Body['fallback'] {
   const lastGood = overwritten.state === 'applied' || !overwritten.fallback ? overwritten : overwritten.fallback;
   const stillHeld = new Set(items.map(({ source }) => source));
   const sources = 'items' in lastGood ? downloadsIn(lastGood.items) : [...storedSources([overwritten])];
@@ -122,7 +189,13 @@ function fallbackOf(overwritten: Claim, items: readonly Item[], leaving: readonl
     digest: lastGood.digest,
     sources: Object.fromEntries(sources.filter(([key]) => !stillHeld.has(key))),
     pruned: pruned.length > 0 ? pruned : undefined,
+    overwritten: items.some(({ members }) => members) ? { claim: settled(overwritten), nextKey } : undefined,
   };
+}
+
+/** The claim without what only its own request needed. */
+export function settled(claim: Claim): Claim {
+  return { ...claim, fallback: claim.fallback && { ...claim.fallback, overwritten: undefined } };
 }
 
 /**

@@ -1,6 +1,9 @@
+import { holdsData } from '../../objects/data';
 import { addressOf, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, count, holds } from '../../objects/readiness/verdict';
+import { deleteObject } from '../delete/remove';
+import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';
 import { podsOf } from './pods';
 
@@ -17,7 +20,12 @@ export async function replaceStuckPods(session: Session, live: KubeObject): Prom
     if (deletionTimestamp || revision === updateRevision || holds(conditionOf(pod, 'Ready'))) continue;
     // A running pod of the last good revision may be recovering its data.
     if (revision === currentRevision && field(pod, 'status', 'phase') !== 'Pending') continue;
-    await session.objects.remove(pod);
+    const verdict = decideDeletion({ cause: 'replace', origin: 'created', holdsData: holdsData(pod) });
+    await deleteObject(session, {
+      item: { address: addressOf(pod), entry: live.metadata.name, mode: 'Apply' },
+      live: pod,
+      verdict,
+    });
     session.record('deleted', addressOf(pod), 'it is not ready, and its StatefulSet has left its revision');
   }
 }

@@ -3,6 +3,7 @@ import { AwsError, type AwsRequest, type AwsService, unknownOperation, xml } fro
 
 export interface StackDescription {
   readonly status: string;
+  readonly disableRollback?: boolean;
   /** By logical id. */
   readonly physicalIds: Readonly<Record<string, string | undefined>>;
 }
@@ -25,7 +26,11 @@ export class StackDescriptions implements AwsService {
     const stack = this.stacks.get(StackName)?.();
     if (!stack) throw new AwsError(400, 'ValidationError', `Stack with id ${StackName} does not exist`);
     if (Action === 'DescribeStacks') {
-      const member = { StackId: StackName, StackStatus: stack.status };
+      const member = {
+        StackId: StackName,
+        StackStatus: stack.status,
+        DisableRollback: String(stack.disableRollback ?? false),
+      };
       return xml({ DescribeStacksResponse: { DescribeStacksResult: { Stacks: { member } } } });
     }
     const PhysicalResourceId = stack.physicalIds[LogicalResourceId];

@@ -90,13 +90,18 @@ describe('Never', () => {
 describe('retain', () => {
   const retained = { ...leaves, retain: true };
 
-  test.concurrent.each(['OnCommit', 'Immediate'])('outlives its removal under %s, and needs Adopt', async (Prune) => {
-    const { app, holding, before, contents, get } = await withBoth(Prune, retained);
-    expect(await app.update(holding(stays))).toSucceed();
-    expect(await contents()).toEqual(before);
-    expect((await get('leaves')).metadata.labels).toEqual({ 'cfn-kubernetes/retained': 'true' });
-    expect(await app.update(holding(retained))).toFailWith('retained when it left a stack', 'Adopt');
-  });
+  test.concurrent.each(['OnCommit', 'Immediate'])(
+    'outlives its removal under %s, and another stack needs Adopt',
+    async (Prune) => {
+      const { app, holding, before, contents, get } = await withBoth(Prune, retained);
+      expect(await app.update(holding(stays))).toSucceed();
+      expect(await contents()).toEqual(before);
+      expect((await get('leaves')).metadata.labels).toEqual({ 'cfn-kubernetes/retained': 'true' });
+      const other = world.resource('App', { stack: world.uniqueName() });
+      expect(await other.create(holding(retained))).toFailWith('retained when it left a stack', 'Adopt');
+      expect(await app.update(holding(retained))).toSucceed();
+    },
+  );
 
   test.concurrent('outlives the Delete', async () => {
     const { app, before, contents, claims } = await withBoth('OnCommit', retained);

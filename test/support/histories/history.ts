@@ -87,8 +87,8 @@ export class History {
       const edits = Array.from({ length: 1 + dice.below(5) }, () => editor.edit(next));
       // A stack whose creation fails cannot be updated.
       if (isFirst) for (const part of Object.values(next)) part.adopt = true;
-      // Under Prune: Immediate a giver that runs first releases these, so their taker must adopt them.
-      for (const name of [FOREIGN, RETAINED].filter((one) => this.mayBeRecreated(one, next))) {
+      // Under Prune: Immediate a giver that runs first lets go of this, so its taker must adopt it.
+      for (const name of [FOREIGN].filter((one) => this.mayBeRecreated(one, next))) {
         for (const part of Object.values(next)) if (name in part.objects) part.adopt = true;
       }
       const failure = !isFirst && dice.oneIn(2) ? dice.pick(FAILURES) : undefined;
@@ -109,8 +109,7 @@ export class History {
 
   private async update(next: Design, failure: Failure | undefined, dice: Dice) {
     const replacementRollback = dice.pick(['DeleteOnly', 'ReverseUpdate'] as const);
-    // What a failed Create has retained, a second attempt can only adopt.
-    const needsAdopt = this.isRefused(next, [...Object.keys(this.live), RETAINED]);
+    const needsAdopt = this.isRefused(next);
     const triesAgain = failure !== undefined && !needsAdopt && dice.oneIn(5);
     const options = { replacementRollback, disableRollback: triesAgain };
     this.courier.log.push(`  ${JSON.stringify(options)}`);
@@ -143,12 +142,9 @@ export class History {
   }
 
   /** It names an object that exists outside the stack, without Adopt. */
-  private isRefused(next: Design, existing = Object.keys(this.live)) {
+  private isRefused(next: Design) {
     const held = versionsIn(this.design);
-    return Object.values(next).some(
-      ({ objects, adopt }) =>
-        !adopt && Object.keys(objects).some((name) => existing.includes(name) && name !== SPACE && !(name in held)),
-    );
+    return Object.values(next).some(({ objects, adopt }) => !adopt && FOREIGN in objects && !(FOREIGN in held));
   }
 
   /** Promise 3, once the stack has tried `attempted` and settled on `settled`. */

@@ -1,4 +1,4 @@
-import { decideCascade } from '../../../../../core/engine/rules/cascade';
+import { occupantOf, takesContentsAlong } from '../../../../../core/engine/rules/cascade';
 import { item, object } from '../../../../support/facts';
 
 const namespace = item('shop', {}, 'Namespace');
@@ -8,7 +8,6 @@ const retained = object({ labels: { 'cfn-kubernetes/retained': 'true' } });
 const owned = object({ ownerReferences: [{ kind: 'Job', name: 'x' }] });
 
 test.each([
-  ['a Namespace that a claim needs', namespace, { needed: true }, 'wait'],
   ['a Namespace with what someone made by hand', namespace, { contents: [object()] }, 'delete'],
   ['a Namespace with a retained object', namespace, { contents: [retained] }, 'keep'],
   ['an empty namespace of CreateNamespace', implied, {}, 'delete'],
@@ -19,10 +18,9 @@ test.each([
     { contents: [object({ name: 'kube-root-ca.crt' })] },
     'delete',
   ],
-  ['a CRD that a claim needs', crd, { needed: true }, 'wait'],
   ['a CRD with an instance', crd, { contents: [object()] }, 'keep'],
   ['a CRD whose instance has an owner', crd, { contents: [owned] }, 'delete'],
   ['a CRD whose instance is going', crd, { contents: [object({ deletionTimestamp: 'now' })] }, 'delete'],
 ])('%s', (_, item, facts, action) => {
-  expect(decideCascade({ item, needed: false, contents: [], ...facts }).action).toBe(action);
+  expect(occupantOf(facts.contents ?? [], takesContentsAlong(item)) ? 'keep' : 'delete').toBe(action);
 });

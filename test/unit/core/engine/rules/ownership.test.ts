@@ -1,4 +1,5 @@
 import { decideOwnership } from '../../../../../core/engine/rules/ownership';
+import { namesakeOf } from '../../../../../core/objects/marks';
 import { claim, item, object, OTHER_STACK, STACK } from '../../../../support/facts';
 
 const held = (record, head = {}) => ({ holdings: [{ claim: claim([], head), item: item('data', record) }] });
@@ -45,4 +46,46 @@ test.each([
   ['a controller owns', { live: object({ ownerReferences: [{ kind: 'Job', name: 'x' }] }) }, 'held by Job x'],
 ])('an object that %s is refused, with its owner', (_, facts, why) => {
   expect(decide(facts)).toEqual({ why: expect.stringContaining(why) });
+});
+
+describe('a member of a release', () => {
+  const release = { apiVersion: 'helm/v1', kind: 'Helm release', name: 'db', namespace: 'shop' };
+  const member = item('data', { memberOf: release });
+  const annotations = { 'meta.helm.sh/release-name': 'db', 'meta.helm.sh/release-namespace': 'shop' };
+  const fromHelm = (kind?) => object({ annotations, managedFields: [{ manager: 'helm' }] }, kind);
+
+  test.each([
+    ['comes from a manifest of the stack', held(created), 'created'],
+    ['the installed release has made anew', { live: fromHelm(), parentExists: true }, 'created'],
+    [
+      'holds data under a UID that no claim has',
+      { live: fromHelm('PersistentVolumeClaim'), parentExists: true },
+      'adopted',
+    ],
+    ['an earlier release of that name left', { live: fromHelm() }, 'adopted'],
+    ['another stack has', held(created, { stackId: OTHER_STACK }), undefined],
+    ['another stack has, with Adopt', { ...held(created, { stackId: OTHER_STACK }), adopt: true }, 'adopted'],
+    ['no stack ever had, even with Adopt', { adopt: true }, undefined],
+    ['is a CRD of crds/ that exists', { item: { ...member, role: 'crd' } }, 'system'],
+  ])('that %s', (_, facts, origin) => {
+    expect(decide({ item: member, ...facts }).origin).toBe(origin);
+  });
+});
+
+describe('without Adopt, a stack takes back', () => {
+  const retainedBy = (stackId) =>
+    object({
+      labels: { 'cfn-kubernetes/retained': 'true' },
+      annotations: { 'cfn-kubernetes/retained-by': namesakeOf(stackId) },
+    });
+
+  test.each([
+    ['what a stack of its name retained', { live: retainedBy(STACK.replace(/1$/, '0')) }, 'adopted'],
+    ['nothing that another retained', { live: retainedBy(OTHER_STACK) }, undefined],
+    ['nothing of its namesake in another region', { live: retainedBy(STACK.replace('east', 'west')) }, undefined],
+    ['what has its mark, once its claim is lost', { live: object(marked()), hasLostClaim: true }, 'adopted'],
+    ['nothing else then', { hasLostClaim: true }, undefined],
+  ])('%s', (_, facts, origin) => {
+    expect(decide(facts).origin).toBe(origin);
+  });
 });

@@ -1,14 +1,19 @@
+import { FORWARD } from '../../../../../core/engine/rules/direction';
 import { succeed, unanswered } from '../../../../../core/engine/rules/succession';
 import { claim, item, STACK } from '../../../../support/facts';
 
 const request = { stackId: STACK, logicalId: 'App', id: 'second', order: '2', startedAt: 1 };
-const items = (names) => [...names].map((name) => item(name, { origin: 'created', uid: name }));
+const items = (names) =>
+  [...names].map((name) => item(name, { origin: 'created', uid: name, holdsData: name === 'v' }));
 const namesIn = (one) => one?.items.map(({ address, role }) => address.name + (role ? ` ${role}` : '')).join() ?? '';
 
-function update(from, to, prune, more = {}) {
-  const desired = { type: 'Custom::Kubernetes', digest: 'new', prune, properties: {} };
+function update(from, to, prune, more = {}, course = {}) {
+  const desired = { type: 'Custom::Kubernetes', digest: 'new', properties: { Prune: prune } };
   const wanted = { items: items(to), outputs: {}, secrets: {} };
-  return succeed(request, { key: 'held' }, { current: claim(items(from)), ...more }, desired, wanted);
+  return succeed(request, { key: 'held' }, { current: claim(items(from)), ...more }, desired, wanted, {
+    direction: FORWARD,
+    ...course,
+  });
 }
 
 test.each([
@@ -22,6 +27,12 @@ test.each([
 ])('an Update from %s to %s under %s', (from, to, prune, keepsId, listed, gone) => {
   const { claim, pruned } = update(from, to, prune);
   expect([claim.physicalId === 'cfnk8s-1-held', namesIn(claim), namesIn(pruned)]).toEqual([keepsId, listed, gone]);
+});
+
+test('with rollback off the id stays, and only what holds data waits', () => {
+  const { claim, pruned } = update('abv', 'a', 'OnCommit', {}, { rollbackOff: true });
+  expect([claim.physicalId, namesIn(claim), namesIn(pruned)]).toEqual(['cfnk8s-1-held', 'a,v kept', 'b']);
+  expect(namesIn(update('', 'a', 'OnCommit', { current: claim }, { rollbackOff: true }).pruned)).toBe('v kept');
 });
 
 test('the reverse of a replacement goes back to the earlier id', () => {

@@ -1,0 +1,38 @@
+import { hasCode } from '../../kube/errors';
+import { type Address, addressOf, groupKind, JOB } from '../../objects/identity';
+import { MEMBER_MANAGER } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { concede, hasOneWayChanges } from '../rules/one-way';
+import type { Session } from '../session';
+import { isImmutable } from './recreate';
+
+/**
+ * Sends an object. If the server refuses it over a change that cannot be taken back, and `mayConcede` allows that, it
+ * sends what can be had and says what stays. Undefined if that is nothing.
+ */
+export async function sendConceding<T>(
+  session: Session,
+  address: Address,
+  object: KubeObject,
+  send: (object: KubeObject) => Promise<T>,
+  mayConcede: (live: KubeObject) => boolean | Promise<boolean>,
+): Promise<T | undefined> {
+  try {
+    return await send(object);
+  } catch (error) {
+    const isRefused = groupKind(address) === JOB ? isImmutable(error) : hasCode(error, 403, 422);
+    const live = isRefused && hasOneWayChanges(address) && (await session.objects.read(address));
+    const concession = live && (await mayConcede(live)) && concede(object, live);
+    if (!concession) throw error;
+    const result = concession.object && (await send(concession.object));
+    session.leave(address, concession.why);
+    return result;
+  }
+}
+
+/** Applies a member's content as its release would, for a repair or a rollback. */
+export async function applyMember(session: Session, object: KubeObject): Promise<KubeObject | undefined> {
+  const send = (body: KubeObject): Promise<KubeObject> =>
+    session.objects.apply(body, { manager: MEMBER_MANAGER, detail: 'metadata' });
+  return sendConceding(session, addressOf(object), object, send, () => true);
+}

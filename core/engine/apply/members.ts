@@ -1,0 +1,196 @@
+import { Failure } from '../../contract/failure';
+import type { LiveObjects } from '../../kube/objects';
+import { holdsData } from '../../objects/data';
+import { digest } from '../../objects/digest';
+import { type Address, addressOf, displayName, identity, providedBy } from '../../objects/identity';
+import { hasKeepPolicy, KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { type Claim, isLive, isSameParent, type Item, itemKey, needsOf, needsOfAll } from '../claims/claim';
+import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
+import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
+import type { Listed } from '../claims/listing';
+import { claimsListing, readForRules } from '../claims/lookup';
+import { formatPhysicalId } from '../claims/physical-id';
+import { judge } from '../delete/judge';
+import type { Write } from '../driver';
+import { isSureUndo } from '../rules/direction';
+import { asKept, prunedKeyOf, setAside } from '../rules/succession';
+import type { Session } from '../session';
+import { establish, NotOurs, passBy } from './establish';
+import { staleOwnersOf } from './owners';
+
+/** What a request knows of a release's members once they are in its claim. */
+export interface Admitted {
+  readonly live: LiveObjects;
+  /** The other claims that list them. */
+  readonly others: readonly Claim[];
+  /** As of after the members were read. */
+  readonly listing?: readonly Listed[];
+}
+
+const FOREIGN_REMEDY =
+  'What exists cannot be imported into the release. Remove it, or have the chart name it otherwise. To keep it, first ' +
+  'list it in a Custom::Kubernetes of this stack with Adopt. From another stack, Adopt on the release is enough.';
+
+/**
+ * Records what a release is about to write, in its claim, and refuses what is someone else's. With the role `crd` these
+ * are added to its members. Without, they replace all others, and those that are dropped get their fate.
+ */
+export async function admitMembers(
+  session: Session,
+  request: Write,
+  objects: readonly KubeObject[],
+  role?: 'crd',
+): Promise<Admitted> {
+  const { claim, item: parent, application } = request;
+  const before = parent.members ?? [];
+  const wanted = new Map(objects.map((object) => [identity(addressOf(object)), object]));
+  const members = [...wanted.values()].map((object) => memberFor(parent, object, role));
+  const absent = before.filter(({ address }) => !wanted.has(identity(address)));
+  const stays = ({ role: its, retain }: Item): boolean =>
+    role === 'crd' || its === 'crd' || (its === 'kept' && !!retain && application?.prune === 'Never');
+  const dropped = absent.filter((member) => !stays(member));
+
+  const live = await readForRules(session, [...members, ...dropped]);
+  const ownRecords = holdingsIn([claim]);
+  const isKnown = (member: Item): boolean => {
+    const object = live.get(identity(member.address));
+    return !object || ownRecords(member).some((holding) => isRecorded(holding, object));
+  };
+  // Listed after the read, so that whoever takes an object later has changed its version by then.
+  const listing = dropped.length > 0 || !members.every(isKnown) ? await session.claims.list() : undefined;
+  const rest = listing?.filter(({ key }) => key !== claim.key) ?? [];
+  const others = await claimsListing(session, rest, claim, [...members, ...dropped], live);
+
+  const holdingsOf = holdingsIn([claim, ...others]);
+  const moving = await establishMembers(session, request, members, wanted, live, holdingsOf);
+  const leaving: Item[] = [];
+  let needsCleanup = false;
+  for (const member of dropped) {
+    const fate = await fateOf(session, request, member, live.get(identity(member.address)), others);
+    if (fate === 'replace the claim') needsCleanup = true;
+    else if (fate) leaving.push(fate);
+  }
+  if (needsCleanup) await moveToNewKey(session, request);
+
+  const newNeeds = members.flatMap(needsOf).filter((need) => !claim.needs.includes(need));
+  const added = members.filter((member) => ownRecords(member).length === 0);
+  parent.members = [...absent.filter(stays), ...members, ...leaving];
+  claim.needs = needsOfAll(claim.items);
+  if (JSON.stringify(sorted(before)) !== JSON.stringify(sorted(parent.members)) || needsCleanup)
+    await session.claims.save(claim);
+  const newcomers = { ...claim, items: added, needs: newNeeds };
+  if (application && isEntangled(newcomers, listing ?? application.listing)) await awaitDeletesInFlight(session, claim);
+  for (const object of moving) await markAsMoving(session, object);
+  return { live, others, listing };
+}
+
+export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item {
+  return {
+    address: addressOf(object),
+    entry: parent.entry,
+    mode: 'Apply',
+    role,
+    memberOf: parent.address,
+    provides: providedBy(object),
+    holdsData: holdsData(object) || undefined,
+    retain: hasKeepPolicy(object) || undefined,
+  };
+}
+
+/** Gives the live objects that hold data and come from another resource. */
+async function establishMembers(
+  session: Session,
+  { claim, item: parent, live: installed, adopt, direction }: Write,
+  members: readonly Item[],
+  wanted: ReadonlyMap<string, KubeObject>,
+  live: LiveObjects,
+  holdingsOf: (item: Item) => Holding[],
+): Promise<KubeObject[]> {
+  const conflicts: string[] = [];
+  const moving: KubeObject[] = [];
+  for (const item of members) {
+    const id = identity(item.address);
+    const [object, holdings] = [live.get(id), holdingsOf(item)];
+    const { origin, why } = establish(claim, { item, live: object, holdings, adopt, parentExists: !!installed });
+    if (!origin && direction.way === 'undo') passBy(session, item, why);
+    else if (!origin)
+      conflicts.push(`${item.address.kind} "${item.address.name}"${inNamespace(item.address)} (${why})`);
+    const isLent = holdings.some(
+      (one) => isLive(one.claim) && one.claim !== claim && !isSameParent(one.item, item) && !one.item.role,
+    );
+    if (object && origin && isLent && item.holdsData && !item.role && direction.way === 'forward') moving.push(object);
+    const [stale] = direction.way === 'forward' ? await staleOwnersOf(session, wanted.get(id) as KubeObject) : [];
+    if (stale) {
+      throw new Failure(
+        `${displayName(item.address)}: its owner ${stale.kind} ${stale.name} does not have that uid here`,
+        {
+          remedy: `Kubernetes would delete it at once. Remove ownerReferences from the chart of ${parent.address.name}.`,
+        },
+      );
+    }
+  }
+  if (conflicts.length > 0) throw new NotOurs(conflicts, FOREIGN_REMEDY);
+  return moving;
+}
+
+/** What the claim goes on to say of a member that its release no longer renders. */
+async function fateOf(
+  session: Session,
+  { claim, application, direction }: Write,
+  member: Item,
+  live: KubeObject | undefined,
+  others: readonly Claim[],
+): Promise<Item | 'replace the claim' | undefined> {
+  if (!live) return undefined;
+  const leaving: Item = { ...member, role: 'leaving' };
+  const { verdict } = judge(session, { claim, item: member, live, holdings: [], cause: 'upgrade' });
+  if (!application || verdict.action !== 'delete on commit') return leaving;
+  if (application.prune === 'Never' && direction.way === 'forward') return asKept(member);
+  // The Delete of an earlier claim of this release is still to come.
+  if (holdingsIn(others.filter(isLive))(member).some(({ item }) => isSameParent(item, member))) return undefined;
+  const isDue = application.prune === 'Immediate' || isSureUndo(direction) || member.role === 'kept';
+  if (isDue || !claim.fallback?.overwritten) return leaving;
+  return (await session.options.askStack?.())?.rollbackOff
+    ? { ...asKept(member), retain: undefined }
+    : 'replace the claim';
+}
+
+/**
+ * Puts the overwritten claim back, and carries on under a new physical id. What holds data then stays in the old claim,
+ * which CloudFormation deletes only once the whole stack has succeeded.
+ */
+async function moveToNewKey(session: Session, { claim, application }: Write): Promise<void> {
+  const { claim: overwritten, nextKey: key } = claim.fallback?.overwritten as { claim: Claim; nextKey: string };
+  await session.claims.save(overwritten);
+  const physicalId = formatPhysicalId({ key, replaced: overwritten.key });
+  Object.assign(claim, { key, physicalId, replaces: overwritten.key, fallback: undefined });
+  application?.onClaim?.(physicalId);
+}
+
+/** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from the data. */
+async function markAsMoving(session: Session, live: KubeObject): Promise<void> {
+  if (KEEP_POLICY in (live.metadata.annotations ?? {})) return;
+  await (
+    await session.driverOf(live)
+  ).mark(live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } });
+}
+
+/** Moves the members that are still there, and no longer wanted, to a claim that is to be dropped. Says whether any are. */
+export async function setLeavingAside(session: Session, claim: Claim): Promise<boolean> {
+  const leaving = claim.items.flatMap(({ members = [] }) => members.filter(({ role }) => role === 'leaving'));
+  if (leaving.length === 0) return false;
+  const aside = await session.claims.load(prunedKeyOf(claim, claim.requestId));
+  const items = new Map([...(aside?.items ?? []), ...leaving].map((item) => [itemKey(item), item]));
+  await session.claims.save(setAside(aside ?? claim, claim, [...items.values()]));
+  for (const item of claim.items) item.members &&= item.members.filter(({ role }) => role !== 'leaving');
+  claim.needs = needsOfAll(claim.items);
+  return true;
+}
+
+const inNamespace = ({ namespace }: Address): string => (namespace ? ` in ${namespace}` : '');
+
+/** A form in which equal records are equal text. */
+function sorted(members: readonly Item[]): string[] {
+  return members.map((member) => digest(member)).sort();
+}

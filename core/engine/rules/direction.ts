@@ -1,0 +1,77 @@
+import type { Claim } from '../claims/claim';
+
+/** What a stack says of itself. */
+export interface StackStatus {
+  readonly rollingBack: boolean;
+  /** It would refuse a replacement. */
+  readonly rollbackOff: boolean;
+}
+
+export interface Direction {
+  readonly way: 'forward' | 'undo';
+  /** If not, the request destroys nothing that a forward one would not, and gives way where only an undo could. */
+  readonly sure: boolean;
+}
+
+export const FORWARD: Direction = { way: 'forward', sure: true };
+export const UNDO: Direction = { way: 'undo', sure: true };
+
+export interface DirectionFacts {
+  /** Of the request's properties. */
+  readonly digest: string;
+  readonly isCreate: boolean;
+  /** The claim that this very request began. */
+  readonly begun?: Claim;
+  /** The claim that the stack holds. */
+  readonly current?: Claim;
+  /** The claim that `current` replaced is still there, and has the request's properties. */
+  readonly isReverse: boolean;
+}
+
+export interface DirectionVerdict extends Direction {
+  /** It is a duplicate, a retry by Lambda or a continuation, and goes the way that its first delivery went. */
+  readonly isRepeat?: boolean;
+  /** The stack's status could change the verdict. */
+  readonly mayAsk?: boolean;
+  readonly why: string;
+}
+
+/** Which way a request goes. Decide once without `status`, and again with it if the verdict says to ask. */
+export function decideDirection(facts: DirectionFacts, status?: StackStatus): DirectionVerdict {
+  const { digest, isCreate, begun, current, isReverse } = facts;
+  if (begun) return { ...directionOf(begun), isRepeat: true, why: 'this request has been here before' };
+  const isReturn = current?.fallback?.digest === digest;
+  if (isCreate || (current && !isReverse && !isReturn && current.digest !== digest)) {
+    return { ...FORWARD, why: 'its properties are new' };
+  }
+  if (status) return { ...(status.rollingBack ? UNDO : FORWARD), why: "the stack's status says so" };
+
+  const presume = (way: Direction['way'], sure: boolean, why: string): DirectionVerdict => ({
+    way,
+    sure,
+    why,
+    mayAsk: true,
+  });
+  if (isReverse) return presume('undo', true, 'it reverses a replacement that was not cleaned up');
+  if (!current) return presume('forward', false, 'its claim is not in this cluster');
+  if (current.state === 'applied') {
+    return isReturn && current.rollback && current.digest !== digest
+      ? presume('forward', false, 'it asks again for what was rolled back')
+      : presume('undo', false, 'it asks for properties that it has had');
+  }
+  if (isReturn && !current.rollback) return presume('undo', true, 'it goes back from an update that failed');
+  const { way, sure } = current.digest === digest ? directionOf(current) : { way: 'forward' as const, sure: false };
+  return presume(way, sure, 'it follows a request that failed');
+}
+
+export function directionOf({ rollback, unsure }: Pick<Claim, 'rollback' | 'unsure'>): Direction {
+  return { way: rollback ? 'undo' : 'forward', sure: !unsure };
+}
+
+export function isSureUndo({ way, sure }: Direction): boolean {
+  return way === 'undo' && sure;
+}
+
+export function mayBeUndo({ way, sure }: Direction): boolean {
+  return way === 'undo' || !sure;
+}
