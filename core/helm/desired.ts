@@ -3,6 +3,7 @@ import { Failure } from '../contract/failure';
 import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmProperties } from '../contract/helm';
 import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
+import { FORWARD, mayBeUndo } from '../engine/rules/direction';
 import { Budget } from '../objects/budget';
 import { HELM_RELEASE } from '../objects/helm-release';
 import { findNearPlaceholder, withParameters } from '../objects/placeholders';
@@ -37,8 +38,8 @@ export function desiredRelease(given: Mapping): Desired {
     digest: digestOfProperties(given),
     properties: { ...properties, Outputs: withAttributes(properties.Outputs) },
     inline: [],
-    async items(_stored, _deadline, wereApplied) {
-      const near = !wereApplied && findNearPlaceholder({ Values: values }, properties);
+    async items(_stored, _deadline, direction = FORWARD) {
+      const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: values }, properties);
       if (near) throw near;
       return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content, members: [] }], properties);
     },

@@ -47,6 +47,8 @@ export type Purpose = 'create' | 'update' | 'delete';
  * removes it after an hour, the longest that CloudFormation waits.
  */
 export class Lock {
+  /** Another delivery of the same request has been here first. */
+  isRepeat = false;
   private readonly me: string;
   private readonly path: string;
   private readonly name: string;
@@ -135,9 +137,12 @@ export class Lock {
   private async acquire(): Promise<void> {
     if (this.purpose !== 'create') await this.read();
     const firstSeen = new Map<number | undefined, number>();
+    let hasAnnounced = false;
     for (let attempt = 0; ; attempt++) {
       this.stopIfSuperseded();
       const { holder, renewedAt, leaseMs, requests } = this.state;
+      const isKnown = digest(this.asked.id) in requests;
+      this.isRepeat ||= isKnown && !hasAnnounced;
       if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, performance.now());
       const isQuiet = performance.now() - (firstSeen.get(renewedAt) as number) > (leaseMs ?? LEASE_MS);
       if (holder === undefined || holder === this.me || isQuiet || Date.now() - (renewedAt ?? 0) > MAX_SKEW_MS) {
@@ -145,7 +150,7 @@ export class Lock {
         continue;
       }
       // Announcing the request tells the holder to stop, if ours is the later one.
-      if (!(digest(this.asked.id) in requests) && !(await this.write({ holder, renewedAt, leaseMs }))) continue;
+      if (!isKnown && !(hasAnnounced = await this.write({ holder, renewedAt, leaseMs }))) continue;
       if (!(await this.session.deadline.sleep(Math.min(backoffMs(attempt), 300)))) {
         throw new OutOfTime(`Another invocation is still working on ${describeOwner(this.asked)}. Try again.`);
       }

@@ -36,9 +36,9 @@ export async function deleteResource(unlocked: Session, asked: DeleteRequest): P
 
     if (id && !id.unclaimed && !own.some(({ key }) => key === id.key)) {
       refuseOtherCluster(asked);
-      session.notify(
-        `No claim was found in namespace ${session.options.stateNamespace}, so nothing was deleted. Unless this Delete has been here before, the resource's objects remain.`,
-      );
+      const where = `namespace ${session.options.stateNamespace}`;
+      if (!lock.isRepeat)
+        session.notify(`No claim was found in ${where}, so nothing was deleted, and objects may remain.`);
     }
     await session.claims.removeStrayChunks(request, listing);
     if (own.some((head) => isLive(head) && !dropped.has(head))) {

@@ -41,7 +41,7 @@ test.each([
   [entry({ content: [{}] }), 'Objects[0].content must be one object as a mapping, or YAML or JSON text.'],
   [entry({ sha256: 'a'.repeat(64) }), 'Objects[0] has sha256, which goes with source only.'],
   [{ Secrets: { Key: 'hunter2' } }, 'Secrets.Key must be a mapping.'],
-  [{ Wait: '', Adopt: '' }, 'Wait must be true or false. Adopt must be true or false.'],
+  [{ Wait: '', Adopt: '' }, 'Wait must be true or false. Adopt must be true, false or Own.'],
 ])('%j is refused, by its path and without its value', (properties, message) => {
   expect(() => read(properties)).toThrow(new Error(message));
 });

@@ -6,8 +6,8 @@ import { item, object } from '../../../../support/facts';
 
 const sources = ['core', 'lambda', 'cli']
   .flatMap((folder) => readdirSync(join(PROJECT_ROOT, folder), { recursive: true }).map((name) => join(folder, name)))
-  // These delete clusters through their clouds' APIs.
-  .filter((name) => name.endsWith('.ts') && !name.startsWith('core/clusters/'))
+  // These delete clusters and stacks, and cannot reach an API server's objects.
+  .filter((name) => name.endsWith('.ts') && !/^core\/(clusters|cloudformation)\//.test(name))
   .map((name) => ({ name, text: readFileSync(join(PROJECT_ROOT, name), 'utf8') }));
 
 // The provider's own records are no user's objects.
