@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { commonProperties, secretReference } from './common';
-import { choice, fields, list, mapping, mappingOr, text } from './schema';
+import { choice, fields, flag, list, mapping, mappingOr, text } from './schema';
 
 export const HELM_RESOURCE_TYPE = 'Custom::HelmRelease';
 
@@ -32,6 +32,7 @@ export const helmProperties = fields({
   Values: v.optional(v.lazy((input) => (Array.isArray(input) ? list(valuesLayer) : valuesLayer))),
   Credentials: v.optional(secretReference),
   Crds: v.optional(choice(['Apply', 'Create', 'Skip']), 'Apply'),
+  ServerSide: v.optional(flag),
 });
 
 export type HelmProperties = v.InferOutput<typeof helmProperties>;
