@@ -100,18 +100,22 @@ export function podStatus(pod: KubeObject): { status: object; warnings: Warning[
   const ready = main.every((fate) => fate.ready);
   const phase = phaseOf(init, main);
   const lastTransitionTime = new Date().toISOString();
-  const readiness = ready
-    ? { status: 'True' }
-    : { status: 'False', reason: phase === 'Succeeded' ? 'PodCompleted' : 'ContainersNotReady' };
+  const hasEnded = phase === 'Succeeded' || phase === 'Failed';
+  const whyNotReady = { Succeeded: 'PodCompleted', Failed: 'PodFailed' }[phase] ?? 'ContainersNotReady';
+  const condition = (type: string, holds: boolean, reason?: string): object => ({
+    ...{ type, status: holds ? 'True' : 'False', lastTransitionTime },
+    ...(!holds && { reason }),
+  });
   return {
     status: {
       phase,
       observedGeneration: pod.metadata.generation,
       startTime: pod.metadata.creationTimestamp,
       conditions: [
-        { type: 'PodScheduled', status: 'True', lastTransitionTime },
-        { type: 'Initialized', status: init.every((fate) => fate.ready) ? 'True' : 'False', lastTransitionTime },
-        ...['ContainersReady', 'Ready'].map((type) => ({ type, ...readiness, lastTransitionTime })),
+        condition('PodScheduled', true),
+        condition('PodReadyToStartContainers', !hasEnded),
+        condition('Initialized', init.every((fate) => fate.ready), 'ContainersNotInitialized'),
+        ...['ContainersReady', 'Ready'].map((type) => condition(type, ready, whyNotReady)),
       ],
       initContainerStatuses: init.map(statusOf),
       containerStatuses: main.map(statusOf),
