@@ -114,7 +114,11 @@ export function podStatus(pod: KubeObject): { status: object; warnings: Warning[
       conditions: [
         condition('PodScheduled', true),
         condition('PodReadyToStartContainers', !hasEnded),
-        condition('Initialized', init.every((fate) => fate.ready), 'ContainersNotInitialized'),
+        condition(
+          'Initialized',
+          init.every((fate) => fate.ready),
+          'ContainersNotInitialized',
+        ),
         ...['ContainersReady', 'Ready'].map((type) => condition(type, ready, whyNotReady)),
       ],
       initContainerStatuses: init.map(statusOf),

@@ -53,7 +53,7 @@ export class Namespaces {
   /** The command line that runs a command inside. */
   command(...command: string[]): string[] {
     const { pid } = this.first;
-    const variables = Object.entries(DEBIAN_ENV).map((pair) => pair.join('='));
+    const variables = Object.entries({ ...DEBIAN_ENV, TMPDIR: '/run' }).map((pair) => pair.join('='));
     return [
       ...[
         '/usr/bin/env',

@@ -4,7 +4,8 @@ import { IDLE, realNodeDescribe, shell } from '../../support/real-node';
 import { useWorld } from '../../support/world';
 
 const SAID = 'no such table';
-const dying = (before = 'true') => shell(`${before}; echo starting >&2; printf '\\033[31m${SAID}\\033[0m\\n' >&2; exit 1`);
+const dying = (before = 'true') =>
+  shell(`${before}; echo starting >&2; printf '\\033[31m${SAID}\\033[0m\\n' >&2; exit 1`);
 const fake = (behaviour, name = 'main') => ({ name, image: `stand-in/${behaviour}` });
 const only = (container) => ({ containers: [container] });
 const probe = { readinessProbe: { httpGet: { port: 80, path: '/missing' }, periodSeconds: 1 } };
@@ -68,10 +69,14 @@ function runnerOf(spec) {
 /** All of a pod that decides a verdict or a reason, without its names and times. */
 async function shapeIn(world, namespace) {
   const [{ status }] = await world.kube.list('v1', 'Pod', namespace);
-  const states = (state) => Object.entries(state ?? {}).map(([name, { reason, exitCode }]) => [name, reason, exitCode].join(' ').trim());
+  const states = (state) =>
+    Object.entries(state ?? {}).map(([name, { reason, exitCode }]) => [name, reason, exitCode].join(' ').trim());
   // Between two attempts a real kubelet shows by turns the failure and the back-off. The stand-in keeps to the second.
   const backingOff = (state, restarted) =>
-    ({ 'waiting ErrImagePull': 'waiting ImagePullBackOff', ...(restarted && { 'terminated Error 1': 'waiting CrashLoopBackOff' }) })[state] ?? state;
+    ({
+      'waiting ErrImagePull': 'waiting ImagePullBackOff',
+      ...(restarted && { 'terminated Error 1': 'waiting CrashLoopBackOff' }),
+    })[state] ?? state;
   const containers = (list = []) =>
     list.map(({ name, ready, started, restartCount, state, lastState }) => ({
       ...{ name, ready, started, restarted: restartCount > 0 },
