@@ -394,7 +394,7 @@ Resources:
       Namespace: app
       Wait: true
       Reconcile: true
-      Adopt: !If [Restores, true, false]
+      Adopt: !If [Restores, Own, false]
       Parameters:
         Image: !Ref AppImage
       Secrets:

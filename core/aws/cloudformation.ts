@@ -39,7 +39,7 @@ export async function describeStack(
   const sdk = await import('./sdk/cloudformation');
   const client = awsClient(sdk.CloudFormationClient, { region: parseArn(stackId)?.region });
   const { Stacks } = await callAws(
-    { action: 'cloudformation:DescribeStacks', resource: stackId },
+    { action: 'cloudformation:DescribeStacks', resource: stackId, optional: true },
     deadline,
     (options) => client.send(new sdk.DescribeStacksCommand({ StackName: stackId }), options),
   );

@@ -60,6 +60,7 @@ test('a restored stack is deleted after the old bucket is gone', async () => {
   expect(await stack.deploy()).toMatchObject({ status: 'CREATE_COMPLETE', failures: [] });
   world.cloud.s3.deleteBucket('old');
   expect(await stack.delete()).toMatchObject({ status: 'DELETE_COMPLETE', failures: [] });
+  expect(await world.kube.list('v1', 'PersistentVolumeClaim')).toEqual([]);
 });
 
 describeWithReleased('a stack of the released template', () => {
@@ -90,5 +91,6 @@ describeWithReleased('a stack of the released template', () => {
     expect(await stack.update(builtTemplate(name))).toMatchObject({ status: 'UPDATE_COMPLETE', failures: [] });
     expect(idsOf(stack)).toEqual(expect.arrayContaining(before));
     expect(await stack.delete()).toMatchObject({ status: 'DELETE_COMPLETE', failures: [] });
+    expect(await world.kube.list('v1', 'PersistentVolumeClaim')).toEqual([]);
   });
 });

@@ -156,16 +156,20 @@ test('it is not restored again, even if the Restore is gone and another backup i
   expect(await inApp('v1', 'ConfigMap', 'by-the-app')).toBeUndefined();
 });
 
-test('deleting the restored stack removes its load balancer, and keeps the volume that it only adopted', async () => {
+test('deleting the restored stack removes its load balancer and its volume', async () => {
   expect(await second.delete()).toMatchObject({ status: 'DELETE_COMPLETE', failures: [] });
   expect(await world.kube.list('networking.k8s.io/v1', 'Ingress')).toEqual([]);
-  const volumes = await world.kube.list('v1', 'PersistentVolume');
-  expect(volumes.map(({ metadata }) => metadata.name)).toEqual([await volume()]);
+  expect(await inCluster('v1', 'Namespace', 'app')).toBeUndefined();
+  await eventually(async () => expect(await world.kube.list('v1', 'PersistentVolume')).toEqual([]));
 });
 
 test("the templates' own policies allowed every call to AWS", () => {
   const calls = new Set(world.cloud.iam.calls.map(({ action, allowed }) => `${action} ${allowed}`));
-  expect([...calls].sort()).toEqual(['eks:DescribeCluster true', 'secretsmanager:GetSecretValue true']);
+  expect([...calls].sort()).toEqual([
+    'cloudformation:DescribeStacks true',
+    'eks:DescribeCluster true',
+    'secretsmanager:GetSecretValue true',
+  ]);
 });
 
 const realCrds = sharedPath('corpus/velero-crds');
