@@ -1,5 +1,6 @@
 import type { ResourceState } from '../../core/cloudformation/stack/state';
 import { readValues } from '../../core/engine/apply/render';
+import { configurationItems } from '../../core/engine/apply/restarts';
 import type { Claim, Item } from '../../core/engine/claims/claim';
 import { findDrift } from '../../core/engine/drift/drift';
 import type { Drift } from '../../core/engine/driver';
@@ -32,7 +33,9 @@ export async function driftOf(
   const available = Object.entries(claim.secrets).filter(([name]) => secrets.has(name));
   const unchecked = new Map<Item, string[]>();
   for (const item of claim.items.filter(({ mode }) => mode === 'Apply' || mode === 'Patch')) {
-    const lacking = [...findPlaceholders(item).secrets].filter((name) => !secrets.has(name));
+    const lacking = [...findPlaceholders([item, ...configurationItems(item, claim.items)]).secrets].filter(
+      (name) => !secrets.has(name),
+    );
     if (lacking.length > 0)
       unchecked.set(
         item,

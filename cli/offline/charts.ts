@@ -7,7 +7,7 @@ import { drivers } from '../../core/helm/drivers';
 import { Helm } from '../../core/helm/helm';
 import { documentsOf } from '../../core/helm/members';
 import { type Spec, specOf } from '../../core/helm/spec';
-import { valuesFor } from '../../core/helm/typed-values';
+import { typedFor } from '../../core/helm/typed-values';
 import type { Connection } from '../../core/kube/connection';
 import { Deadline } from '../../core/net/deadline';
 import { isHelmRelease } from '../../core/objects/helm-release';
@@ -90,7 +90,7 @@ async function render(helm: Helm, { address }: Item, spec: Spec, apis: readonly 
       (error: unknown) => ({ objects: [], failure: messageOf(error) }),
     );
 
-  const values = await valuesFor(helm.session, address, spec, archive);
+  const { values } = await typedFor(helm.session, address, spec, archive);
   const first = await attempt(values);
   if (!first.failure) return first;
   if (/chart requires kubeVersion/.test(first.failure)) {

@@ -1,7 +1,8 @@
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { referencesIn } from '../../core/cloudformation/template/references';
 import type { Path } from '../../core/cloudformation/template/template';
-import { PROVIDER_ACTIONS, type ProviderFeature } from '../../core/contract/provider';
+import { HELM_ARCHIVES, HELM_RESOURCE_TYPE } from '../../core/contract/helm';
+import { PROVIDER_ACTIONS, PROVIDER_VARIABLES, type ProviderFeature } from '../../core/contract/provider';
 import { isMapping, type Mapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
 import { providerOf } from '../template/selection';
@@ -12,6 +13,8 @@ import type { Mistake, Outline } from './outline';
 /** Something in AWS that a resource has the function read. */
 interface Need {
   readonly path: Path;
+  /** What is read, if the property at `path` does not name it. */
+  readonly subject?: string;
   readonly feature: keyof typeof SETTINGS;
   /** The forms that its ARN may have. */
   readonly arns: readonly string[];
@@ -49,7 +52,8 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
         need.arns.some((arn) => mayCover(pattern, arn) || (!arn.includes('<') && arns.isSpare(pattern)));
       return Effect !== 'Deny' && arns.patternsIn(Action).some(isAbout) && arns.patternsIn(Resource).some(covers);
     });
-  return needsOf(outline.properties, arns).flatMap((need) => {
+  const variables = field(withMarkers(evaluator.properties(provider)), 'Environment', 'Variables');
+  return [...needsOf(outline.properties, arns), ...helmArchive(outline, variables, arns)].flatMap((need) => {
     const lacking = PROVIDER_ACTIONS[need.feature].filter(
       (action) => action !== OPTIONAL_ACTION && !allows(action, need),
     );
@@ -57,7 +61,9 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
     const suffix =
       need.feature === 'secrets' ? '. That of a secret ends in "-" and six characters, or in "-??????"' : '';
     const message = `is not granted: the role of ${provider} lacks ${lacking.join(' and ')} on it. Add its ARN to ${SETTINGS[need.feature]}${suffix}`;
-    return [{ path: need.path, message, isPredicate: true }];
+    return [
+      { path: need.path, message: need.subject ? `${need.subject} ${message}.` : message, isPredicate: !need.subject },
+    ];
   });
 }
 
@@ -80,6 +86,13 @@ function statementsOf(evaluator: Evaluator, provider: string): unknown[] | undef
     const document = field(policy, 'PolicyDocument') ?? field(policy, 'ResourcePolicy');
     return field(document, 'Statement') ?? 'unknown';
   });
+}
+
+function helmArchive({ type }: Outline, variables: unknown, arns: Arns): Need[] {
+  const folder = String(field(variables, PROVIDER_VARIABLES.helmMirror)).replace(/\/+$/, '');
+  const found = arns.ofObject(`${folder}/helm-v${HELM_ARCHIVES.version}-linux-amd64.tar.gz`);
+  if (type !== HELM_RESOURCE_TYPE || found.length === 0) return [];
+  return [{ path: ['ServiceToken'], subject: "Helm's archive at HELM_MIRROR", feature: 's3Objects', arns: found }];
 }
 
 function needsOf(properties: Mapping, arns: Arns): Need[] {

@@ -38,7 +38,7 @@ export class KnownSchemas {
   }
 
   /** The object as the engine will send it, as far as these schemas can tell. */
-  typed({ content, untyped, parameters }: Item & { parameters?: Path[] }): KubeObject {
+  typed({ content, untyped, parameters }: Item): KubeObject {
     const object = content as KubeObject;
     if (untyped) return this.retype(object).object;
     return parameters ? retypedAt(object, parameters, this.retype(object)) : object;

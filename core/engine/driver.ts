@@ -44,6 +44,8 @@ export interface Doomed {
   readonly members?: readonly Doomed[];
   /** It is deleted only if nobody has written to it since it was judged. */
   readonly ifUnchanged?: boolean;
+  /** What it owns, such as pods, stays. */
+  readonly orphans?: boolean;
 }
 
 export type Marks = Partial<Record<'labels' | 'annotations', Readonly<Record<string, string | null>>>>;

@@ -25,6 +25,6 @@ export async function objectDriver(session: Session): Promise<Driver> {
       return difference(session, { item, object, live, manager }, (other) => other.startsWith(PATCH_MANAGER_PREFIX));
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
-    delete: ({ live, ifUnchanged }) => objects.remove(live, ifUnchanged),
+    delete: ({ live, ifUnchanged, orphans }) => objects.remove(live, ifUnchanged, orphans),
   };
 }

@@ -1,6 +1,7 @@
 import { Failure } from '../contract/failure';
 import { sendConceding } from '../engine/apply/concede';
 import { admitMembers, type Admitted } from '../engine/apply/members';
+import { sendResizing } from '../engine/apply/volumes';
 import { isSameParent, type Item } from '../engine/claims/claim';
 import { holdingsIn } from '../engine/claims/holdings';
 import { judge } from '../engine/delete/judge';
@@ -105,8 +106,10 @@ export class Admission {
     // The bytes go as they came, as JSON.parse would round a large integer.
     const send = (body: KubeObject): Promise<HttpResponse> =>
       call.send(body === object ? call.body : Buffer.from(JSON.stringify(body)));
+    const resize = { claim: purpose.claim, item: member, direction };
+    const sendAny = (body: KubeObject): Promise<HttpResponse> => sendResizing(session, resize, body, send);
     const response =
-      whyNot || !member.origin ? undefined : await sendConceding(session, address, object, send, mayConcede);
+      whyNot || !member.origin ? undefined : await sendConceding(session, address, object, sendAny, mayConcede);
     if (!response) {
       member.ready = true;
       return skipped;

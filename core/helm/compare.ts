@@ -1,17 +1,21 @@
 import { Failure } from '../contract/failure';
 import type { Session } from '../engine/session';
+import { addressOf } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import { fetchChart } from './chart';
 import { crdsOf } from './crds';
 import { Helm } from './helm';
 import { membersOf, objectsIn, withHelmMarks } from './members';
+import { withPostRenderer } from './post-renderer';
 import { storedIn } from './release';
-import { fingerprintOf, specOf } from './spec';
+import { fingerprintOf, specOf, typingOf } from './spec';
 import { isOurs, LABELS, type ReleaseRecord, type Revision } from './storage';
+import { typedFor } from './typed-values';
 
 /** Whether we made this revision from the same chart and values. */
 export function holds(revision: Revision, wanted: KubeObject, stackId: string): boolean {
-  return isOurs(revision) && revision.labels[LABELS.content] === fingerprintOf(wanted, stackId);
+  const { [LABELS.content]: content, [LABELS.typing]: typing = typingOf(wanted) } = revision.labels;
+  return isOurs(revision) && content === fingerprintOf(wanted, stackId) && typing === typingOf(wanted);
 }
 
 export function isAsWanted(live: KubeObject, wanted: KubeObject, stackId: string): boolean {
@@ -39,10 +43,10 @@ export interface ReleasePreview {
 /** What an install or upgrade would make of a release, by Helm's own dry run. Writes nothing. */
 export async function previewRelease(session: Session, wanted: KubeObject, live?: KubeObject): Promise<ReleasePreview> {
   const { name, namespace = '' } = wanted.metadata;
-  const spec = specOf(wanted);
   const before = live && stateOf(storedIn(live).record, await membersOf(session, live));
   return Helm.use(session, namespace, async (helm) => {
-    const archive = await fetchChart(helm, spec);
+    const archive = await fetchChart(helm, specOf(wanted));
+    const spec = await typedFor(session, addressOf(wanted), specOf(wanted), archive);
     const crds = await crdsOf(helm, archive, spec, namespace);
     const command = [
       'upgrade',
@@ -54,7 +58,9 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
       '--values=-',
     ];
     try {
-      const output = await helm.run([...command, '--output=json'], [name, archive], { input: spec.values });
+      const output = await withPostRenderer(helm, spec.mirror, (flags) =>
+        helm.run([...command, ...flags, '--output=json'], [name, archive], { input: spec.values }),
+      );
       const record = JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord;
       const objects = withHelmMarks(await objectsIn(session, record.manifest, namespace), wanted);
       return { before, after: stateOf(record, objects), crds };

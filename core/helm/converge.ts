@@ -20,10 +20,12 @@ import { driftOfMembers } from './drift';
 import { Helm } from './helm';
 import { membersOf, objectsIn } from './members';
 import { operate } from './operate';
+import { withPostRenderer } from './post-renderer';
 import { readRelease, storedIn } from './release';
 import { listSurvivors, repairLostKinds } from './repair-record';
-import { fingerprintOf, specOf } from './spec';
+import { fingerprintOf, specOf, typingOf } from './spec';
 import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, recordOf, type Revision, setLabels } from './storage';
+import { typedFor } from './typed-values';
 import { failOurPending, requireIdle } from './unfinished';
 import { uninstall } from './uninstall';
 
@@ -136,10 +138,8 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
   const { session } = helm;
   const { claim, item, object, live } = request;
   const { address } = item;
-  const spec = specOf(object);
-  if (spec.guessed)
-    session.options.log({ action: 'guessed types', object: displayName(address), guessed: spec.guessed });
-  const archive = await fetchChart(helm, spec);
+  const archive = await fetchChart(helm, specOf(object));
+  const spec = await typedFor(session, address, specOf(object), archive);
   const crds = await crdsOf(helm, archive, spec, address.namespace as string);
   await writeCrds(session, crds, request);
 
@@ -162,7 +162,9 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
     '--values=-',
     `--labels=${labels.join()}`,
   ];
-  await operate(helm, { address, command, operands: [archive], values: spec.values });
+  await withPostRenderer(helm, spec.mirror, (flags) =>
+    operate(helm, { address, command: [...command, ...flags], operands: [archive], values: spec.values }),
+  );
 }
 
 function labelsFor(revisions: readonly number[], { claim, object }: Write): Record<string, string> {
@@ -170,6 +172,7 @@ function labelsFor(revisions: readonly number[], { claim, object }: Write): Reco
     [STACK_ANNOTATION]: digest(claim.stackId),
     [LABELS.owner]: ownerKey(claim),
     [LABELS.content]: fingerprintOf(object, claim.stackId),
+    [LABELS.typing]: typingOf(object),
     [LABELS.revision]: revisions.join('.'),
   };
 }

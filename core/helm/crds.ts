@@ -14,16 +14,13 @@ import { normalize } from '../objects/normalize';
 import { field, type KubeObject } from '../objects/object';
 import { readiness } from '../objects/readiness';
 import { parseYamlDocuments } from '../objects/yaml';
-import { unpack } from './archive';
+import { MAX_CHART_BYTES, MAX_SUBCHART_DEPTH, unpack } from './archive';
 import type { Helm } from './helm';
 import { objectsIn } from './members';
 import { type Spec, specOf } from './spec';
 
 // Stored in users' clusters: see docs/stored-format.md.
 const CHART_ANNOTATION = 'cfn-kubernetes/chart';
-// Helm's own limit on a chart's size once it is unpacked.
-const MAX_CHART_BYTES = 100 * 1024 * 1024;
-const MAX_SUBCHART_DEPTH = 8;
 const TEMPLATE = /^[^/]+\/(charts\/[^/]+\/)*templates\//;
 const PACKED_SUBCHART = /(^|\/)charts\/[^/_.][^/]*\.tgz$/;
 

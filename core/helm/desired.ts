@@ -4,9 +4,8 @@ import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmPropertie
 import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
 import { FORWARD, mayBeUndo } from '../engine/rules/direction';
-import { Budget } from '../objects/budget';
 import { HELM_RELEASE } from '../objects/helm-release';
-import { findNearPlaceholder, withParameters } from '../objects/placeholders';
+import { findNearPlaceholder } from '../objects/placeholders';
 import type { Spec } from './spec';
 import { mergeValues } from './values';
 
@@ -22,12 +21,12 @@ export function desiredRelease(given: Mapping): Desired {
       remedy: 'Use at most 53 lower-case letters, digits, "-" and ".", with a letter or digit at each end.',
     });
   }
-  const budget = new Budget();
-  const { values, guessed } = mergeValues(properties.Values, budget);
+  const { written, values, open } = mergeValues(properties);
   const spec: Spec = {
     ...chartOf(properties),
-    values: withParameters(values, properties.Parameters, budget),
-    guessed: guessed.length > 0 ? guessed : undefined,
+    values,
+    open,
+    mirror: Object.keys(properties.ImageMirror ?? {}).length > 0 ? properties.ImageMirror : undefined,
     credentials,
     crds,
   };
@@ -39,7 +38,7 @@ export function desiredRelease(given: Mapping): Desired {
     properties: { ...properties, Outputs: withAttributes(properties.Outputs) },
     inline: [],
     async items(_stored, _deadline, direction = FORWARD) {
-      const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: values }, properties);
+      const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: written }, properties);
       if (near) throw near;
       return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content, members: [] }], properties);
     },

@@ -7,6 +7,7 @@ import { type Failure, messageOf } from '../contract/failure';
 import type { Session } from '../engine/session';
 import { OutOfTime } from '../net/deadline';
 import { copyWith } from '../objects/copy-with';
+import { jsonForYaml } from '../objects/json-for-yaml';
 import { findHelm, NoHelm } from './binary';
 import type { Review } from './calls';
 import { causeIn, helmFailure } from './errors';
@@ -19,7 +20,7 @@ const CHECK_EVERY_MS = 100;
 
 export interface RunOptions {
   /** Sent on standard input as JSON, which keeps values out of the arguments and off the disk. */
-  readonly input?: unknown;
+  readonly input?: object;
   readonly failure?: (cause: string) => Failure;
 }
 
@@ -77,7 +78,7 @@ export class Helm {
       });
     });
     // Helm may fail without reading its input.
-    child.stdin.on('error', () => undefined).end(JSON.stringify(options.input));
+    child.stdin.on('error', () => undefined).end(options.input && jsonForYaml(options.input));
 
     let stoppedFor: unknown;
     let killer: NodeJS.Timeout | undefined;

@@ -1,5 +1,6 @@
 import type { SecretReference } from '../contract/common';
 import type { HelmProperties } from '../contract/helm';
+import type { ImageMirror } from '../contract/image-mirror';
 import type { Mapping } from '../contract/schema';
 import type { OpenTypes } from '../objects/chart-types';
 import { digest } from '../objects/digest';
@@ -14,7 +15,7 @@ export interface Spec {
   readonly values: Mapping;
   /** The values whose type is for the chart to settle. */
   readonly open?: OpenTypes;
-  readonly guessed?: readonly string[];
+  readonly mirror?: ImageMirror;
   readonly credentials?: SecretReference;
   readonly crds: HelmProperties['Crds'];
 }
@@ -25,6 +26,12 @@ export function specOf(release: KubeObject): Spec {
 
 /** Equal when Helm has nothing to do. The stack's id salts it, as the values may hold secrets. */
 export function fingerprintOf(release: KubeObject, stackId: string): string {
-  const { chart, repository, version, values, crds } = specOf(release);
-  return digest([stackId, { chart, repository, version, values, crds }]);
+  const { chart, repository, version, values, crds, mirror } = specOf(release);
+  return digest([stackId, { chart, repository, version, values, crds, mirror }]);
+}
+
+/** The same values get other types if other ones are open. It is apart, as earlier versions' fingerprints lack it. */
+export function typingOf(release: KubeObject): string {
+  const { scalars = [], parameters = [] } = specOf(release).open ?? {};
+  return digest([scalars, parameters].map((paths) => paths.map((path) => JSON.stringify(path)).sort()));
 }

@@ -10,6 +10,7 @@ import { field, type KubeObject } from '../objects/object';
 /** Our labels on a revision. Helm copies them to the next one, whoever makes it, so some name their revision. */
 export const LABELS = {
   content: 'cfn-kubernetes/content',
+  typing: 'cfn-kubernetes/typing',
   owner: 'cfn-kubernetes/written-by',
   revision: 'cfn-kubernetes/revision',
   uninstall: 'cfn-kubernetes/uninstall',

@@ -1,30 +1,45 @@
 import { about } from '../contract/failure';
 import type { HelmProperties } from '../contract/helm';
-import { type Mapping } from '../contract/schema';
+import type { Mapping } from '../contract/schema';
 import { Budget } from '../objects/budget';
+import { type OpenTypes, openScalarsIn } from '../objects/chart-types';
 import { mergeHelmValues, parseHelmValues } from '../objects/helm-values';
-import { guessTypes } from '../objects/retype';
-import { checkNesting } from '../objects/tree';
+import { withParameters } from '../objects/placeholders';
+import { guessTypes, hasAmbiguousScalars } from '../objects/retype';
+import { checkNesting, mapStrings, type Path } from '../objects/tree';
 
 export interface MergedValues {
+  /** With its parameters yet to be filled in. */
+  readonly written: Mapping;
   readonly values: Mapping;
-  /** The paths in mappings that were retyped. */
-  readonly guessed: string[];
+  readonly open?: OpenTypes;
 }
 
-/** One set of values from all the layers. */
-export function mergeValues(given: HelmProperties['Values'], budget = new Budget()): MergedValues {
-  const guessed: string[] = [];
+/** One set of values from all the layers, with a note of the types that are for the chart to settle. */
+export function mergeValues({ Values: given, Parameters }: HelmProperties): MergedValues {
+  const budget = new Budget();
   const layers = [given ?? []].flat().flatMap((layer, index) => {
     try {
-      if (typeof layer === 'string') return parseHelmValues(layer, budget);
+      if (typeof layer === 'string') {
+        return parseHelmValues(layer, budget).map((typed) => ({ typed, open: keeping(typed, () => false) }));
+      }
       checkNesting(layer);
-      const typed = guessTypes(layer);
-      guessed.push(...typed.guessed);
-      return [typed.value as Mapping];
+      return [{ typed: guessTypes(layer).value as Mapping, open: keeping(layer, hasAmbiguousScalars) }];
     } catch (error) {
       throw about(Array.isArray(given) ? `Values[${index}]` : 'Values', error);
     }
   });
-  return { values: mergeHelmValues(layers), guessed };
+  const written = mergeHelmValues(layers.map(({ typed }) => typed));
+  const parameters: Path[] = [];
+  const values = withParameters(written, Parameters, budget, (text, path) => {
+    if (hasAmbiguousScalars(text)) parameters.push([...path]);
+  });
+  // A parameter may be part of a key, and so of a path.
+  const scalars = openScalarsIn(withParameters(mergeHelmValues(layers.map(({ open }) => open)), Parameters));
+  return { written, values, open: scalars.length + parameters.length > 0 ? { scalars, parameters } : undefined };
+}
+
+/** A layer with all its other text emptied. */
+function keeping(layer: Mapping, isKept: (text: string) => boolean): Mapping {
+  return mapStrings(layer, (text) => (isKept(text) ? text : '')) as Mapping;
 }

@@ -161,7 +161,7 @@ export class Objects {
   }
 
   /** Deletes this very object, and says whether it is gone already. */
-  async remove(live: KubeObject, ifUnchanged = false): Promise<boolean> {
+  async remove(live: KubeObject, ifUnchanged = false, orphans = false): Promise<boolean> {
     const { uid, resourceVersion } = live.metadata;
     const resource = await this.discovery.require(live);
     try {
@@ -169,7 +169,10 @@ export class Objects {
         method: 'DELETE',
         path: pathOf(resource, live.metadata.namespace, live.metadata.name),
         // A Job's default would orphan its pods.
-        body: { propagationPolicy: 'Background', preconditions: ifUnchanged ? { uid, resourceVersion } : { uid } },
+        body: {
+          propagationPolicy: orphans ? 'Orphan' : 'Background',
+          preconditions: ifUnchanged ? { uid, resourceVersion } : { uid },
+        },
       });
       // Some kinds answer with the object even when it is gone. One that lingers says since when.
       return answer.kind === 'Status' || !answer.metadata.deletionTimestamp;

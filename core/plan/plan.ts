@@ -7,6 +7,7 @@ import { setPatch } from '../engine/apply/patch';
 import { type Application, prepare } from '../engine/apply/prepare';
 import { producerOf } from '../engine/apply/references';
 import { readValues, render, type Values } from '../engine/apply/render';
+import { configurationItems } from '../engine/apply/restarts';
 import { type Claim, type Item, withMembers } from '../engine/claims/claim';
 import { holdingsIn } from '../engine/claims/holdings';
 import { loadWithMembers } from '../engine/claims/lookup';
@@ -190,7 +191,8 @@ export class Plan {
   ): Promise<void> {
     const { session } = this;
     if (item.mode === 'Read' || item.writtenAt) return;
-    const filled = substitute(item.content, (kind, name) =>
+    const contents = [item, ...configurationItems(item, claim.items)].map(({ content }) => content);
+    const filled = substitute(contents, (kind, name) =>
       String(kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value),
     );
     const names = live && item.mode === 'CreateOnly' ? [] : this.standIns.namesIn(filled);

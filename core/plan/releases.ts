@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
 import { admitMembers } from '../engine/apply/members';
 import { isImmutable } from '../engine/apply/recreate';
+import { sendResizing } from '../engine/apply/volumes';
 import { removeInOrder } from '../engine/delete/remove';
 import type { Doomed, Driver, Write, Written } from '../engine/driver';
 import type { Session } from '../engine/session';
@@ -12,6 +13,7 @@ import { releaseDriver } from '../helm/driver';
 import { inferMembers } from '../helm/inferred-members';
 import { membersOf } from '../helm/members';
 import { specOf } from '../helm/spec';
+import { groupBy } from '../objects/group-by';
 import { type Address, addressOf, identity } from '../objects/identity';
 import { MEMBER_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
@@ -26,6 +28,8 @@ export interface Member {
   /** The server's objection. Only one to an immutable field is final: a hook may remove the cause of any other. */
   readonly refusal?: { readonly message: string; readonly isFinal: boolean };
 }
+
+type Send = (object: KubeObject) => Promise<unknown>;
 
 /** Helm releases as they would be, by Helm's dry run. Their objects get a dry run like any others. */
 export class DryRunReleases {
@@ -85,7 +89,11 @@ export class DryRunReleases {
       return !existing || !whyCrdStays(existing, crd, request);
     };
     await this.writeAll(address, crds.filter(isWritten));
-    await this.writeAll(address, after?.objects ?? []);
+    const members = groupBy(request.item.members ?? [], (member) => identity(member.address));
+    await this.writeAll(address, after?.objects ?? [], (member, send) => {
+      const [item] = members.get(identity(addressOf(member))) ?? [];
+      return item ? sendResizing(session, { ...request, item }, member, send) : send(member);
+    });
 
     const revision = field<number>(live, 'status', 'revision') ?? 0;
     const next = after ?? { chart: before?.chart, version: spec.version ?? before?.version, values: spec.values };
@@ -113,11 +121,16 @@ export class DryRunReleases {
     this.objects.outcomes.set(identity(address), { address, before });
   }
 
-  private async writeAll(release: Address, objects: readonly KubeObject[]): Promise<void> {
+  private async writeAll(
+    release: Address,
+    objects: readonly KubeObject[],
+    through = (object: KubeObject, send: Send): Promise<unknown> => send(object),
+  ): Promise<void> {
+    const send: Send = (object) => this.objects.apply(normalize(object), { manager: MEMBER_MANAGER });
     for (const rank of inRanks(objects, (object) => stageOf(object).apply)) {
       for (const address of rank.map(addressOf)) this.members.set(identity(address), { address, release });
       await this.real.client.each(rank, (object) =>
-        this.objects.apply(normalize(object), { manager: MEMBER_MANAGER }).catch((error: unknown) => {
+        through(object, send).catch((error: unknown) => {
           const address = addressOf(object);
           const refusal = { message: messageOf(error), isFinal: isImmutable(error) };
           this.members.set(identity(address), { address, release, refusal });

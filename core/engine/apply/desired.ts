@@ -8,11 +8,13 @@ import type { Deadline } from '../../net/deadline';
 import { Budget } from '../../objects/budget';
 import { digest } from '../../objects/digest';
 import { type Address, addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
 import { objectsIn, parseManifest } from '../../objects/parse';
 import { findNearPlaceholder, withParameters } from '../../objects/placeholders';
+import { podSpecOf } from '../../objects/pod-spec';
+import { hasAmbiguousScalars } from '../../objects/retype';
+import type { Path } from '../../objects/tree';
 import { parseYamlDocuments } from '../../objects/yaml';
-import type { Item, StoredSources } from '../claims/claim';
+import type { Content, Item, StoredSources } from '../claims/claim';
 import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
 
 /** What a resource's properties ask for, whatever its type. */
@@ -53,7 +55,8 @@ export function desiredObjects(given: Mapping): Desired {
     direction: Direction,
     budget: Budget,
   ): Promise<Item[]> {
-    if (entry.source === undefined) return (inline.get(entry) ?? []).map((content) => itemOf(entry, content));
+    if (entry.source === undefined)
+      return (inline.get(entry) ?? []).map((content) => itemOf(entry, content, properties));
     // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
     const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
     const copy = entry.sha256 || mayBeUndo(direction) ? stored.get(source) : undefined;
@@ -70,14 +73,14 @@ export function desiredObjects(given: Mapping): Desired {
         remedy: 'Check the file, or remove the entry.',
       });
     }
-    return objects.map((content) => ({ ...itemOf(entry, content), source }));
+    return objects.map((content) => ({ ...itemOf(entry, content, properties), source }));
   }
 
   return {
     type: KUBERNETES_RESOURCE_TYPE,
     digest: propertiesDigest,
     properties,
-    inline: [...inline.values()].flatMap((objects) => objects.map(addressOf)),
+    inline: [...inline.values()].flatMap((objects) => objects.map(({ content }) => addressOf(content))),
     async items(stored, deadline, direction = FORWARD) {
       const items: Item[] = [];
       const budget = inlineBudget.copy();
@@ -141,7 +144,7 @@ function read(
   properties: CommonProperties,
   slips: Error[],
   budget: Budget,
-): KubeObject[] {
+): Content[] {
   const { Parameters } = properties;
   const onSlip = (slip: Error): void => void slips.push(about(`Entry ${entry.name}`, slip));
   try {
@@ -154,15 +157,21 @@ function read(
       const near = findNearPlaceholder(object, properties);
       if (near) onSlip(about(displayName(addressOf(object)), near));
     }
-    // A parameter may be part of a name, which must then be checked again.
-    const fill = (object: KubeObject): KubeObject[] => objectsIn(withParameters(object, Parameters, budget));
-    return Object.keys(Parameters).length > 0 ? objects.flatMap(fill) : objects;
+    if (Object.keys(Parameters).length === 0) return objects.map((object) => ({ content: object }));
+    return objects.flatMap((object) => {
+      const paths: Path[] = [];
+      const filled = withParameters(object, Parameters, budget, (text, path) => {
+        if (typeof content === 'string' && hasAmbiguousScalars(text)) paths.push([...path]);
+      });
+      // A parameter may be part of a name, which must then be checked again.
+      return objectsIn(filled).map((one) => ({ content: one, parameters: paths.length > 0 ? paths : undefined }));
+    });
   } catch (error) {
     throw about(`Entry ${entry.name}`, error);
   }
 }
 
-function itemOf(entry: Entry, content: KubeObject): Item {
+function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }: CommonProperties): Item {
   const { name, mode, waitFor, retain, recreate, ignore, dependsOn } = entry;
   return {
     address: addressOf(content),
@@ -172,6 +181,8 @@ function itemOf(entry: Entry, content: KubeObject): Item {
     provides: providedBy(content),
     waitFor,
     untyped: typeof entry.content === 'object' || undefined,
+    parameters: parameters?.length ? parameters : undefined,
+    mirror: podSpecOf(content) && ImageMirror,
     retain: retain || undefined,
     recreate: recreate || undefined,
     ignore: ignore.length > 0 ? ignore : undefined,

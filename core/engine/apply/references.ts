@@ -8,6 +8,7 @@ import { checkJsonPath, locate } from '../../objects/jsonpath';
 import { findPlaceholders } from '../../objects/placeholders';
 import { type Body, isWhole, type Item, needsOf, type Output } from '../claims/claim';
 import { addressOfOutput } from './desired';
+import { followConfiguration } from './restarts';
 
 export interface References extends Pick<Body, 'outputs' | 'secrets'> {
   /** Between entries. */
@@ -15,7 +16,10 @@ export interface References extends Pick<Body, 'outputs' | 'secrets'> {
 }
 
 /** Checks what the items and outputs refer to, and gives each item its depth and its wait. Needs no cluster. */
-export function resolveReferences(items: readonly Item[], properties: CommonProperties): References {
+export function resolveReferences(
+  items: readonly Item[],
+  properties: CommonProperties & { RestartOnChange?: boolean },
+): References {
   const entries = groupBy(items, (item) => item.entry);
   const outputs = Object.fromEntries(
     Object.entries(properties.Outputs).map(([name, { Object: target, JsonPath: jsonPath }]) =>
@@ -66,6 +70,7 @@ export function resolveReferences(items: readonly Item[], properties: CommonProp
     // Until a CRD is established, nothing can use it.
     if (groupKind(item.address) === CRD) item.waitFor ||= true;
   }
+  if (properties.RestartOnChange) followConfiguration(items);
   return { outputs, secrets, edges: [...edges.values()] };
 }
 

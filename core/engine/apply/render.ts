@@ -1,10 +1,15 @@
+import { randomUUID } from 'node:crypto';
 import { about } from '../../contract/failure';
 import { Budget } from '../../objects/budget';
-import { displayName } from '../../objects/identity';
+import { type Configuration, withChecksum } from '../../objects/configuration';
+import { displayName, identity } from '../../objects/identity';
+import { withMirror } from '../../objects/images';
 import type { KubeObject } from '../../objects/object';
 import { spendOnSecrets, substitute } from '../../objects/placeholders';
+import { retypedAt } from '../../objects/retype';
 import type { Body, Item } from '../claims/claim';
 import type { Session, SessionOptions } from '../session';
+import { configurationItems } from './restarts';
 
 /** The values of a claim's placeholders. Secrets live here and in the objects, never in the claim. */
 export interface Values {
@@ -47,11 +52,27 @@ export async function render(session: Session, item: Item, values: Values): Prom
     if (guessed.length > 0)
       session.options.log({ action: 'guessed types', object: displayName(item.address), guessed });
     object = typed;
+  } else if (item.parameters) {
+    object = retypedAt(object, item.parameters, await session.schemas.restoreTypes(object));
   }
   session.schemas.learn(object);
   object = substitute(object, (kind, name) =>
     kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value,
   );
   object = { ...object, metadata: { ...object.metadata, namespace: item.address.namespace } };
+  if (item.mirror) object = withMirror(object, item.mirror);
+  if (item.restartOn) object = withChecksum(object, await configurationFor(session, item, values));
   return (await session.driverOf(object)).normalize(object);
+}
+
+/** The data is the claim's and not the cluster's, so neither an edit by hand nor the order of a rollback matters. */
+async function configurationFor(session: Session, workload: Item, values: Values): Promise<Configuration[]> {
+  const sources = configurationItems(workload, values.items ?? []);
+  const live = await session.objects.readMany(workload.restartOn ?? [], 'metadata');
+  return Promise.all(
+    sources.map(async (source) => ({
+      object: await render(session, source, values),
+      uid: live.get(identity(source.address))?.metadata.uid ?? source.uid ?? randomUUID(),
+    })),
+  );
 }

@@ -19,6 +19,7 @@ import { isRefusal, NotAllRestored } from './not-restored';
 import { setPatch } from './patch';
 import { producerOf, providersAmong } from './references';
 import { render, type Values } from './render';
+import { configurationItems } from './restarts';
 
 export interface RolloutInput {
   readonly claim: Claim;
@@ -115,6 +116,7 @@ export class Rollout {
         !this.refused.has(item) &&
         !item.dependsOn?.some((entry) => unready.has(entry)) &&
         needsOf(item).every((need) => !this.providers.has(need) || this.isSettled(this.providers.get(need) as Item)) &&
+        configurationItems(item, this.items).every((source) => source.writtenAt || this.refused.has(source)) &&
         (this.outputsUsed.get(item) ?? []).every((name) => this.input.claim.outputs[name]?.value !== undefined),
     );
   }

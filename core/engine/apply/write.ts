@@ -15,7 +15,7 @@ import { excludedFields } from '../../objects/exclusive-fields';
 import { displayName, groupKind, JOB } from '../../objects/identity';
 import { withLiveValues } from '../../objects/ignore';
 import { withFieldsTaken, withKubectlFieldsTaken } from '../../objects/managed-fields';
-import { withMark } from '../../objects/marks';
+import { FIELD_MANAGER, withMark } from '../../objects/marks';
 import { withEmptied } from '../../objects/nulls';
 import type { KubeObject, ManagedFields } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
@@ -27,6 +27,7 @@ import type { Session } from '../session';
 import { sendConceding } from './concede';
 import { establish, NotOurs } from './establish';
 import { clearForRecreation, isImmutable, mayRecreate } from './recreate';
+import { growClaims, resizeVolumes } from './volumes';
 
 // No object has this version, so an apply that names it can create but never overwrite.
 const ONLY_IF_ABSENT = '1';
@@ -48,20 +49,23 @@ export async function write(session: Session, request: Write): Promise<Written> 
       session.leave(item.address, whyNot);
       return { object: request.object, action: 'kept' };
     }
+    const marked = withMark(request.object, request.markFor ?? claim.stackId);
     try {
-      const marked = withMark(request.object, request.markFor ?? claim.stackId);
       const send = (body: KubeObject): Promise<KubeObject> => applyOver(session, live, body, item);
       const object = await sendConceding(session, item.address, marked, send, (whole) => mayConcede(request, whole));
       if (!object) return { object: live as KubeObject, action: 'kept' };
       item.uid = object.metadata.uid;
-      if (!live) return { object, action: recreated ? 'recreated' : 'created' };
+      if (!live || recreated) return { object, action: recreated ? 'recreated' : 'created' };
       const same = object.metadata.resourceVersion === live.metadata.resourceVersion;
       return { object, action: same ? 'unchanged' : 'configured' };
     } catch (error) {
       if (hasChangedMeanwhile(error)) throw new Failure(error.problem, { retryForMs: UNTIL_DEADLINE });
       if (live && isImmutable(error)) {
         if (recreated) throw error;
-        await clearForRecreation(session, request, live, error);
+        if (!(await resizeVolumes(session, { ...request, object: marked }, FIELD_MANAGER))) {
+          await clearForRecreation(session, request, live, error);
+          await growClaims(session, marked, true);
+        }
         recreated = true;
         throw new Failure('is being recreated.', { retryForMs: UNTIL_DEADLINE });
       }

@@ -1,8 +1,10 @@
 import type { SecretReference } from '../../contract/common';
+import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mode, WaitFor } from '../../contract/kubernetes';
 import { type Address, groupKind, identity, isBuiltIn, namespaceAddress } from '../../objects/identity';
 import type { FieldPath } from '../../objects/managed-fields';
 import type { KubeObject } from '../../objects/object';
+import type { Path } from '../../objects/tree';
 import type { Owner } from '../request';
 
 // These types are the stored format. docs/stored-format.md says what a change to them requires.
@@ -29,6 +31,12 @@ export interface Item {
   content?: KubeObject;
   /** The content came as a mapping, so its numbers and booleans are text. */
   untyped?: boolean;
+  /** Where text content has the value of a parameter that may be a number or a boolean. */
+  parameters?: Path[];
+  /** For an object with pods: the resource's ImageMirror. */
+  mirror?: ImageMirror;
+  /** With RestartOnChange: the resource's ConfigMaps and Secrets that its pods read. */
+  restartOn?: Address[];
   /** The download that the content came from. */
   source?: string;
   /** For a Namespace or CRD: the name by which other objects need it. */
@@ -94,6 +102,8 @@ export interface Body {
   fallback?: {
     digest: string;
     sources: Record<string, KubeObject[]>;
+    /** The `parameters` of the objects of those sources that have any. */
+    parameters?: Record<string, Path[][]>;
     /** What has left under `Prune: Immediate`. An adopted or retained object is still there, to be taken back. */
     pruned?: Item[];
     /** While a release is upgraded in place: the claim that was overwritten, and the key to move to if it is needed. */
@@ -107,8 +117,11 @@ export interface Body {
 
 export type Claim = Head & Body;
 
+/** One object of an entry, with its parameters filled in. */
+export type Content = { content: KubeObject } & Pick<Item, 'parameters'>;
+
 /** Downloads that claims already hold, by key. */
-export type StoredSources = ReadonlyMap<string, KubeObject[]>;
+export type StoredSources = ReadonlyMap<string, Content[]>;
 
 export function isLive({ state }: Head): boolean {
   return state === 'applying' || state === 'applied';

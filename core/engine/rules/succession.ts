@@ -6,6 +6,7 @@ import type { Desired } from '../apply/desired';
 import {
   type Body,
   type Claim,
+  type Content,
   type Head,
   isLive,
   isWhole,
@@ -156,18 +157,26 @@ function allowRecreationBack(items: readonly Item[], failed: readonly Item[]): v
   for (const item of items) if (recreatable.has(itemKey(item))) item.recreate = true;
 }
 
-function downloadsIn(items: readonly Item[]): [string, KubeObject[]][] {
+function downloadsIn(items: readonly Item[]): [string, Content[]][] {
   const downloaded = groupBy(
     items.filter(({ source }) => source),
     ({ source }) => source as string,
   );
-  return [...downloaded].map(([source, group]) => [source, group.map(({ content }) => content as KubeObject)]);
+  return [...downloaded].map(([source, group]) => [
+    source,
+    group.map(({ content, parameters }) => ({ content: content as KubeObject, parameters })),
+  ]);
+}
+
+function downloadsInFallback({ fallback }: Claim): [string, Content[]][] {
+  return Object.entries(fallback?.sources ?? {}).map(([source, objects]) => [
+    source,
+    objects.map((content, at) => ({ content, parameters: fallback?.parameters?.[source]?.[at] })),
+  ]);
 }
 
 export function storedSources(claims: readonly Claim[]): StoredSources {
-  return new Map(
-    claims.flatMap(({ items, fallback }) => [...Object.entries(fallback?.sources ?? {}), ...downloadsIn(items)]),
-  );
+  return new Map(claims.flatMap((claim) => [...downloadsInFallback(claim), ...downloadsIn(claim.items)]));
 }
 
 /** For a rollback: the record of the objects that the update pruned, as claims that hold nothing. */
@@ -183,11 +192,17 @@ function fallbackOf(
 ): Body['fallback'] {
   const lastGood = overwritten.state === 'applied' || !overwritten.fallback ? overwritten : overwritten.fallback;
   const stillHeld = new Set(items.map(({ source }) => source));
-  const sources = 'items' in lastGood ? downloadsIn(lastGood.items) : [...storedSources([overwritten])];
+  const downloads = 'items' in lastGood ? downloadsIn(lastGood.items) : [...storedSources([overwritten])];
+  const sources = downloads.filter(([key]) => !stillHeld.has(key));
+  const typed = sources.filter(([, objects]) => objects.some(({ parameters }) => parameters));
   const pruned = [...('items' in lastGood ? [] : (lastGood.pruned ?? [])), ...leaving.filter(isWhole).map(asKept)];
   return {
     digest: lastGood.digest,
-    sources: Object.fromEntries(sources.filter(([key]) => !stillHeld.has(key))),
+    sources: Object.fromEntries(sources.map(([key, objects]) => [key, objects.map(({ content }) => content)])),
+    parameters:
+      typed.length > 0
+        ? Object.fromEntries(typed.map(([key, objects]) => [key, objects.map(({ parameters = [] }) => parameters)]))
+        : undefined,
     pruned: pruned.length > 0 ? pruned : undefined,
     overwritten: items.some(({ members }) => members) ? { claim: settled(overwritten), nextKey } : undefined,
   };

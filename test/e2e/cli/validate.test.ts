@@ -335,7 +335,7 @@ test.concurrent('renders local charts, and blames no value that it does not know
   return expectFindings(
     `
 Resources:
-  ${release('Fine', 'Chart: ./web, Values: [\'pin: "12"\']')}
+  ${release('Fine', "Chart: ./web, Values: {pin: '12', tag: '2'}")}
   ${release('Lacking', 'Chart: ./lacking')} # warning: missing in charts/ directory: cache
   ${release('Unset', 'Chart: ./web')} # warning: missing property 'pin'
   ${release('Secret', `Chart: ./web, ${secret}}`)} # note: as it needs secret:P
@@ -407,6 +407,10 @@ Resources:
   Db:
     Type: Custom::HelmRelease
     Properties: {ServiceToken: !GetAtt Provider.Arn, Name: db, Chart: 'oci://111122223333.dkr.ecr.eu-west-1.amazonaws.com/db:1'} # warning: RepositoryArns
+  Closed: {Type: CfnKubernetes::Provider, Properties: {Environment: {HELM_MIRROR: 's3://tools/helm'}}}
+  Offline:
+    Type: Custom::HelmRelease
+    Properties: {ServiceToken: !GetAtt Closed.Arn, Name: offline, Chart: 'oci://registry.example/web:1'} # warning: Helm's archive at HELM_MIRROR is not granted
   Elsewhere:
     Type: Custom::Kubernetes
     Properties: {ServiceToken: !ImportValue provider, Secrets: {A: {SecretId: any}}, Objects: []}

@@ -1,4 +1,6 @@
-import { helmResource, inlineChart, notesOf } from '../../support/charts';
+import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { chartFolder, helmResource, inlineChart, notesOf } from '../../support/charts';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -28,7 +30,7 @@ test("values keep their meaning, later layers win, and a removed one returns to 
     text: 'true',
     template: '{{ .Release.Name }}',
   });
-  expect(outcome.logs).toMatch(/guessed types.*enabled.*count/);
+  expect(outcome.logs).toMatch(/guessed types.*"guessed":\["count"\]/);
 
   expect(await release.update({ ...base, Name: 'typed' })).toSucceed();
   expect(await valuesOf('typed')).toEqual({ text: 'default', enabled: true, nested: { kept: 'a', removable: 'b' } });
@@ -70,4 +72,42 @@ test("another object's live field can be a value", async () => {
   });
   expect(outcome).toSucceed();
   expect(await valuesOf('fed')).toMatchObject({ text: metadata.uid });
+});
+
+test("types come from the chart's schema and defaults, a packed subchart's too, and any text arrives exactly", async () => {
+  const folder = mkdtempSync(join(world.cloud.folder, 'chart-'));
+  cpSync(chartFolder('notes'), folder, { recursive: true });
+  const write = (path, content) => writeFileSync(join(folder, path), content);
+  write('values.yaml', 'tag: latest\nmetrics: true\nreplicas: 1\nbytes: 1\nobjects: []\n');
+  write('values.schema.json', JSON.stringify({ properties: { pin: { type: 'string' }, port: { type: 'integer' } } }));
+  write(
+    'Chart.yaml',
+    '{apiVersion: v2, name: typed, version: 1.0.0, dependencies: [{name: inner, alias: sub, version: 1.0.0}]}',
+  );
+  write(
+    'templates/notes.yaml',
+    'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: by-chart}\ndata: {values: {{ toJson .Values | b64enc | quote }}}\n',
+  );
+  const inner = mkdtempSync(join(world.cloud.folder, 'chart-'));
+  writeFileSync(join(inner, 'Chart.yaml'), '{apiVersion: v2, name: inner, version: 1.0.0}');
+  writeFileSync(join(inner, 'values.yaml'), 'tag: latest');
+  cpSync(await world.cloud.charts.pack(inner), join(folder, 'charts/inner-1.0.0.tgz'));
+  const arrived = async () =>
+    JSON.parse(
+      Buffer.from((await world.kube.get('v1', 'ConfigMap', base.Namespace, 'by-chart')).data.values, 'base64'),
+    );
+
+  const text = 'a\u0085b\u007f\u0093\u001b\u2028\ufeff\uffff\u{1F600}\0';
+  const Parameters = { Off: false, Few: 3, Many: 20250131 };
+  const filled =
+    "{metrics: '{{parameter:Off}}', replicas: '{{parameter:Few}}', port: '{{parameter:Few}}', bytes: '{{parameter:Many}}'}";
+  const release = helmResource(world);
+  const properties = { ...base, Name: 'by-chart', Chart: await inlineChart(world, folder), Parameters };
+  const Values = [{ tag: '20250131', pin: '1234', sub: { tag: '7' }, text, [text]: 'key' }, filled];
+  expect(await release.create({ ...properties, Values })).toSucceed();
+  expect(await arrived()).toMatchObject({ ...Values[0], metrics: false, replicas: 3, port: 3, bytes: '20250131' });
+
+  // Text is the way to overrule the chart, although the guess was the same number.
+  expect(await release.update({ ...properties, Values: [...Values, 'tag: 20250131'] })).toSucceed();
+  expect(await arrived()).toMatchObject({ tag: 20250131 });
 });

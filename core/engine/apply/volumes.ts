@@ -1,0 +1,154 @@
+import { about, Failure } from '../../contract/failure';
+import { hasCode } from '../../kube/errors';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
+import { MEMBER_MANAGER, UID_ANNOTATION } from '../../objects/marks';
+import { normalize } from '../../objects/normalize';
+import type { KubeObject } from '../../objects/object';
+import { whyStillThere } from '../../objects/terminating';
+import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';
+import { deleteObject } from '../delete/remove';
+import type { Write } from '../driver';
+import { decideDeletion, type Verdict } from '../rules/deletion';
+import { mayBeUndo } from '../rules/direction';
+import type { Session } from '../session';
+import { isImmutable } from './recreate';
+
+const STATEFUL_SET = 'apps/StatefulSet';
+const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+// Stored in users' clusters. It owns a claim's size and nothing else, and does not make the claim the stack's.
+const SIZE_MANAGER = 'cfn-kubernetes-volumes';
+
+export type Resize = Pick<Write, 'claim' | 'item' | 'object' | 'direction'>;
+
+/**
+ * Kubernetes lets no size in a StatefulSet's volumeClaimTemplates change. If nothing else keeps `object` from being
+ * applied, this grows the claims and replaces the StatefulSet under its running pods. Says whether it did.
+ */
+export async function resizeVolumes(session: Session, request: Resize, manager: string): Promise<boolean> {
+  const { item, object, direction } = request;
+  const live = groupKind(item.address) === STATEFUL_SET ? await session.objects.read(item.address) : undefined;
+  const changes = live ? sizeChanges(live, object) : [];
+  if (!live || changes.length === 0 || !(await isAcceptedButForSizes(session, object, live, manager))) return false;
+
+  // Its pods and volumes stay, whatever its retention policy says.
+  const verdict = decideDeletion({ cause: 'replace', origin: item.origin, retained: item.retain, holdsData: false });
+  if (verdict.action !== 'delete') {
+    throw new Failure(`a new size in volumeClaimTemplates needs it replaced, but ${verdict.why}`, {
+      remedy: 'Undo the change, and edit the size of its PersistentVolumeClaims instead.',
+    });
+  }
+  const settlesForLess = mayBeUndo(direction) || !!item.recreate;
+  const smaller = changes.find(({ from, to }) => compareSizes(to, from) < 0);
+  if (smaller && !settlesForLess) {
+    throw new Failure(`its volumes cannot shrink from ${smaller.from} to ${smaller.to}`, {
+      remedy: 'Keep the size in volumeClaimTemplates.',
+    });
+  }
+  await growClaims(session, object, settlesForLess);
+  await replaceUnderPods(session, request, live, verdict, manager);
+  return true;
+}
+
+/** Sends an object of a release, and again after `resizeVolumes` if that is what the server's refusal needs. */
+export async function sendResizing<T>(
+  session: Session,
+  request: Omit<Resize, 'object'>,
+  body: KubeObject,
+  send: (body: KubeObject) => Promise<T>,
+): Promise<T> {
+  return send(body).catch(async (error: unknown) => {
+    // Client-side, Helm sends a patch, which names no kind.
+    if (!isImmutable(error) || !body.kind) throw error;
+    const object = normalize({ ...body, metadata: { ...body.metadata, namespace: request.item.address.namespace } });
+    if (!(await resizeVolumes(session, { ...request, object }, MEMBER_MANAGER))) throw error;
+    return send(body);
+  });
+}
+
+function isAcceptedButForSizes(
+  session: Session,
+  object: KubeObject,
+  live: KubeObject,
+  manager: string,
+): Promise<boolean> {
+  return session.objects.apply(withSizesOf(object, live), { manager, dryRun: true, detail: 'metadata' }).then(
+    () => true,
+    (error: unknown) => (isImmutable(error) ? false : Promise.reject(error)),
+  );
+}
+
+/** Gives a StatefulSet's claims the size of its templates. One that cannot have it is named in the reply, or stops all. */
+export async function growClaims(session: Session, set: KubeObject, settlesForLess: boolean): Promise<void> {
+  if (groupKind(set) !== STATEFUL_SET || !set.spec) return;
+  const claims = await session.objects.list(VOLUME_CLAIM, { namespace: set.metadata.namespace });
+  const growing: KubeObject[] = [];
+  const refused: { address: Address; why: string }[] = [];
+  for (const claim of claims.filter(({ metadata }) => !metadata.deletionTimestamp)) {
+    const [address, size, storage] = [addressOf(claim), sizeOf(claim), sizeWantedFor(claim, set)];
+    const growth = compareSizes(storage, size);
+    if (growth < 0) session.leave(address, `it keeps its size of ${size}, as a volume cannot shrink`);
+    if (!(growth > 0)) continue;
+    const { name, namespace, uid } = claim.metadata;
+    const grown = {
+      ...VOLUME_CLAIM,
+      metadata: { name, namespace, uid },
+      spec: { resources: { requests: { storage } } },
+    };
+    const cause = await refusalOf(session, grown);
+    if (cause) refused.push({ address, why: `cannot grow from ${size} to ${storage}, as ${cause}` });
+    else growing.push(grown);
+  }
+  if (refused[0] && !settlesForLess) {
+    throw new Failure(`${refused.map(({ address }) => displayName(address)).join(', ')} ${refused[0].why}`, {
+      remedy: 'Remove that cause, or keep the size in volumeClaimTemplates.',
+    });
+  }
+  for (const { address, why } of refused) session.leave(address, `it ${why}`);
+  await session.client.each(growing, async (grown) => {
+    await session.objects.apply(grown, { manager: SIZE_MANAGER, detail: 'metadata' }).catch((error: unknown) => {
+      throw about(displayName(addressOf(grown)), error);
+    });
+    session.record('configured', addressOf(grown), `it grows to ${sizeOf(grown)}`);
+  });
+}
+
+async function refusalOf(session: Session, grown: KubeObject): Promise<string | undefined> {
+  try {
+    return void (await session.objects.apply(grown, { manager: SIZE_MANAGER, dryRun: true, detail: 'metadata' }));
+  } catch (error) {
+    if (!hasCode(error, 403, 422)) throw error;
+    const { message } = error.status;
+    if (/must support resize/.test(message)) return 'its StorageClass does not have allowVolumeExpansion';
+    return /for bound claims/.test(message)
+      ? 'it is not bound to a volume'
+      : `the cluster refuses that (${error.problem})`;
+  }
+}
+
+/** The successor is a copy of the live object. What others have set, such as replicas, thus restarts or removes no pod. */
+async function replaceUnderPods(
+  session: Session,
+  { claim, item, object }: Resize,
+  live: KubeObject,
+  verdict: Verdict,
+  manager: string,
+): Promise<void> {
+  const copy = withSizesOf(normalize(live), object);
+  delete copy.metadata.annotations?.[UID_ANNOTATION];
+  await session.objects.validateAsNew(copy).catch((error: unknown) => {
+    // A quota counts the old one too.
+    if (!hasCode(error, 403) || !/exceeded quota/.test(error.status.message)) throw error;
+  });
+  await deleteObject(session, { item, live, verdict, orphans: true });
+  item.uid = undefined;
+  await session.claims.save(claim);
+  await retry(session.deadline, async () => {
+    const old = await session.objects.read(item.address, 'metadata');
+    if (old) throw new Failure(whyStillThere(old), { retryForMs: UNTIL_DEADLINE });
+  });
+  const successor = await session.objects.apply(copy, { manager, detail: 'metadata' });
+  await session.objects.merge(successor, { metadata: { managedFields: live.metadata.managedFields } });
+  item.uid = successor.metadata.uid;
+  await session.claims.save(claim);
+}
