@@ -3,10 +3,13 @@ import { KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../core/contract
 import type { Mapping } from '../core/contract/schema';
 import type { KubeObject } from '../core/objects/object';
 import { publish } from './core/assets';
-import { hasDeployTimeNumber, toJsonText, type Encoder } from './core/encoder';
+import type { Encoder } from './core/encoder';
 import { stableGzip } from '../core/packaging/stable-gzip';
 import { sha256, shortHash } from './core/hash';
+import { hasTokens, toJsonText } from './core/json-text';
+import { shapeOfKind } from './core/kubernetes-shapes';
 import { withoutUndefined } from './core/plain';
+import type { Shape } from './core/shapes';
 import { concerning, invalid } from './errors';
 import type { ApplyOptions, ObjectsOptions } from './options';
 import { K8sResource, type Rendered } from './resource';
@@ -14,7 +17,11 @@ import { K8sResource, type Rendered } from './resource';
 /** More than this moves to an asset, which keeps dozens of resources within one template's limit. */
 const INLINE_BYTES = 16 * 1024;
 
-const TYPE = { name: KUBERNETES_RESOURCE_TYPE, schema: kubernetesProperties, propertyNames: ['Objects', 'Prune'] };
+const TYPE = {
+  name: KUBERNETES_RESOURCE_TYPE,
+  schema: kubernetesProperties,
+  propertyNames: ['Objects', 'Prune', 'RestartOnChange'],
+};
 
 /** @internal */
 export interface Entry extends ApplyOptions {
@@ -22,6 +29,8 @@ export interface Entry extends ApplyOptions {
   readonly dependsOn?: readonly string[];
   /** Empty when the handler fetches them from `source`. */
   readonly objects: readonly KubeObject[];
+  /** For a source that can still change, the objects as they are now. */
+  readonly reread?: () => KubeObject[];
   readonly source?: string;
   readonly sha256?: string;
 }
@@ -29,18 +38,22 @@ export interface Entry extends ApplyOptions {
 /** A `Custom::Kubernetes` resource. */
 export abstract class K8sObjects extends K8sResource {
   private readonly entries: Entry[] = [];
-  private readonly prune: ObjectsOptions['prune'];
+  private readonly settings: Mapping;
 
   /** @internal */
-  protected constructor(scope: Construct, id: string, options: ObjectsOptions) {
-    super(scope, id, TYPE, options);
-    this.prune = options.prune;
+  protected constructor(scope: Construct, id: string, kind: string, options: ObjectsOptions, shape: Shape) {
+    super(scope, id, { ...TYPE, title: `a K8s${kind}`, shape }, options);
+    this.settings = { Prune: options.prune, RestartOnChange: options.restartOnChange };
   }
 
   /** @internal */
   protected _addEntry(entry: Entry): void {
     this.entries.push(entry);
     if (entry.source) this._grants.allowDownload(entry.source);
+    this.declareNamespaces(entry);
+  }
+
+  private declareNamespaces(entry: Entry): void {
     for (const { apiVersion, kind, metadata } of entry.objects) {
       if (metadata.namespace) this._dependencies.need(['Namespace', metadata.namespace]);
       if (apiVersion === 'v1' && kind === 'Namespace' && entry.mode !== 'Patch') {
@@ -57,20 +70,35 @@ export abstract class K8sObjects extends K8sResource {
 
   /** @internal */
   protected _render(encoder: Encoder): Rendered {
-    const entries = this.entries.map((entry) => ({
-      ...entry,
-      objects: entry.objects.map((one) => concerning(`${one.kind} ${one.metadata.name}`, () => encoder.encode(one))),
-    }));
+    for (const { reread, ...entry } of this.entries)
+      if (reread) this.declareNamespaces({ ...entry, objects: reread() });
+    const entries = this.encoded(encoder);
+    const Objects = entries.map((entry) => this.renderEntry(entry));
     return {
-      properties: { Objects: entries.map((entry) => this.renderEntry(entry)), Prune: this.prune },
+      properties: { Objects, ...this.settings },
       objects: entries.filter(isWhole).flatMap(({ objects }) => objects),
+      texts: Objects.flatMap(({ content }) => (content as string | undefined) ?? []),
     };
+  }
+
+  /** @internal */
+  protected _objects(encoder: Encoder): KubeObject[] {
+    return this.encoded(encoder).flatMap(({ objects }) => objects);
+  }
+
+  private encoded(encoder: Encoder): Entry[] {
+    const encode = (one: KubeObject): KubeObject =>
+      concerning(`${one.kind} ${one.metadata.name}`, () => encoder.encode(one, shapeOfKind(one)));
+    return this.entries.map(({ reread, ...entry }) => ({
+      ...entry,
+      objects: (reread?.() ?? entry.objects).map(encode),
+    }));
   }
 
   private renderEntry({ objects, ...entry }: Entry): Mapping {
     if (entry.source) return withoutUndefined(entry);
     const content = toJsonText(objects.length === 1 ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects });
-    if (content.length <= INLINE_BYTES || hasDeployTimeNumber(content)) return withoutUndefined({ ...entry, content });
+    if (content.length <= INLINE_BYTES || hasTokens(content)) return withoutUndefined({ ...entry, content });
     const compressed = stableGzip(Buffer.from(content));
     const source = publish(this, `Asset${shortHash(entry.name)}`, compressed, 'json.gz');
     this._grants.allowDownload(source);

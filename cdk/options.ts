@@ -12,6 +12,10 @@ export interface ObjectAddress {
   readonly namespace?: string;
 }
 
+/** An object as its manifest has it. */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- as `JSON.parse` gives it, to be read without casts
+export type KubernetesObject = Record<string, any>;
+
 export interface LiveValue {
   /** In kubectl's syntax, such as `{.status.loadBalancer.ingress[0].hostname}`. */
   readonly jsonPath: string;
@@ -53,10 +57,10 @@ export interface ResourceOptions {
    */
   readonly timeout?: Duration;
   /**
-   * Take over what exists already, instead of failing. What is adopted is never deleted.
+   * Take over what exists already, instead of failing. What is adopted is never deleted, unless this is `'Own'`.
    * @default false
    */
-  readonly adopt?: boolean;
+  readonly adopt?: boolean | 'Own';
   /**
    * With `RETAIN`, CloudFormation sends no Delete, so the objects or the release stay when the construct goes.
    * @default RemovalPolicy.DESTROY
@@ -67,6 +71,11 @@ export interface ResourceOptions {
    * @default false
    */
   readonly reconcile?: boolean;
+  /**
+   * For each registry, the one to pull its images from, such as `{ 'docker.io': 'mirror.example/hub' }`.
+   * @default - none
+   */
+  readonly imageMirror?: Readonly<Record<string, string>>;
   /**
    * Values for `{{output:Name}}` and `attribute(name)`.
    * @default - none
@@ -127,4 +136,9 @@ export interface ObjectsOptions extends ResourceOptions, ApplyOptions {
    * @default 'OnCommit'
    */
   readonly prune?: 'OnCommit' | 'Immediate' | 'Never';
+  /**
+   * Roll a workload when a ConfigMap or Secret that it reads changes. Both must be in this construct, as in a manifest.
+   * @default false
+   */
+  readonly restartOnChange?: boolean;
 }

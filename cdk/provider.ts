@@ -11,9 +11,7 @@ import type { ClusterReference } from '../core/contract/common';
 import { PROVIDER_FUNCTION, PROVIDER_VARIABLES } from '../core/contract/provider';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
-
-// This file and the bundle made from it are both one folder below the package's root.
-const BUNDLES_FOLDER = join(__dirname, '..', 'dist');
+import { DIST } from './dist';
 
 export interface ProviderOptions {
   /**
@@ -30,7 +28,7 @@ export interface ProviderOptions {
    * @default - a new role with only the permissions that the resources need
    */
   readonly role?: iam.IRole;
-  /** @default Size.gibibytes(1) */
+  /** @default Size.mebibytes(1769) */
   readonly memory?: Size;
   /** @default RetentionDays.ONE_MONTH */
   readonly logRetention?: logs.RetentionDays;
@@ -87,7 +85,7 @@ export class KubernetesProvider extends Construct {
     // With no function name, no change to these properties replaces the function.
     this.handler = new lambda.Function(this, 'Handler', {
       description: 'Applies Kubernetes objects and Helm releases for CloudFormation',
-      code: lambda.Code.fromAsset(join(BUNDLES_FOLDER, bundle)),
+      code: lambda.Code.fromAsset(join(DIST, bundle)),
       runtime: new lambda.Runtime(PROVIDER_FUNCTION.runtime, lambda.RuntimeFamily.NODEJS),
       handler: PROVIDER_FUNCTION.handler,
       architecture: lambda.Architecture.custom(PROVIDER_FUNCTION.architecture),

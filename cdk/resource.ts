@@ -1,26 +1,36 @@
-import { Annotations, AspectPriority, Aspects, CustomResource, Lazy, Stack, type CfnResource } from 'aws-cdk-lib';
-import { Construct } from 'constructs';
+import { Annotations, AspectPriority, Aspects, CfnResource, CustomResource, Lazy, Stack } from 'aws-cdk-lib';
+import { Construct, type IConstruct } from 'constructs';
 import type { GenericSchema } from 'valibot';
 import type { OutputDeclaration } from '../core/contract/common';
 import type { Mapping } from '../core/contract/schema';
+import { mapStrings } from '../core/objects/tree';
 import { KubernetesCluster } from './cluster/cluster';
 import { differ } from './cluster/eks';
 import { checkProperties } from './core/check-properties';
+import { perConstruct, recognizeAcrossCopies } from './core/copies';
 import { findCycle } from './core/cycles';
 import { Dependencies, findDependency } from './core/dependencies';
 import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
+import { inLines } from './core/json-text';
+import { originOf } from './core/origin';
 import { withoutUndefined } from './core/plain';
+import { keepWithinIamLimits } from './core/policy-limits';
+import { refuseUnknownProps, type Shape } from './core/shapes';
 import { violationsOf, type CheckedObject } from './cue/constraints';
 import { concerning, invalid } from './errors';
-import type { LiveValue, ObjectAddress, ResourceOptions } from './options';
+import { OBJECT_ADDRESS } from './option-shapes';
+import type { KubernetesObject, LiveValue, ObjectAddress, ResourceOptions } from './options';
 
 /** @internal */
 export interface ResourceType {
   readonly name: string;
   readonly schema: GenericSchema;
   readonly propertyNames: readonly string[];
+  /** The construct, as messages name it, and the props that it takes. */
+  readonly title: string;
+  readonly shape: Shape;
 }
 
 /** @internal */
@@ -28,20 +38,42 @@ export interface Rendered {
   readonly properties: Mapping;
   /** What CUE constraints see. */
   readonly objects: readonly CheckedObject[];
+  /** The JSON texts among the properties. */
+  readonly texts: readonly string[];
 }
 
-const COMMON_PROPERTIES = 'Cluster Namespace CreateNamespace Wait Adopt Reconcile Outputs Secrets Parameters'.split(
-  ' ',
-);
+// prettier-ignore
+const COMMON_PROPERTIES = [
+  'Cluster', 'Namespace', 'CreateNamespace', 'Wait', 'Adopt', 'Reconcile', 'Outputs', 'Secrets', 'Parameters', 'ImageMirror',
+];
+
+/** Lines take up to twice the room, which a stack with more JSON than this needs to stay within a template's limit. */
+const LINES_UP_TO_BYTES = 256 * 1024;
+
+const jsonIn = perConstruct('JSON', () => ({ bytes: 0 }));
 
 /** What every `K8s...` construct is: one custom resource, served by its cluster's provider. */
 export abstract class K8sResource extends Construct {
+  static {
+    recognizeAcrossCopies(this, 'K8sResource');
+  }
+
+  /** The `objects` of every construct at or below a scope, such as a stack. */
+  static objectsIn(scope: IConstruct): KubernetesObject[] {
+    return scope.node.findAll().flatMap((one) => (one instanceof K8sResource ? one.objects : []));
+  }
+
   readonly cluster: KubernetesCluster;
   readonly namespace: string;
   /** @internal */
   protected readonly _dependencies: Dependencies;
   /** @internal */
   protected readonly _grants: Grants;
+  /**
+   * What else the construct made for its resource.
+   * @internal
+   */
+  protected readonly _companions: IConstruct[] = [];
   private readonly resource: CustomResource;
   private readonly outputs: Map<string, LiveValue>;
   private rendered?: Rendered;
@@ -54,6 +86,7 @@ export abstract class K8sResource extends Construct {
     private readonly options: ResourceOptions,
   ) {
     super(scope, id);
+    refuseUnknownProps(this, type.title, options, type.shape);
     const { name, namespace = 'default' } = options;
     if (typeof name !== 'string' || !name) throw invalid(this, 'name is required', 'Give it as text.');
     this.cluster = KubernetesCluster._of(this, options.cluster);
@@ -65,11 +98,27 @@ export abstract class K8sResource extends Construct {
     this.resource = this.createResource();
     this.node.defaultChild = this.resource.node.defaultChild;
     if (typeof namespace !== 'string') this._follow(namespace);
+    this._companions.push(this._grants);
 
+    const resource = this.node.defaultChild as CfnResource;
+    const settlePolicies = keepWithinIamLimits(this._grants, resource);
     // At synth, after the aspects that change things, so that constructs may be defined in any order.
-    const prepare = { visit: (node: Construct): void => void (node === this && this.prepare()) };
-    Aspects.of(this).add(prepare, { priority: AspectPriority.READONLY - 1 });
+    const visit = (node: IConstruct): void => {
+      if (node === this) this.prepare();
+      this.shareCondition(resource);
+      if (node === resource) settlePolicies();
+    };
+    Aspects.of(this).add({ visit }, { priority: AspectPriority.READONLY - 1 });
     this.node.addValidation({ validate: () => this.validate() });
+  }
+
+  /**
+   * A copy of the objects, for tests and aspects. What is known only at deployment is a token, and a secret is a
+   * placeholder. A release gives one object of kind `HelmRelease`, and a `source` URL gives none.
+   */
+  get objects(): KubernetesObject[] {
+    const encoder = new Encoder(this, { secrets: this.options.secrets, keepTokens: true });
+    return concerning(this.node.path, () => this._objects(encoder));
   }
 
   /**
@@ -78,6 +127,7 @@ export abstract class K8sResource extends Construct {
    * @param object needed unless the resource has exactly one object
    */
   output(jsonPath: string, object?: ObjectAddress | string): string {
+    refuseUnknownProps(this, 'output()', { object }, { object: OBJECT_ADDRESS });
     const value = { jsonPath, object: typeof object === 'object' ? addressOf(object) : object };
     const name = `Live${shortHash(JSON.stringify(Stack.of(this).resolve(value)))}`;
     if (this.rendered && !this.outputs.has(name)) {
@@ -95,6 +145,17 @@ export abstract class K8sResource extends Construct {
 
   /** @internal */
   protected abstract _render(encoder: Encoder): Rendered;
+
+  /** @internal */
+  protected abstract _objects(encoder: Encoder): CheckedObject[];
+
+  /**
+   * What must come first, whatever `inferDependencies` says. Asked for at synth.
+   * @internal
+   */
+  protected _prerequisites(): IConstruct[] {
+    return [];
+  }
 
   /**
    * The entry that an output means when it names no object.
@@ -130,28 +191,47 @@ export abstract class K8sResource extends Construct {
     }
     const property = (name: string): [string, unknown] => [
       name,
-      Lazy.uncachedAny({ produce: () => this.rendered?.properties[name] }),
+      Lazy.uncachedAny({ produce: () => this.written(name) }),
     ];
+    const origin = Lazy.uncachedAny({ produce: (context) => originOf(this, this.rendered?.properties ?? {}, context) });
     // CloudFormation refuses a new ServiceToken. With the provider in the id, it sees a rename, which loses nothing.
     const resource = new CustomResource(this, `Via${provider._fingerprint(stack)}`, {
       resourceType: this.type.name,
       serviceToken: provider.handler.functionArn,
       removalPolicy: this.options.removalPolicy,
       serviceTimeout: this.options.timeout,
-      properties: Object.fromEntries([...COMMON_PROPERTIES, ...this.type.propertyNames].map(property)),
+      properties: {
+        ...Object.fromEntries([...COMMON_PROPERTIES, ...this.type.propertyNames].map(property)),
+        Construct: origin,
+      },
     });
     resource.node.addDependency(provider.ready, this._grants);
     return resource;
   }
 
+  /** A property as the template has it. */
+  private written(name: string): unknown {
+    const { properties, texts = [] } = this.rendered ?? {};
+    if (jsonIn(Stack.of(this)).bytes > LINES_UP_TO_BYTES) return properties?.[name];
+    return mapStrings(properties?.[name], (text) => (texts.includes(text) ? inLines(text) : text));
+  }
+
+  private shareCondition({ cfnOptions: { condition } }: CfnResource): void {
+    for (const one of condition ? this._companions.flatMap(({ node }) => node.findAll()) : []) {
+      if (CfnResource.isCfnResource(one)) one.cfnOptions.condition ??= condition;
+    }
+  }
+
   private prepare(): void {
     if (this.rendered) return;
     const { dependsOn = [], inferDependencies = true, reconcile } = this.options;
+    this.rendered = concerning(this.node.path, () => this.render());
+    jsonIn(Stack.of(this)).bytes += this.rendered.texts.join('').length;
     this.resource.node.addDependency(
       ...dependsOn.map((target) => findDependency(this, target)),
+      ...this._prerequisites(),
       ...(inferDependencies ? this._dependencies.infer() : []),
     );
-    this.rendered = concerning(this.node.path, () => this.render());
     if (reconcile && !this.cluster._reconciles) {
       const message = `reconcile has no effect until ${this.cluster.node.path} is given reconcileEvery.`;
       Annotations.of(this).addWarningV2('cfn-kubernetes:noSchedule', message);
@@ -159,9 +239,9 @@ export abstract class K8sResource extends Construct {
   }
 
   private render(): Rendered {
-    const { createNamespace, wait, adopt, reconcile, parameters, secrets } = this.options;
-    const encoder = new Encoder(this, parameters, secrets);
-    const { properties: own, objects } = this._render(encoder);
+    const { createNamespace, wait, adopt, reconcile, parameters, secrets, imageMirror } = this.options;
+    const encoder = new Encoder(this, { parameters, secrets });
+    const { properties: own, ...rest } = this._render(encoder);
     for (const source of encoder.secrets.values()) source._grantRead(this._grants);
     const properties = withoutUndefined({
       Cluster: this.cluster._binding.reference,
@@ -173,10 +253,11 @@ export abstract class K8sResource extends Construct {
       Outputs: mappingOf(this.outputs, (value) => this.declareOutput(value)),
       Secrets: mappingOf(encoder.secrets, (source) => source._reference),
       Parameters: mappingOf(encoder.parameters, (value) => value),
+      ImageMirror: imageMirror,
       ...own,
     });
     checkProperties(this.type.schema, properties);
-    return { properties, objects };
+    return { properties, ...rest };
   }
 
   private declareOutput({ jsonPath, object = this._onlyEntry() }: LiveValue): OutputDeclaration {

@@ -4,16 +4,38 @@ import type * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import type * as ssm from 'aws-cdk-lib/aws-ssm';
 import type { SecretReference } from '../core/contract/common';
 import { Failure } from '../core/contract/failure';
+import { recognizeAcrossCopies } from './core/copies';
 import type { Grants } from './core/grants';
+import { names, refuseUnknownProps } from './core/shapes';
+
+export interface SecretVersion {
+  /** @default - as `versionStage` says */
+  readonly versionId?: string;
+  /** @default 'AWSCURRENT' */
+  readonly versionStage?: string;
+}
+
+type Filter = 'json' | 'url' | 'base64';
 
 /**
  * A secret that the provider reads when it applies a resource, so that the template holds only a reference.
  * It stands for a string in any object or Helm value, and can be part of a template literal.
  */
 export class SecretSource implements IResolvable {
+  static {
+    recognizeAcrossCopies(this, 'SecretSource');
+  }
+
   /** The whole secret string, or one key of a JSON secret. */
-  static fromSecretsManager(secret: secretsmanager.ISecret, jsonKey?: string): SecretSource {
-    return new SecretSource({ SecretId: secret.secretArn, JsonKey: jsonKey }, (grants) => grantSecret(grants, secret));
+  static fromSecretsManager(
+    secret: secretsmanager.ISecret,
+    jsonKey?: string,
+    version: SecretVersion = {},
+  ): SecretSource {
+    refuseUnknownProps(secret, 'the version of a SecretSource', version, names('versionId', 'versionStage'));
+    const { versionId: VersionId, versionStage: VersionStage } = version;
+    const reference = { SecretId: secret.secretArn, JsonKey: jsonKey, VersionId, VersionStage };
+    return new SecretSource(reference, (grants) => grantSecret(grants, secret));
   }
 
   /** A `String` or `SecureString` parameter. */
@@ -28,12 +50,39 @@ export class SecretSource implements IResolvable {
 
   readonly creationStack: string[] = [];
 
+  /**
+   * The secret without its filter.
+   * @internal
+   */
+  readonly _source: SecretSource;
+  /** @internal */
+  readonly _filter?: Filter;
+
   private constructor(
     /** @internal */
     readonly _reference: SecretReference,
     /** @internal */
     readonly _grantRead: (grants: Grants) => void,
-  ) {}
+    private readonly use?: { source: SecretSource; filter: Filter; byStringify?: boolean },
+  ) {
+    this._source = use?.source ?? this;
+    this._filter = use?.filter;
+  }
+
+  /** The secret, escaped for a part of a URL. */
+  get urlEncoded(): string {
+    return this.filtered('url');
+  }
+
+  /** The secret in base64. */
+  get base64Encoded(): string {
+    return this.filtered('base64');
+  }
+
+  /** The secret, escaped for the inside of a JSON string. */
+  get jsonEscaped(): string {
+    return this.filtered('json');
+  }
 
   resolve(): never {
     throw new Failure('A SecretSource was given to something that CloudFormation evaluates', {
@@ -43,6 +92,23 @@ export class SecretSource implements IResolvable {
 
   toString(): string {
     return Token.asString(this, { displayHint: 'SecretSource' });
+  }
+
+  /** Lets `JSON.stringify` write the secret, escaped. */
+  toJSON(): string {
+    return this.filtered('json', true);
+  }
+
+  /**
+   * JSON text that is given as a manifest or as values is parsed here, which leaves nothing to escape the secret for.
+   * @internal
+   */
+  _asWholeValue(): SecretSource {
+    return this.use?.byStringify ? this._source : this;
+  }
+
+  private filtered(filter: Filter, byStringify = false): string {
+    return new SecretSource(this._reference, this._grantRead, { source: this, filter, byStringify }).toString();
   }
 }
 

@@ -2,18 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { inOrder } from '../core/cloudformation/stack/order';
 import { type Removal, removed, superseded } from '../core/cloudformation/stack/removal';
 import { isSettled, type ResourceState } from '../core/cloudformation/stack/state';
-import type { Evaluator } from '../core/cloudformation/template/evaluate';
+import type { Evaluator, Lookup } from '../core/cloudformation/template/evaluate';
 import { own, type Resource } from '../core/cloudformation/template/template';
 import { unknownNames } from '../core/cloudformation/template/unknown';
+import type { ConstructNote } from '../core/contract/common';
 import { messageOf } from '../core/contract/failure';
 import { InvalidProperties, type Mapping } from '../core/contract/schema';
 import { digestOfProperties } from '../core/engine/apply/desired';
 import { parsePhysicalId } from '../core/engine/claims/physical-id';
 import { orderOf, stackName } from '../core/engine/request';
 import type { Session } from '../core/engine/session';
+import { field } from '../core/objects/object';
 import { UnknownKind } from '../core/plan/discovery';
 import { Plan } from '../core/plan/plan';
 import { dataLossOf } from './data-loss';
+import { constructsOf, DeployedEvaluator } from './deployed/constructs';
 import { isIntact } from './deployed/drift';
 import { type Deployed, heldBy } from './deployed/find';
 import { newStackId } from './deployed/operation';
@@ -21,6 +24,7 @@ import { fieldChanges } from './output/fields';
 import { maskingFor } from './output/masking';
 import type { Row } from './output/report';
 import type { Secrets } from './secrets';
+import { synthesizedStack } from './template/assembly';
 import type { Input } from './template/input';
 import { desiredOf } from './template/resource-types';
 import type { Selection } from './template/selection';
@@ -38,6 +42,9 @@ export class Planner {
   private readonly plan: Plan;
   private readonly stackId: string;
   private readonly evaluator: Evaluator;
+  /** For the properties as CloudFormation sends them, with an asset's URL in place of its content. */
+  private readonly uploaded: Evaluator;
+  private readonly deployedValues: Mapping = {};
   /** What `Ref` and `Fn::GetAtt` give for the resources planned so far. */
   private readonly attributes = new Map<string, unknown>();
   /** For resources that cannot be planned object by object. */
@@ -55,17 +62,34 @@ export class Planner {
     this.plan = new Plan(session, { valueOf, namesIn: markedNames });
     this.stackId = deployed?.state.stackId ?? newStackId(stackName(input.stack));
     if (deployed) this.attributes.set('AWS::StackId', this.stackId);
-    this.evaluator = input.evaluator((name) => this.attributes.get(name));
+    const lookup: Lookup = (name) => this.attributes.get(name) ?? input.lookup(name);
+    const known = { values: this.deployedValues, changing: this.changing };
+    this.evaluator = new DeployedEvaluator(input.source, { parameters: input.parameters, lookup }, known);
+    this.uploaded = new DeployedEvaluator(input.uploaded, { parameters: input.parameters, lookup }, known);
   }
 
   async run(): Promise<Row[]> {
     const { selection } = this.intent;
+    const constructs = await constructsOf(this.session, this.deployed);
+    // `apply` takes no value from the last run, so its plan must not either.
+    if (!this.deployed?.record)
+      Object.assign(this.deployedValues, ...[...constructs.values()].map(({ Values }) => Values));
     for (const id of selection.keys()) await this.planResource(id);
     const { resources = {}, replaced = [] } = this.deployed?.state ?? {};
     const dropped = Object.values(resources).filter(({ logicalId }) => !selection.has(logicalId));
-    const removals = [...dropped.map(removed), ...replaced.map(superseded), ...this.removals];
+    const remove = (resource: ResourceState): Removal =>
+      removed(constructs.get(resource.logicalId)?.Retain ? { ...resource, deletionPolicy: 'Retain' } : resource);
+    const removals = [...dropped.map(remove), ...replaced.map(superseded), ...this.removals];
     await dropAll(this.plan, removals);
-    return [...(await rowsOf(this.session, this.plan)), ...this.rows];
+    const rows = [...(await rowsOf(this.session, this.plan)), ...this.rows];
+    const stack = synthesizedStack(this.intent.input.source.file)?.path;
+    return stack === undefined ? rows : rows.map((row) => this.withConstruct(row, stack, constructs.get(row.resource)));
+  }
+
+  private withConstruct(row: Row, stack: string, deployed: ConstructNote | undefined): Row {
+    const { Resources } = this.intent.input.source.template;
+    const path = field<string>(Resources, row.resource, 'Properties', 'Construct', 'Path') ?? deployed?.Path;
+    return path === undefined ? row : { ...row, construct: `${stack}/${path}` };
   }
 
   private async planResource(id: string): Promise<void> {
@@ -78,7 +102,7 @@ export class Planner {
     const undecided = unknownNames(this.evaluator.isIncluded(id));
     this.changing.add(id);
     if (undecided.length > 0) return this.giveUp(id, 'its condition is undecided', undecided);
-    if (current && (await this.isLeftAlone(current, isCloudFormations ? written : properties)))
+    if (current && (await this.isLeftAlone(current, isCloudFormations ? this.uploaded.properties(id) : properties)))
       return void this.changing.delete(id);
 
     const unknown = markedNames(properties);

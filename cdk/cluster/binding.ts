@@ -1,22 +1,34 @@
 import type { CustomResource } from 'aws-cdk-lib';
+import type * as eksV1 from 'aws-cdk-lib/aws-eks';
 import type * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type { Construct, IConstruct } from 'constructs';
 import type { ClusterReference } from '../../core/contract/common';
 import type { KubernetesProvider, ProviderOptions } from '../provider';
+import type { EksNames } from './neighbours';
+
+export interface EksBinding extends EksNames {
+  readonly name: string;
+  /** In the stack's own account and region, as a resource of CloudFormation's needs it. */
+  readonly isLocal: boolean;
+  readonly construct?: eks.ICluster | eksV1.ICluster;
+}
 
 /** What differs between kinds of cluster. A new cloud is one more function that returns this. */
 export interface ClusterBinding {
   /** Equal for two constructs that mean the same cluster. */
   readonly key: string;
+  /** Another key by which a resource's `cluster` finds it. */
+  readonly alias?: string;
   /** The `Cluster` property of every resource. */
   readonly reference: ClusterReference;
   readonly provider: KubernetesProvider;
   /** Set when the app creates the cluster, so that other stacks which name it must wait for it. */
   readonly created?: boolean;
+  readonly eks?: EksBinding;
   readonly eksCluster?: eks.Cluster;
   readonly cloudCluster?: CustomResource;
   /** The nodes, asked for at synth: they may be added after the cluster. */
-  compute?(): IConstruct[];
+  compute?(user: IConstruct): IConstruct[];
 }
 
 /** Builds a binding inside the cluster construct. `createProvider` is called once, with defaults for its options. */

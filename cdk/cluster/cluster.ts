@@ -2,16 +2,19 @@ import { Stack, Token, type CustomResource, type Duration } from 'aws-cdk-lib';
 import type * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
+import { perStage, recognizeAcrossCopies } from '../core/copies';
 import { shortHash } from '../core/hash';
-import { perStage } from '../core/per-stage';
 import { withoutUndefined } from '../core/plain';
+import { refuseUnknownProps, type Shape } from '../core/shapes';
 import { invalid, UnsupportedFeatureError } from '../errors';
 import { KubernetesProvider, type ProviderOptions } from '../provider';
 import { grantSecret } from '../secret-source';
 import type { Binder, ClusterBinding } from './binding';
 import { awsCdkEks, eksKey, namedEks, newEks } from './eks';
 import type { AwsCdkCluster, EksAccessOptions, ExistingEksOptions, NewEksOptions } from './eks';
+import { warnIfDefinedElsewhere } from './neighbours';
 import { type DoksOptions, type GkeOptions, newManagedCluster } from './other-clouds';
+import { AWS_CDK_EKS, DOKS, GKE, KUBECONFIG, NAMED_EKS, newEksShape } from './shapes';
 
 export interface ClusterOptions {
   /**
@@ -49,13 +52,22 @@ export interface KubeconfigOptions extends ClusterOptions {
   readonly context?: string;
 }
 
-/** Carries an existing cluster's binder from a `from...` method to the constructor. */
+interface Kind {
+  readonly shape: Shape;
+  readonly bind: Binder;
+}
+
+/** Carries an existing cluster's kind from a `from...` method to the constructor. */
 const EXISTING = Symbol('existing');
 
-const clustersIn = perStage<KubernetesCluster[]>(() => []);
+const clustersIn = perStage<KubernetesCluster[]>('clusters', () => []);
 
 /** A cluster, new or existing, and the function that applies resources to it. */
 export class KubernetesCluster extends Construct {
+  static {
+    recognizeAcrossCopies(this, 'KubernetesCluster');
+  }
+
   /** An EKS cluster that exists already, by name or ARN. */
   static fromClusterName(
     scope: Construct,
@@ -63,7 +75,7 @@ export class KubernetesCluster extends Construct {
     nameOrArn: string,
     options: ClusterOptions & ExistingEksOptions = {},
   ): KubernetesCluster {
-    return existing(scope, id, options, namedEks(nameOrArn, options));
+    return existing(scope, id, options, NAMED_EKS, namedEks(nameOrArn, options));
   }
 
   /** A cluster that `aws-cdk-lib/aws-eks-v2` or `aws-cdk-lib/aws-eks` defines or imports. */
@@ -73,7 +85,7 @@ export class KubernetesCluster extends Construct {
     cluster: AwsCdkCluster,
     options: ClusterOptions & EksAccessOptions = {},
   ): KubernetesCluster {
-    return existing(scope, id, options, awsCdkEks(cluster, options));
+    return existing(scope, id, options, AWS_CDK_EKS, awsCdkEks(cluster, options));
   }
 
   /** Any cluster, through a kubeconfig that is kept in Secrets Manager. */
@@ -83,7 +95,7 @@ export class KubernetesCluster extends Construct {
     secret: secretsmanager.ISecret,
     options: KubeconfigOptions = {},
   ): KubernetesCluster {
-    return existing(scope, id, options, (_, createProvider) => {
+    return existing(scope, id, options, KUBECONFIG, (_, createProvider) => {
       const provider = createProvider();
       grantSecret(provider._grantsToReach(secret.secretArn), secret);
       const reference = { KubeconfigSecret: secret.secretArn, Context: options.context };
@@ -106,7 +118,7 @@ export class KubernetesCluster extends Construct {
     }
     const stack = Stack.of(resource);
     const key = eksKey(resource, cluster);
-    const known = clustersIn(resource).filter(({ _binding }) => _binding.key === key);
+    const known = clustersIn(resource).filter(({ _binding }) => _binding.key === key || _binding.alias === key);
     const found = known.find((one) => Stack.of(one) === stack) ?? known.find(({ _binding }) => _binding.created);
     if (found) return found;
     const suffix = Token.isUnresolved(cluster) ? shortHash(JSON.stringify(stack.resolve(cluster))) : cluster;
@@ -128,7 +140,8 @@ export class KubernetesCluster extends Construct {
 
   constructor(scope: Construct, id: string, props: KubernetesClusterProps) {
     super(scope, id);
-    const bind = (props as { [EXISTING]?: Binder })[EXISTING] ?? binderFor(this, props);
+    const { shape, bind } = (props as { [EXISTING]?: Kind })[EXISTING] ?? kindOf(this, props);
+    refuseUnknownProps(this, 'a KubernetesCluster', props, shape);
     this._binding = bind(this, (defaults = {}, bundle) => {
       // Subnets and groups of the cluster's VPC mean nothing in another.
       const elsewhere = props.provider?.vpc && props.provider.vpc !== defaults.vpc;
@@ -150,24 +163,37 @@ export class KubernetesCluster extends Construct {
       );
     }
     clustersIn(this).push(this);
+    const { eks, created } = this._binding;
+    // As late as this, every dependency between stacks is known.
+    if (eks?.isLocal && !created)
+      this.node.addValidation({ validate: () => (warnIfDefinedElsewhere(this, eks.name), []) });
   }
 }
 
-function existing(scope: Construct, id: string, options: ClusterOptions, binder: Binder): KubernetesCluster {
-  return new KubernetesCluster(scope, id, { ...options, [EXISTING]: binder } as unknown as KubernetesClusterProps);
+function existing(
+  scope: Construct,
+  id: string,
+  options: ClusterOptions,
+  shape: Shape,
+  bind: Binder,
+): KubernetesCluster {
+  return new KubernetesCluster(scope, id, {
+    ...options,
+    [EXISTING]: { shape, bind },
+  } as unknown as KubernetesClusterProps);
 }
 
-function binderFor(scope: Construct, props: KubernetesClusterProps): Binder {
+function kindOf(scope: Construct, props: KubernetesClusterProps): Kind {
   switch (props.cloud) {
     case undefined:
     case 'aws': {
       const { cloud, provider, reconcileEvery, ...options } = props;
-      return newEks(options);
+      return { shape: newEksShape, bind: newEks(options) };
     }
     case 'gcp':
     case 'digitalocean': {
       const { provider, reconcileEvery, ...options } = props;
-      return newManagedCluster(options);
+      return { shape: props.cloud === 'gcp' ? GKE : DOKS, bind: newManagedCluster(options) };
     }
     default:
       throw new UnsupportedFeatureError(`${scope.node.path}: clusters cannot be created on cloud '${props.cloud}'`, {

@@ -1,13 +1,14 @@
-import { ArnFormat, CfnResource, Stack, Token } from 'aws-cdk-lib';
+import { ArnFormat, Stack, Token } from 'aws-cdk-lib';
 import type * as ec2 from 'aws-cdk-lib/aws-ec2';
 import type * as eksV1 from 'aws-cdk-lib/aws-eks';
 import * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type * as iam from 'aws-cdk-lib/aws-iam';
-import type { Construct, IConstruct } from 'constructs';
-import { CLUSTER_ACCESS_POLICY } from '../../core/contract/provider';
+import type { Construct } from 'constructs';
 import { invalid } from '../errors';
-import type { KubernetesProvider, ProviderOptions } from '../provider';
+import type { ProviderOptions } from '../provider';
+import { addAccessEntry } from './access-entry';
 import type { Binder } from './binding';
+import { computeOf } from './neighbours';
 
 export interface EksAccessOptions {
   /**
@@ -48,8 +49,6 @@ export interface ExistingEksOptions extends EksAccessOptions {
 
 export type AwsCdkCluster = eks.ICluster | eksV1.ICluster;
 
-const COMPUTE_TYPES = ['AWS::EKS::Nodegroup', 'AWS::EKS::FargateProfile', 'AWS::AutoScaling::AutoScalingGroup'];
-
 /** @internal */
 export function newEks({ name, version, accessEntry, accessPolicies, ...clusterProps }: NewEksOptions): Binder {
   return (scope, createProvider) => {
@@ -81,13 +80,27 @@ export function awsCdkEks(cluster: AwsCdkCluster, options: EksAccessOptions): Bi
     const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
     const name = resource?.name ?? cluster.clusterName;
     provider._grantsToReach(name).allow('describeCluster', cluster.clusterArn);
-    if (options.accessEntry !== false) addAccessEntry(scope, provider, cluster.clusterName, options);
+    // The first EKS module's cluster is a custom resource, so only the construct knows the name that it was given.
+    const given = Reflect.get(cluster, 'physicalName') as string | undefined;
+    const key = eksKey(scope, given && !Token.isUnresolved(given) ? given : name);
+    if (options.accessEntry !== false) {
+      addAccessEntry(scope, provider, { key, name: cluster.clusterName }, options.accessPolicies);
+    }
+    const stack = Stack.of(scope);
+    const eks = {
+      name: cluster.clusterName,
+      names: [cluster.clusterName, name, given ?? name],
+      construct: cluster,
+      isLocal: !differ(cluster.env.region, stack.region) && !differ(cluster.env.account, stack.account),
+    };
     return {
-      key: eksKey(scope, name),
+      key,
+      alias: eksKey(scope, name),
       reference: cluster.clusterName,
       provider,
       created: resource !== undefined,
-      compute: () => cluster.node.findAll().filter(isCompute),
+      eks,
+      compute: (user) => computeOf(eks, scope, user),
     };
   };
 }
@@ -105,15 +118,17 @@ export function namedEks(nameOrArn: string, options: ExistingEksOptions): Binder
       const arn = stack.formatArn({ service: 'eks', account, region, resource: 'cluster', resourceName: name });
       provider._grantsToReach(arn).allow('describeCluster', arn);
     }
+    const key = eksKey(scope, nameOrArn, options);
+    const eks = { name, names: [name], isLocal: !differ(region, stack.region) && !differ(account, stack.account) };
     if (options.accessEntry ?? !role) {
-      if (differ(region, stack.region) || differ(account, stack.account)) {
+      if (!eks.isLocal) {
         throw invalid(
           scope,
           `this stack cannot create an access entry for ${name}, which is in another region or account`,
           'Pass a role that has access to the cluster, or create the entry there and pass accessEntry: false.',
         );
       }
-      addAccessEntry(scope, provider, name, options);
+      addAccessEntry(scope, provider, { key, name }, options.accessPolicies);
     }
     const details = {
       Region: region === stack.region ? undefined : region,
@@ -122,9 +137,11 @@ export function namedEks(nameOrArn: string, options: ExistingEksOptions): Binder
       CertificateAuthority: certificateAuthority,
     };
     return {
-      key: eksKey(scope, nameOrArn, options),
+      key,
       reference: Object.values(details).some(Boolean) ? { Name: name, ...details } : name,
       provider,
+      eks,
+      compute: (user) => (eks.isLocal ? computeOf(eks, scope, user) : []),
     };
   };
 }
@@ -157,34 +174,18 @@ export function differ(a: string, b: string): boolean {
   return a !== b && !Token.isUnresolved(a) && !Token.isUnresolved(b);
 }
 
-function addAccessEntry(
-  scope: Construct,
-  provider: KubernetesProvider,
-  clusterName: string,
-  { accessPolicies }: EksAccessOptions,
-): void {
-  const admin = eks.AccessPolicy.fromAccessPolicyName(CLUSTER_ACCESS_POLICY, {
-    accessScopeType: eks.AccessScopeType.CLUSTER,
-  });
-  const entry = new eks.AccessEntry(scope, 'AccessEntry', {
-    cluster: eks.Cluster.fromClusterAttributes(scope, 'AccessEntryCluster', { clusterName }),
-    principal: provider.role.roleArn,
-    accessPolicies: [...(accessPolicies ?? [admin])],
-  });
-  provider.ready.add(entry);
-}
-
 /** Where the function must run when the public endpoint is off or admits only some addresses. */
 function privateNetwork(cluster: AwsCdkCluster): ProviderOptions {
-  const place = (subnets: ec2.ISubnet[]): ProviderOptions => ({
-    vpc: cluster.vpc,
-    vpcSubnets: { subnets },
-    securityGroups: [cluster.clusterSecurityGroup],
-  });
-  const { kubectlPrivateSubnets } = cluster as eksV1.ICluster;
+  const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
+  const { kubectlPrivateSubnets, kubectlSecurityGroup } = cluster as eksV1.ICluster;
+  const place = (subnets: ec2.ISubnet[]): ProviderOptions => {
+    // An import has only the groups that it was told of.
+    const imported = kubectlSecurityGroup ? [kubectlSecurityGroup] : cluster.connections.securityGroups;
+    const groups = resource ? [cluster.clusterSecurityGroup] : imported;
+    return { vpc: cluster.vpc, vpcSubnets: { subnets }, securityGroups: groups.length > 0 ? groups : undefined };
+  };
   if (kubectlPrivateSubnets?.length) return place(kubectlPrivateSubnets);
 
-  const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
   const config = resource?.resourcesVpcConfig as eksV1.CfnCluster.ResourcesVpcConfigProperty | undefined;
   if (!config || (config.endpointPublicAccess !== false && !config.publicAccessCidrs?.length)) return {};
   const { privateSubnets, isolatedSubnets } = cluster.vpc;
@@ -193,11 +194,11 @@ function privateNetwork(cluster: AwsCdkCluster): ProviderOptions {
   return place(ofCluster.length > 0 ? ofCluster : subnets);
 }
 
-/** The default of aws-cdk-lib's first EKS module. */
+/** The default of aws-cdk-lib's first EKS module. Of an import, nothing is known. */
 function usesAwsAuthOnly(cluster: AwsCdkCluster): boolean {
-  return 'awsAuth' in cluster && ((cluster as eksV1.Cluster).authenticationMode ?? 'CONFIG_MAP') === 'CONFIG_MAP';
-}
-
-function isCompute(construct: IConstruct): boolean {
-  return CfnResource.isCfnResource(construct) && COMPUTE_TYPES.includes(construct.cfnResourceType);
+  return (
+    cluster.node.defaultChild !== undefined &&
+    'awsAuth' in cluster &&
+    ((cluster as eksV1.Cluster).authenticationMode ?? 'CONFIG_MAP') === 'CONFIG_MAP'
+  );
 }

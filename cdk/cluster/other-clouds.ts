@@ -120,7 +120,7 @@ export function newManagedCluster({
   };
 }
 
-/** The resource's properties have the options' names, so a misspelt option is refused like a misspelt property. */
+/** The resource's properties have the options' names. */
 function capitalized(options: object): Mapping {
   return Object.fromEntries(
     Object.entries(options).map(([key, value]) => [key[0]!.toUpperCase() + key.slice(1), value]),

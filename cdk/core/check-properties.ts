@@ -13,7 +13,8 @@ export function checkProperties(schema: GenericSchema, properties: Mapping): voi
   const bytes = JSON.stringify(properties).length;
   if (bytes > MAX_BYTES) {
     throw new Failure(`The properties take ${bytes} bytes, and CloudFormation can deliver ${MAX_BYTES}`, {
-      remedy: 'Helm values, and objects with a number that is known only at deployment, cannot move to an asset.',
+      remedy:
+        'Helm values, and objects with a number or a choice that is known only at deployment, cannot move to an asset.',
     });
   }
   try {

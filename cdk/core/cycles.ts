@@ -1,8 +1,11 @@
 import { CfnResource, DefaultTokenResolver, Reference, StringConcat, Tokenization } from 'aws-cdk-lib';
 import type { IPostProcessor, IResolvable, IResolveContext } from 'aws-cdk-lib';
-import { perStage } from './per-stage';
+import { type IConstruct } from 'constructs';
+import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
+import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
+import { perStage } from './copies';
 
-const visitedIn = perStage(() => new Set<CfnResource>());
+const visitedIn = perStage('cycles', () => new Set<CfnResource>());
 
 interface Edge {
   readonly to: CfnResource;
@@ -35,15 +38,35 @@ export function findCycle(start: CfnResource): string | undefined {
   return visit(start);
 }
 
-function edgesOf(resource: CfnResource): Edge[] {
+/** Whether a resource comes after any Kubernetes resource. Unlike `findCycle`, this can be asked in an aspect. */
+export function followsKubernetes(start: CfnResource): boolean {
+  const reached = new Set([start]);
+  for (const resource of reached) {
+    if ([KUBERNETES_RESOURCE_TYPE, HELM_RESOURCE_TYPE].includes(resource.cfnResourceType)) return true;
+    const declared = resource.node.scopes
+      .flatMap(({ node }) => node.dependencies)
+      .flatMap(({ node }) => node.findAll());
+    for (const next of [...declared, ...edgesOf(resource).map(({ to }) => to)]) {
+      if (CfnResource.isCfnResource(next)) reached.add(next);
+    }
+  }
+  return false;
+}
+
+/** The resources whose values are among the tokens in `value`. */
+export function resourcesNamedBy(scope: IConstruct, value: unknown): CfnResource[] {
   const recorder = new ReferenceRecorder(new StringConcat());
-  const properties: unknown = Reflect.get(resource, 'cfnProperties');
-  Tokenization.resolve(properties, { scope: resource, resolver: recorder, preparing: true });
+  Tokenization.resolve(value, { scope, resolver: recorder, preparing: true });
+  return [...recorder.targets].filter((target) => CfnResource.isCfnResource(target));
+}
+
+function edgesOf(resource: CfnResource): Edge[] {
+  const used = resourcesNamedBy(resource, Reflect.get(resource, 'cfnProperties'));
   const edges = (targets: unknown[], reason: Edge['reason']): Edge[] =>
     targets
       .filter((to): to is CfnResource => CfnResource.isCfnResource(to) && to.stack === resource.stack)
       .map((to) => ({ to, reason }));
-  return [...edges([...recorder.targets], 'uses a value of'), ...edges(resource.obtainDependencies(), 'depends on')];
+  return [...edges(used, 'uses a value of'), ...edges(resource.obtainDependencies(), 'depends on')];
 }
 
 function nameOf(resource: CfnResource): string {

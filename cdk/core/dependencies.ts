@@ -1,16 +1,16 @@
-import { CfnResource, Stack, Stage } from 'aws-cdk-lib';
+import { CfnResource, Stack } from 'aws-cdk-lib';
 import type { IConstruct, IDependable } from 'constructs';
 import { nearest } from '../../core/contract/nearest';
 import type { KubernetesCluster } from '../cluster/cluster';
 import { invalid } from '../errors';
-import { perStage } from './per-stage';
+import { perStage, stageOf } from './copies';
 
 /** Something that a resource can define and another can name, such as `['Secret', namespace, name]`. */
 export type Name = readonly string[];
 
 type Owner = IConstruct & { readonly cluster: KubernetesCluster };
 
-const definersIn = perStage(() => new Map<string, Owner[]>());
+const definersIn = perStage('definers', () => new Map<string, Owner[]>());
 
 /** One resource's place in the order of deployment. */
 export class Dependencies {
@@ -44,7 +44,7 @@ export class Dependencies {
       return definers.includes(this.owner) ? [] : definers;
     });
     const others = [...new Set(named)].filter((other) => !this.waitsForThisStack(other));
-    return [...others, ...(this.owner.cluster._binding.compute?.() ?? [])];
+    return [...others, ...(this.owner.cluster._binding.compute?.(this.owner) ?? [])];
   }
 
   /** A stack that uses this stack's provider is deployed after it, whatever their resources name. */
@@ -70,7 +70,7 @@ export function findDependency(owner: IConstruct, target: IDependable | string):
     if (found === owner) throw invalid(owner, `dependsOn names '${target}', which is itself`, 'Remove it.');
     if (found) return found;
   }
-  const inStage = (Stage.of(owner) ?? owner.node.root).node.findAll();
+  const inStage = stageOf(owner).node.findAll();
   for (const candidates of [Stack.of(owner).node.findAll(), inStage]) {
     const matches = candidates.filter(({ node }) => node.id === target);
     if (matches.length === 1) return matches[0]!;

@@ -1,49 +1,77 @@
-import { Lazy, SecretValue, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
+import { CfnCondition, CfnJson, Fn, Lazy, SecretValue, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import type { IResolvable, IResolveContext } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { Failure } from '../../core/contract/failure';
-import { isMapping } from '../../core/contract/schema';
+import { isMapping, type Mapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 import { displayPath, mapChildren, type Path } from '../../core/objects/tree';
 import { SecretSource } from '../secret-source';
-import { plain, withoutUndefined } from './plain';
+import { Choice, choiceIn } from './json-text';
+import { isIntrinsic, plain, withoutUndefined } from './plain';
+import { childShape, type Shape } from './shapes';
 
 /** CloudFormation pastes these into text as they are. The name inside may be a token. */
 const SSM_REFERENCE = /\{\{resolve:ssm:(?:\$\{[^{}]*\}|[^{}$])*\}\}/g;
 const SECRET_REFERENCE = /\{\{resolve:(secretsmanager|ssm-secure):/;
+const GENERATED_NAME = /\{\{((?:secret|parameter):cdk\d+)[|}]/g;
+const CONDITION_FUNCTION = /^Fn::(Equals|And|Or|Not)$/;
+
+/** A token's text in a URL, in another case, at each offset in base64, or taken out of its list. */
+const SPOILT_TOKEN = /%7BToken(%5B|\[)|\$\{(token|TOKEN)\[|JHtUb2tlbl|R7VG9rZW5b|ke1Rva2VuW|#\{Token\[/;
 
 /** Stands for a token whose value only CloudFormation knows. */
 const DEPLOY_TIME = Symbol('deploy time');
 
 interface Position {
   readonly path: Path;
+  readonly shape: Shape;
   /** Only in a token's result does `{ Ref: ... }` mean an intrinsic function. */
   readonly inToken?: boolean;
+  /** Makes a value empty unless the branches that lead here are taken, as it may name a conditional resource. */
+  readonly guard?: (value: string) => string;
+}
+
+export interface EncoderOptions {
+  readonly parameters?: Readonly<Record<string, string>>;
+  readonly secrets?: Readonly<Record<string, SecretSource>>;
+  /** For content that is to be read, not sent: what only CloudFormation knows stays a token. */
+  readonly keepTokens?: boolean;
 }
 
 /**
- * Takes the tokens out of one resource's content, so that it can travel as JSON text. A string that is known only at
- * deployment becomes a `{{parameter:...}}`, which the handler fills in after parsing, so no value can break the JSON.
- * Such a number stays a token, which the CDK joins into the text without quotes.
+ * Takes the tokens out of one resource's content, so that it can travel as JSON text. Text or a list that is known only
+ * at deployment becomes a `{{parameter:...}}`, which the handler fills in after parsing, so no value can break the JSON.
+ * A number stays a token, and any other value of a condition becomes a `Choice`. CloudFormation joins those in.
  */
 export class Encoder {
   readonly parameters: Map<string, string>;
   readonly secrets: Map<string, SecretSource>;
+  /** Such as `secret:cdk1`: those that were given out here, and those that the content spells out. */
+  private readonly generated = new Set<string>();
+  private readonly written = new Set<string>();
   private context!: IResolveContext;
 
   constructor(
-    scope: IConstruct,
-    parameters: Readonly<Record<string, string>> = {},
-    secrets: Readonly<Record<string, SecretSource>> = {},
+    private readonly scope: IConstruct,
+    private readonly options: EncoderOptions = {},
   ) {
-    this.parameters = new Map(Object.entries(parameters));
-    this.secrets = new Map(Object.entries(secrets));
+    this.parameters = new Map(Object.entries(options.parameters ?? {}));
+    this.secrets = new Map(Object.entries(options.secrets ?? {}));
     // Only a token is ever handed a context.
     Stack.of(scope).resolve(Lazy.uncachedAny({ produce: (context) => void (this.context = context) }));
+    for (const [name, value] of this.parameters) {
+      if (!mayBeAbsent(this.context.resolve(value))) continue;
+      throw refuse({ path: ['parameters', name] }, 'can be Aws.NO_VALUE', "Give '' in its place.");
+    }
   }
 
   /** `content` must have been through `plain`. */
-  encode<T>(content: T): T {
-    return this.value(content, { path: [] }) as T;
+  encode<T>(content: T, shape: Shape = true): T {
+    const encoded = this.value(content, { path: [], shape }) as T;
+    const clash = [...this.written].find((name) => this.generated.has(name));
+    if (!clash) return encoded;
+    const remedy = `Declare it in ${clash.split(':')[0]}s, or give it another name.`;
+    throw new Failure(`{{${clash}}} is not declared, and would get the value of a token`, { remedy });
   }
 
   private value(value: unknown, at: Position): unknown {
@@ -52,79 +80,129 @@ export class Encoder {
       const token = Tokenization.reverseNumber(value);
       const known = token ? this.evaluate(token, at) : value;
       if (known === DEPLOY_TIME) return value;
-      return typeof known === 'string' ? Number(known) : known;
+      return typeof known === 'string' && !choiceIn(known) ? Number(known) : known;
     }
-    const listToken = Array.isArray(value) && Token.isUnresolved(value) && Tokenization.reverseList(value);
-    if (listToken) {
-      const known = this.evaluate(listToken, at);
-      if (known !== DEPLOY_TIME) return known;
-      throw refuse(at, 'is a list that is known only at deployment', 'Pick items with Fn.select, or use Fn.join.');
-    }
-    if (at.inToken && isIntrinsic(value)) return this.parameter(Token.asString(value));
-    const keyed = isMapping(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, child]) => [this.key(key, at), child]))
-      : value;
-    return withoutUndefined(mapChildren(keyed, at.path, (child) => this.value(child, at)));
+    const listToken =
+      Array.isArray(value) && value.length === 1 && Token.isUnresolved(value) && Tokenization.reverseList(value);
+    if (listToken) return this.token(listToken, at);
+    if (at.inToken && isIntrinsic(value)) return this.token(Token.asAny(value), at);
+    if (isMapping(value)) return this.mapping(value, at);
+    return withoutUndefined(mapChildren(value, at.path, (child) => this.value(child, at)));
+  }
+
+  private mapping(mapping: Mapping, at: Position): Mapping {
+    const keyed = Object.fromEntries(Object.entries(mapping).map(([key, child]) => [this.key(key, at), child]));
+    const encode = (child: unknown, key: string | number): unknown =>
+      this.value(child, { ...at, shape: childShape(at.shape, { [key]: child }, String(key)) ?? true });
+    return withoutUndefined(mapChildren(keyed, at.path, encode) as Mapping);
   }
 
   private key(key: string, at: Position): string {
-    const resolved: unknown = this.context.resolve(key);
-    if (typeof resolved === 'string') return resolved;
-    throw refuse(at, 'has a key that is known only at deployment', 'Only values can be.');
+    if (!Token.isUnresolved(key) && !key.includes('{{') && !SPOILT_TOKEN.test(key)) return key;
+    const encoded = this.text(key, { ...at, shape: 'text' }, true) as string;
+    if (encoded === key || !encoded.includes('{{secret:')) return encoded;
+    throw refuse(at, 'has a SecretSource in a key', 'Only values can be secret.');
   }
 
-  private text(raw: string, at: Position): unknown {
+  private text(raw: string, at: Position, asText = false): unknown {
     refuseSecretValue(raw, at);
-    const text = raw.replace(SSM_REFERENCE, (reference) => this.parameter(reference));
+    if (SPOILT_TOKEN.test(raw)) {
+      throw refuse(
+        at,
+        'holds a token or SecretSource that was changed as if it were text, though its value comes later',
+        "Use Fn.base64 or Fn.join, or a SecretSource's urlEncoded or base64Encoded.",
+      );
+    }
+    for (const [, name] of raw.matchAll(GENERATED_NAME)) this.written.add(name!);
+    const text = raw.replace(SSM_REFERENCE, (reference) => this.parameter(reference, at));
     const fragments = Tokenization.reverseString(text);
     if (fragments.tokens.length === 0) return text;
     // A token that is a whole value may stand for any type. A number inside text has another form.
-    if (fragments.length === 1 && text.startsWith('${')) return this.token(fragments.firstToken!, at);
-    return fragments.mapTokens({ mapToken: (token) => String(this.token(token, at) ?? '') }).join(new StringConcat());
+    if (!asText && fragments.length === 1 && text.startsWith('${')) return this.token(fragments.firstToken!, at);
+    return fragments.mapTokens({ mapToken: (token) => this.partOfText(token, at) }).join(new StringConcat());
   }
 
   private token(token: IResolvable, at: Position): unknown {
-    if (token instanceof SecretSource) return `{{secret:${nameIn(this.secrets, token)}}}`;
+    if (token instanceof SecretSource) return this.secret(token._asWholeValue());
     const known = this.evaluate(token, at);
-    return known === DEPLOY_TIME ? this.parameter(Token.asString(token)) : known;
+    return known === DEPLOY_TIME ? this.parameter(Token.asString(token), at) : known;
+  }
+
+  private partOfText(token: IResolvable, at: Position): string {
+    if (token instanceof SecretSource) return this.secret(token);
+    const asText = (value: unknown): string => {
+      const choice = choiceIn(value);
+      if (choice) return Token.asString(Fn.conditionIf(choice.condition, ...both(choice.branches.map(asText))));
+      if (typeof value !== 'object' || value === null) return String(value ?? '');
+      throw refuse(at, 'has a list or mapping in the middle of text', 'Use Fn.join or Stack.toJsonString.');
+    };
+    // Read without parameters first, since a choice inside text becomes one parameter as a whole.
+    const choice = this.reader().token(token, { ...at, shape: true });
+    return choiceIn(choice) ? this.parameter(asText(choice), at) : asText(this.token(token, at));
   }
 
   /** One step only: resolving in full would turn a reference to another stack into a local one. */
   private evaluate(token: IResolvable, at: Position): unknown {
     if (SecretValue.isSecretValue(token)) throw secretValueFailure(at);
+    if (token instanceof CfnCondition) return this.choose([token.logicalId, true, false], at);
+    if (token instanceof CfnJson) throw refuse(at, 'is a CfnJson', 'Give its value directly. Keys can hold tokens.');
     const result: unknown = token.resolve(this.context);
     if (!isIntrinsic(result)) return this.value(plain(result), { ...at, inToken: true });
     refuseSecretValue(JSON.stringify(this.context.resolve(result)), at);
-    return DEPLOY_TIME;
+    const [name, argument] = Object.entries(result)[0]!;
+    if (CONDITION_FUNCTION.test(name)) throw refuse(at, `is ${name}`, 'Put it in a CfnCondition, and give that.');
+    if (name === 'Fn::If') return this.choose(argument as unknown[], at);
+    return argument === 'AWS::NoValue' ? undefined : DEPLOY_TIME;
   }
 
-  private parameter(value: string): string {
-    return `{{parameter:${nameIn(this.parameters, value)}}}`;
+  private choose([condition, ...branches]: unknown[], at: Position): unknown {
+    const encodeWith = (encoder: Encoder): unknown[] =>
+      branches.map((branch, taken) => {
+        const guard = (value: string): string => {
+          const guarded = Token.asString(
+            Fn.conditionIf(condition as string, ...both(taken ? ['', value] : [value, ''])),
+          );
+          return at.guard?.(guarded) ?? guarded;
+        };
+        const encoded = encoder.value(plain(branch), { ...at, inToken: true, guard });
+        return at.shape === 'text' && ['number', 'boolean'].includes(typeof encoded) ? String(encoded) : encoded;
+      });
+    const isText = (branch: unknown): boolean => typeof branch === 'string' && !choiceIn(branch);
+    if (encodeWith(this.reader()).every(isText)) return DEPLOY_TIME;
+    return Token.asString(new Choice(condition as string, encodeWith(this)));
+  }
+
+  /** Encodes without adding to this one's parameters. */
+  private reader(): Encoder {
+    return this.options.keepTokens ? this : new Encoder(this.scope, { keepTokens: true });
+  }
+
+  private parameter(value: string, { guard }: Position): string {
+    if (this.options.keepTokens) return value;
+    return `{{parameter:${this.nameIn('parameter', this.parameters, guard?.(value) ?? value)}}}`;
+  }
+
+  private secret({ _source, _filter }: SecretSource): string {
+    return `{{secret:${this.nameIn('secret', this.secrets, _source)}${_filter ? `|${_filter}` : ''}}}`;
+  }
+
+  private nameIn<T>(kind: string, declared: Map<string, T>, value: T): string {
+    for (const [name, other] of declared) if (other === value) return name;
+    let number = 1;
+    while (declared.has(`cdk${number}`)) number++;
+    declared.set(`cdk${number}`, value);
+    this.generated.add(`${kind}:cdk${number}`);
+    return `cdk${number}`;
   }
 }
 
-/** JSON in ASCII, because CloudFormation has been seen to turn other characters into question marks. */
-export function toJsonText(value: unknown): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value).replace(/[\u007f-\uffff]/g, escape);
+function both(branches: readonly unknown[]): [unknown, unknown] {
+  return [branches[0], branches[1]];
 }
 
-/** Whether encoded content, or one value of it, waits for a number from CloudFormation. */
-export function hasDeployTimeNumber(text: string): boolean {
-  return Tokenization.reverseString(text).tokens.length > 0;
-}
-
-function nameIn<T>(declared: Map<string, T>, value: T): string {
-  for (const [name, other] of declared) if (other === value) return name;
-  let number = 1;
-  while (declared.has(`cdk${number}`)) number++;
-  declared.set(`cdk${number}`, value);
-  return `cdk${number}`;
-}
-
-function isIntrinsic(value: unknown): boolean {
-  const keys = isMapping(value) ? Object.keys(value) : [];
-  return keys.length === 1 && /^(Ref$|Fn::)/.test(keys[0]!);
+function mayBeAbsent(resolved: unknown): boolean {
+  const branches = field<unknown[]>(resolved, 'Fn::If')?.slice(1) ?? [];
+  return field(resolved, 'Ref') === 'AWS::NoValue' || branches.some(mayBeAbsent);
 }
 
 function refuseSecretValue(text: string, at: Position): void {
@@ -139,6 +217,6 @@ function secretValueFailure(at: Position): Failure {
   );
 }
 
-function refuse({ path }: Position, problem: string, remedy: string): Failure {
+function refuse({ path }: Pick<Position, 'path'>, problem: string, remedy: string): Failure {
   return new Failure(`${displayPath(path) || 'The content'} ${problem}`, { remedy });
 }

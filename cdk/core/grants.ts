@@ -2,47 +2,103 @@ import { Fn, Names, Stack } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { PROVIDER_ACTIONS, type ProviderFeature } from '../../core/contract/provider';
+import { perStage } from './copies';
 
 const S3_URL = /^(\{"Fn::Sub":|\{"Fn::Join":\["",\[)?"s3:\/\//;
+
+/** Where `Role.customizeRoles` keeps its settings. */
+const CUSTOMIZED_ROLES = '@aws-cdk/iam:customizeRoles';
+
+export interface Permission {
+  readonly feature: ProviderFeature;
+  readonly resource: string;
+}
+
+const grantsByRole = perStage('grants', () => new Map<string, Grants[]>());
 
 /**
  * A policy on the provider's role, kept in the stack that needs it. The role's own stack therefore never refers to
  * another stack's secrets or assets.
  */
 export class Grants extends Construct {
-  private policy?: iam.Policy;
+  readonly permissions: Permission[] = [];
+  /** All that are on the same role, this one included. */
+  readonly siblings: Grants[];
+  private policy?: InlinePolicy;
   private readonly statements = new Map<ProviderFeature, iam.PolicyStatement>();
 
   constructor(
     scope: Construct,
     id: string,
-    private readonly role: iam.IRole,
+    readonly role: iam.IRole,
   ) {
     super(scope, id);
+    const key = identityOf(role);
+    this.siblings = grantsByRole(this).get(key) ?? [];
+    grantsByRole(this).set(key, this.siblings);
+    this.siblings.push(this);
+  }
+
+  /** False for a role that takes no policy: an immutable one, or one that is made by hand. */
+  get isInTemplate(): boolean {
+    return this.policy?.isTaken ?? false;
   }
 
   allow(feature: ProviderFeature, resource: string): void {
-    const statement = this.statements.get(feature) ?? this.addStatement(feature);
-    if (!statement.resources.includes(resource)) statement.addResources(resource);
+    if (this.permissions.some((given) => given.feature === feature && given.resource === resource)) return;
+    this.permissions.push({ feature, resource });
+    // The report of customized roles takes a policy as it is when attached, and misses what is added later.
+    if (this.role.node.tryGetContext(CUSTOMIZED_ROLES))
+      this.role.addToPrincipalPolicy(statementOf(feature, [resource]));
+    else (this.statements.get(feature) ?? this.addStatement(feature)).addResources(resource);
   }
 
   /** Only an `s3://` URL needs a permission. An asset's URL is one token, with the scheme inside it. */
   allowDownload(url: string): void {
-    const stack = Stack.of(this);
-    if (!S3_URL.test(JSON.stringify(stack.resolve(url)))) return;
+    if (!isS3Url(this, url)) return;
     const path = url.startsWith('s3://') ? url.slice('s3://'.length) : Fn.select(1, Fn.split('s3://', url));
-    this.allow('s3Objects', `arn:${stack.partition}:s3:::${path}`);
+    this.allow('s3Objects', `arn:${Stack.of(this).partition}:s3:::${path}`);
+  }
+
+  /** For when other policies have taken over its permissions. */
+  dropPolicy(): void {
+    this.node.tryRemoveChild('Default');
+    this.policy = undefined;
   }
 
   private addStatement(feature: ProviderFeature): iam.PolicyStatement {
-    if (!this.policy) {
-      // The default name is the logical id, which two stacks that share the role can both have.
-      this.policy = new iam.Policy(this, 'Default', { policyName: Names.uniqueId(this).slice(-128) });
-      this.role.attachInlinePolicy(this.policy);
-    }
-    const statement = new iam.PolicyStatement({ actions: [...PROVIDER_ACTIONS[feature]] });
+    this.policy ??= new InlinePolicy(this, 'Default', this.role);
+    const statement = statementOf(feature, []);
     this.policy.addStatements(statement);
     this.statements.set(feature, statement);
     return statement;
   }
+}
+
+export class InlinePolicy extends iam.Policy {
+  isTaken = false;
+
+  constructor(scope: Construct, id: string, role: iam.IRole) {
+    // The default name is the logical id, which two stacks that share the role can both have.
+    super(scope, id, { policyName: Names.uniqueId(scope).slice(-128) });
+    role.attachInlinePolicy(this);
+  }
+
+  override attachToRole(role: iam.IRole): void {
+    this.isTaken = true;
+    super.attachToRole(role);
+  }
+}
+
+export function statementOf(feature: ProviderFeature, resources: string[]): iam.PolicyStatement {
+  return new iam.PolicyStatement({ actions: [...PROVIDER_ACTIONS[feature]], resources });
+}
+
+/** Equal for two constructs that mean one role. */
+export function identityOf(role: iam.IRole): string {
+  return role.node.defaultChild?.node.path ?? JSON.stringify(role.stack.resolve(role.roleName));
+}
+
+export function isS3Url(scope: Construct, url: string): boolean {
+  return S3_URL.test(JSON.stringify(Stack.of(scope).resolve(url)));
 }

@@ -1,8 +1,8 @@
-import { ResolutionTypeHint, Token, Tokenization, type IResolvable } from 'aws-cdk-lib';
+import { JsonNull, ResolutionTypeHint, Token, Tokenization, type IResolvable } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { Failure } from '../../core/contract/failure';
 import { LIMITS } from '../../core/contract/limits';
-import { isMapping } from '../../core/contract/schema';
+import { isMapping, type Mapping } from '../../core/contract/schema';
 import { displayPath, mapChildren, TOO_DEEP, type Path } from '../../core/objects/tree';
 
 /**
@@ -11,6 +11,8 @@ import { displayPath, mapChildren, TOO_DEEP, type Path } from '../../core/object
  */
 export function plain<T>(value: T, path: Path = []): T {
   if (path.length >= LIMITS.nestingDepth) throw new Failure(`The content's ${TOO_DEEP}, or it contains itself.`);
+  // How the other languages write null, as jsii drops their own.
+  if (value === JsonNull.INSTANCE) return null as T;
   if (Tokenization.isResolvable(value)) return tokenForm(value) as T;
   if (value instanceof Date) return value.toISOString() as T;
   if (!isJson(value)) {
@@ -28,6 +30,17 @@ export function withoutUndefined<T>(value: T): T {
   return Object.fromEntries(Object.entries(value).filter(([, child]) => child !== undefined)) as T;
 }
 
+/** A token, as the list or as an item, has nothing to look at and is passed on. */
+export function mapList<T>(list: readonly T[] | undefined, convert: (item: T, index: number) => unknown): unknown {
+  if (list === undefined || Token.isUnresolved(list)) return list;
+  return list.map((item, index) => (Token.isUnresolved(item) ? item : convert(item, index)));
+}
+
+export function isIntrinsic(value: unknown): value is Mapping {
+  const keys = isMapping(value) ? Object.keys(value) : [];
+  return keys.length === 1 && /^(Ref$|Fn::)/.test(keys[0]!);
+}
+
 function tokenForm(token: IResolvable): unknown {
   if (token.typeHint === ResolutionTypeHint.NUMBER) return Token.asNumber(token);
   return token.typeHint === ResolutionTypeHint.STRING_LIST ? Token.asList(token) : Token.asString(token);
@@ -36,6 +49,10 @@ function tokenForm(token: IResolvable): unknown {
 function isJson(value: unknown): boolean {
   if (typeof value === 'number') return Number.isFinite(value);
   if (!isMapping(value)) return !['function', 'symbol', 'bigint'].includes(typeof value);
+  return isPlainObject(value);
+}
+
+export function isPlainObject(value: object): boolean {
   // Not compared with Object.prototype, which differs between realms.
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;

@@ -1,5 +1,7 @@
 import { Token } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { perConstruct } from '../core/copies';
+import { names, refuseUnknownProps } from '../core/shapes';
 import { concerning } from '../errors';
 import { describeProblem } from '../../core/cue/run';
 import { vetKnownFields } from '../../core/cue/unknowns';
@@ -19,7 +21,7 @@ export interface CheckedObject {
   readonly [field: string]: unknown;
 }
 
-const constraintsOn = new WeakMap<IConstruct, (ConstraintOptions & { path: string })[]>();
+const constraintsOn = perConstruct<(ConstraintOptions & { path: string })[]>('constraints', () => []);
 
 /** CUE constraints that every object at or below a construct, stack or app must meet at synth. */
 export class K8sConstraints {
@@ -31,13 +33,14 @@ export class K8sConstraints {
 
   /** @param path a `.cue` file, or the folder of a package */
   add(path: string, options: ConstraintOptions = {}): void {
-    constraintsOn.set(this.scope, [...(constraintsOn.get(this.scope) ?? []), { ...options, path }]);
+    refuseUnknownProps(this.scope, 'a constraint', options, names('definition'));
+    constraintsOn(this.scope).push({ ...options, path });
   }
 }
 
 /** @internal */
 export function violationsOf(resource: IConstruct, objects: readonly CheckedObject[]): string[] {
-  const constraints = resource.node.scopes.flatMap((scope) => constraintsOn.get(scope) ?? []);
+  const constraints = resource.node.scopes.flatMap((scope) => constraintsOn(scope));
   if (constraints.length === 0) return [];
   return constraints.flatMap(({ path, definition }) =>
     concerning(resource.node.path, () => vetKnownFields(path, objects, isUnknown, definition)).map(
@@ -50,5 +53,5 @@ export function violationsOf(resource: IConstruct, objects: readonly CheckedObje
 }
 
 function isUnknown(value: unknown): boolean {
-  return typeof value === 'string' ? /\{\{(parameter|secret|output):/.test(value) : Token.isUnresolved(value);
+  return (typeof value === 'string' && /\{\{(parameter|secret|output):/.test(value)) || Token.isUnresolved(value);
 }

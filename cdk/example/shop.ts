@@ -1,18 +1,23 @@
 import { join } from 'node:path';
 import { CfnOutput, Validations, type Stack } from 'aws-cdk-lib';
 import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
+import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import {
   K8sConfigMap,
+  K8sCronJob,
   K8sDeployment,
   K8sHelmRelease,
   K8sIngress,
+  K8sJob,
   K8sManifest,
   K8sNamespace,
   K8sPersistentVolumeClaim,
   K8sSecret,
   K8sService,
+  K8sServiceAccount,
   K8sStatefulSet,
   SecretSource,
+  type ContainerProps,
   type KubernetesCluster,
 } from '../index';
 
@@ -62,6 +67,29 @@ export function createShop(stack: Stack, cluster: KubernetesCluster): void {
     clusterIP: 'None',
   });
 
+  const psql = (statement: string): ContainerProps => ({
+    image: 'postgres:17',
+    command: ['psql', '--host', databaseService.name, '--username', 'shop', '--command', statement],
+    env: [{ name: 'PGPASSWORD', valueFrom: { source: login, key: 'POSTGRES_PASSWORD' } }],
+    resources,
+  });
+  const migration = new K8sJob(stack, 'job-migrate', {
+    ...shop,
+    name: 'migrate',
+    containers: [psql('CREATE TABLE IF NOT EXISTS carts (id uuid PRIMARY KEY, seen timestamptz)')],
+    dependsOn: [databaseService],
+  });
+  new K8sCronJob(stack, 'cron-sweep', {
+    ...shop,
+    name: 'sweep',
+    schedule: '0 3 * * *',
+    containers: [psql("DELETE FROM carts WHERE seen < now() - interval '30 days'")],
+    dependsOn: [migration],
+  });
+
+  const account = new K8sServiceAccount(stack, 'account-web', { ...shop, name: 'web' });
+  new StringParameter(stack, 'banner', { stringValue: 'Free delivery this week' }).grantRead(account);
+
   const pages = new K8sConfigMap(stack, 'config-pages', {
     ...shop,
     name: 'pages',
@@ -73,6 +101,8 @@ export function createShop(stack: Stack, cluster: KubernetesCluster): void {
     name: 'web',
     replicas: 2,
     wait: true,
+    serviceAccount: account,
+    dependsOn: [migration],
     containers: [
       {
         image: 'nginx:1.27',

@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { Patch } from '../api';
-import { names, type Names } from './known-props';
-import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { names, type ShapeOf } from '../core/shapes';
+import { fieldsOf, K8sObject, type TypedOptions } from './typed';
 
 export interface ConfigMapFields {
   /** @default - none */
@@ -17,7 +17,7 @@ export interface ConfigMapFields {
 
 export interface K8sConfigMapProps extends TypedOptions<Patch<ConfigMapFields>>, ConfigMapFields {}
 
-const PROPS: Names<K8sConfigMapProps> = { ...TYPED_OPTIONS, ...names('data', 'binaryData', 'immutable') };
+const PROPS: ShapeOf<ConfigMapFields> = names('data', 'binaryData', 'immutable');
 
 /** A ConfigMap, which a workload can mount or read by reference. */
 export class K8sConfigMap extends K8sObject {

@@ -3,16 +3,20 @@ import { Failure } from '../../core/contract/failure';
 import { HELM_RESOURCE_TYPE, helmProperties } from '../../core/contract/helm';
 import { isMapping, type Mapping } from '../../core/contract/schema';
 import { mergeHelmValues } from '../../core/objects/helm-values';
+import { field } from '../../core/objects/object';
 import { parseYamlDocuments } from '../../core/objects/yaml';
-import { Encoder, toJsonText } from '../core/encoder';
+import { Encoder } from '../core/encoder';
+import { toJsonText } from '../core/json-text';
 import { plain } from '../core/plain';
+import { names, type ShapeOf } from '../core/shapes';
+import type { CheckedObject } from '../cue/constraints';
 import { concerning } from '../errors';
 import { refuseCustomConfig } from '../objects';
+import { RESOURCE_OPTIONS } from '../option-shapes';
 import type { ResourceOptions } from '../options';
 import { K8sResource, type Rendered } from '../resource';
 import type { SecretSource } from '../secret-source';
 import { allowPull, localChart, remoteChart, type ChartLocation } from './chart';
-import { names, type Names, refuseUnknownProps, RESOURCE_OPTIONS } from './known-props';
 import { checkName } from './names';
 
 export interface K8sHelmReleaseProps extends ResourceOptions {
@@ -39,19 +43,26 @@ export interface K8sHelmReleaseProps extends ResourceOptions {
    * @default 'Apply'
    */
   readonly crds?: 'Apply' | 'Create' | 'Skip';
+  /**
+   * When an upgrade deletes what holds data, such as a volume claim that the chart no longer has.
+   * @default 'OnCommit'
+   */
+  readonly prune?: 'OnCommit' | 'Immediate' | 'Never';
   /** A chart is configured by `values`. */
   readonly customConfig?: never;
 }
 
 // prettier-ignore
-const PROPS: Names<K8sHelmReleaseProps> = { ...RESOURCE_OPTIONS, ...names(
-  'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'customConfig',
+const PROPS: ShapeOf<K8sHelmReleaseProps> = { ...RESOURCE_OPTIONS, ...names(
+  'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'prune', 'customConfig',
 ) };
 
 const TYPE = {
   name: HELM_RESOURCE_TYPE,
   schema: helmProperties,
-  propertyNames: ['Name', 'Chart', 'Repository', 'Version', 'Values', 'Credentials', 'Crds'],
+  propertyNames: ['Name', 'Chart', 'Repository', 'Version', 'Values', 'Credentials', 'Crds', 'Prune'],
+  title: 'a K8sHelmRelease',
+  shape: PROPS,
 };
 
 /** A Helm release, installed by Helm itself. */
@@ -66,13 +77,14 @@ export class K8sHelmRelease extends K8sResource {
     private readonly props: K8sHelmReleaseProps,
   ) {
     super(scope, id, TYPE, props);
-    refuseUnknownProps(this, 'HelmRelease', props, PROPS);
     refuseCustomConfig(this, props, 'Use values.');
     this.name = props.name;
     concerning(this.node.path, () => checkName('HelmRelease', props.name));
     this.location = concerning(this.node.path, () => locate(this, props));
     this.values = concerning(`${this.node.path}: values`, () => layersOf(props.values));
-    allowPull(this._grants, this.location);
+    this._dependencies.need(['ChartAccounts', this.namespace]);
+    for (const account of accountsIn(this.values)) this._dependencies.need(['ServiceAccount', this.namespace, account]);
+    allowPull(this._grants, this.location, props.credentials !== undefined);
     props.credentials?._grantRead(this._grants);
     this.cluster.provider._requireHelm();
   }
@@ -94,38 +106,60 @@ export class K8sHelmRelease extends K8sResource {
 
   /** @internal */
   protected _render(encoder: Encoder): Rendered {
-    const { name, version, credentials, crds, chart, chartPath } = this.props;
-    const layers = concerning('values', () => this.values.map((layer) => encoder.encode(layer)));
+    const { name, version, credentials, crds, prune } = this.props;
+    const layers = this.layers(encoder);
+    const texts = layers.map(toJsonText);
+    return {
+      properties: {
+        Name: name,
+        ...this.location,
+        Version: version,
+        Values: texts.length > 0 ? texts : undefined,
+        Credentials: credentials?._reference,
+        Crds: crds,
+        Prune: prune,
+      },
+      objects: [this.asObject(layers)],
+      texts,
+    };
+  }
+
+  /** @internal */
+  protected _objects(encoder: Encoder): CheckedObject[] {
+    return [this.asObject(this.layers(encoder))];
+  }
+
+  private layers(encoder: Encoder): Mapping[] {
+    return concerning('values', () => this.values.map((layer) => encoder.encode(layer)));
+  }
+
+  private asObject(layers: readonly Mapping[]): CheckedObject {
+    const { name, version, chart, chartPath } = this.props;
     // Its own encoder, so that the tokens here add no parameters to the resource.
-    const { metadata, spec } = new Encoder(this).encode(
+    const { metadata, spec } = new Encoder(this, { keepTokens: true }).encode(
       plain({
         metadata: { name, namespace: this.namespace },
         spec: { chart: chart ?? chartPath, repository: this.location.Repository, version },
       }),
     );
     return {
-      properties: {
-        Name: name,
-        ...this.location,
-        Version: version,
-        Values: layers.length > 0 ? layers.map(toJsonText) : undefined,
-        Credentials: credentials?._reference,
-        Crds: crds,
-      },
-      objects: [
-        {
-          apiVersion: 'cfn-kubernetes/v1',
-          kind: 'HelmRelease',
-          metadata,
-          spec: { ...spec, values: mergeHelmValues(layers) },
-        },
-      ],
+      apiVersion: 'cfn-kubernetes/v1',
+      kind: 'HelmRelease',
+      metadata,
+      spec: { ...spec, values: mergeHelmValues(layers) },
     };
   }
 }
 
+/** The accounts that values name, in either of the two ways that charts use. */
+function accountsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const named = [field(value, 'serviceAccount', 'name'), field(value, 'serviceAccountName')];
+  return [...named.filter((name) => typeof name === 'string'), ...Object.values(value).flatMap(accountsIn)];
+}
+
 function locate(scope: Construct, { chart, chartPath, repository, version }: K8sHelmReleaseProps): ChartLocation {
-  if (chart && !chartPath) return remoteChart(chart, repository, version);
+  if (chart && !chartPath) return remoteChart(scope, chart, repository, version);
   if (chartPath && !chart && !repository && !version) return localChart(scope, chartPath);
   throw new Failure('The chart is not given in one way', {
     remedy: 'Give chart, with its repository and version, or chartPath alone.',

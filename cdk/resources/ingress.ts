@@ -2,11 +2,13 @@ import { Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import type { IngressBackend, IngressSpec, Patch } from '../api';
 import { invalid } from '../errors';
-import { names, type Names } from './known-props';
+import { kubernetesFields } from '../core/kubernetes-shapes';
+import { mapList } from '../core/plain';
+import { names, type Fields, type Shape, type ShapeOf } from '../core/shapes';
 import { K8sLoadBalanced } from './load-balanced';
 import type { K8sSecret } from './secret';
 import { K8sService } from './service';
-import { fieldsOf, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { fieldsOf, type OwnProps, type TypedOptions } from './typed';
 
 /** A Service with one port, a Service and one of its ports by number or name, or Kubernetes' own form. */
 export type Backend = K8sService | { readonly service: K8sService; readonly port?: number | string } | IngressBackend;
@@ -29,9 +31,17 @@ export interface K8sIngressProps
   readonly tls?: readonly { readonly hosts?: readonly string[]; readonly secretName?: K8sSecret | string }[];
 }
 
-const PROPS: Names<K8sIngressProps> = {
-  ...TYPED_OPTIONS,
-  ...names('defaultBackend', 'ingressClassName', 'rules', 'tls'),
+const SPEC = kubernetesFields<IngressSpec>('networking.k8s.io/v1/Ingress', 'spec');
+
+const BACKEND: Shape = ({ service }) =>
+  service instanceof K8sService ? names('service', 'port') : (SPEC.defaultBackend as Fields);
+
+const PATH: ShapeOf<IngressPath> = { path: true, pathType: true, backend: BACKEND };
+
+const PROPS: ShapeOf<OwnProps<K8sIngressProps>> = {
+  ...SPEC,
+  defaultBackend: BACKEND,
+  rules: { host: true, http: { paths: PATH } },
 };
 
 /** An Ingress, whose backends can be `K8sService` constructs. */
@@ -50,8 +60,8 @@ export class K8sIngress extends K8sLoadBalanced {
     this._define({
       ...fields,
       defaultBackend: defaultBackend && this.backend(defaultBackend),
-      rules: rules?.map((rule) => ({ ...rule, http: rule.http && { paths: rule.http.paths.map(route) } })),
-      tls: tls?.map(({ secretName, ...rest }) => ({
+      rules: mapList(rules, (rule) => ({ ...rule, http: rule.http && { paths: mapList(rule.http.paths, route) } })),
+      tls: mapList(tls, ({ secretName, ...rest }) => ({
         ...rest,
         secretName: typeof secretName === 'object' ? this._use(secretName) : secretName,
       })),

@@ -5,18 +5,20 @@ import type { Mapping } from '../../core/contract/schema';
 import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { plain } from '../core/plain';
+import { names, type ShapeOf } from '../core/shapes';
 import { exportObjects, type CueSource } from '../cue/source';
 import { concerning } from '../errors';
 import { applyOptions, K8sObjects, refuseCustomConfig } from '../objects';
+import { APPLY_OPTIONS, OBJECTS_OPTIONS } from '../option-shapes';
 import type { ApplyOptions, ObjectsOptions } from '../options';
-import { APPLY_OPTIONS, names, type Names, OBJECTS_OPTIONS, refuseUnknownProps } from './known-props';
+import { documentsOf, isCdk8s } from './cdk8s';
 import { readManifests } from './manifest-files';
 
 /** Where objects come from. Give exactly one of `manifest`, `manifestPath`, `cue` and `source`. */
 export interface ManifestSource {
-  /** An object, YAML or JSON text, or a list of those. */
+  /** An object, YAML or JSON text, a cdk8s chart or object, or a list of those. */
   readonly manifest?: object | string | readonly (object | string)[];
-  /** A file, or a folder whose `.yaml`, `.yml` and `.json` files are read, at any depth. */
+  /** A file, a folder with a kustomization, or one whose `.yaml`, `.yml` and `.json` files are read, at any depth. */
   readonly manifestPath?: string;
   /** A CUE package, evaluated at synth. */
   readonly cue?: CueSource;
@@ -46,18 +48,24 @@ export interface K8sManifestProps extends ObjectsOptions, ManifestSource {
   readonly customConfig?: never;
 }
 
-const SOURCE_PROPS: Names<ManifestSource> = names('manifest', 'manifestPath', 'cue', 'source', 'sha256');
-const PROPS: Names<K8sManifestProps> = { ...OBJECTS_OPTIONS, ...SOURCE_PROPS, ...names('entries', 'customConfig') };
-const ENTRY_PROPS: Names<ManifestEntry> = { ...APPLY_OPTIONS, ...SOURCE_PROPS, ...names('name', 'dependsOn') };
+const SOURCE_PROPS: ShapeOf<ManifestSource> = {
+  ...names('manifest', 'manifestPath', 'source', 'sha256'),
+  cue: names('path', 'inputs', 'expression') satisfies ShapeOf<CueSource>,
+};
+const ENTRY_PROPS: ShapeOf<ManifestEntry> = { ...APPLY_OPTIONS, ...SOURCE_PROPS, ...names('name', 'dependsOn') };
+const PROPS: ShapeOf<K8sManifestProps> = {
+  ...OBJECTS_OPTIONS,
+  ...SOURCE_PROPS,
+  entries: ENTRY_PROPS,
+  customConfig: true,
+};
 
 const SOURCES = ['manifest', 'manifestPath', 'cue', 'source'] as const;
 
 /** Any objects, as one CloudFormation resource. */
 export class K8sManifest extends K8sObjects {
   constructor(scope: Construct, id: string, props: K8sManifestProps) {
-    super(scope, id, props);
-    refuseUnknownProps(this, 'Manifest', props, PROPS);
-    for (const entry of props.entries ?? []) refuseUnknownProps(this, 'Manifest entry', entry, ENTRY_PROPS);
+    super(scope, id, 'Manifest', props, PROPS);
     refuseCustomConfig(this, props, 'Change the manifest itself.');
     concerning(this.node.path, () => {
       requireOne(props, [...SOURCES, 'entries']);
@@ -65,8 +73,12 @@ export class K8sManifest extends K8sObjects {
       checkNames(entries);
       for (const entry of entries) {
         const { name, dependsOn, source, sha256 } = entry;
-        const objects = props.entries ? concerning(`Entry ${name}`, () => objectsOf(entry)) : objectsOf(entry);
-        this._addEntry({ name, ...applyOptions(props), ...applyOptions(entry), dependsOn, source, sha256, objects });
+        const read = (): KubeObject[] =>
+          props.entries ? concerning(`Entry ${name}`, () => objectsOf(entry)) : objectsOf(entry);
+        // A chart can gain objects until synth.
+        const reread = [entry.manifest].flat().some(isCdk8s) ? read : undefined;
+        const options = { ...applyOptions(props), ...applyOptions(entry) };
+        this._addEntry({ name, ...options, dependsOn, source, sha256, objects: read(), reread });
       }
     });
   }
@@ -80,6 +92,7 @@ function objectsOf(from: ManifestSource): KubeObject[] {
       ? readManifests(from.manifestPath)
       : [from.cue ? exportObjects(from.cue) : from.manifest]
           .flat()
+          .flatMap((one) => (isCdk8s(one) ? documentsOf(one) : [one]))
           .flatMap((one) => parseManifest(plain(one as Mapping)));
   if (objects.length > 0) return objects;
   // An empty resource would delete everything that the last deployment made.

@@ -8,6 +8,8 @@ const RULES: Record<string, typeof LABEL> = {
   Namespace: LABEL,
   Service: LABEL,
   StatefulSet: LABEL,
+  Job: { ...SUBDOMAIN, length: 63 },
+  CronJob: { ...SUBDOMAIN, length: 52 },
   HelmRelease: { ...SUBDOMAIN, length: 53 },
 };
 

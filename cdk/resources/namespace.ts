@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { fieldsOf, K8sObject, type TypedOptions } from './typed';
 
 // Declared here, because the class below is built on those options and they cannot import it in turn.
 declare module '../options' {
@@ -17,7 +17,7 @@ export class K8sNamespace extends K8sObject {
   declare readonly kind: 'Namespace';
 
   constructor(scope: Construct, id: string, props: K8sNamespaceProps) {
-    super(scope, id, 'Namespace', props, TYPED_OPTIONS);
+    super(scope, id, 'Namespace', props, {});
     this._define(fieldsOf(props));
   }
 }

@@ -6,8 +6,9 @@ import type { Patch, PersistentVolumeClaimSpec } from '../api';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';
 import { invalid } from '../errors';
-import { names, type Names } from './known-props';
-import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { kubernetesFields } from '../core/kubernetes-shapes';
+import type { ShapeOf } from '../core/shapes';
+import { fieldsOf, K8sObject, type OwnProps, type TypedOptions } from './typed';
 
 export interface K8sPersistentVolumeClaimProps
   extends TypedOptions<Patch<PersistentVolumeClaimSpec>>, PersistentVolumeClaimSpec {
@@ -20,11 +21,10 @@ export interface K8sPersistentVolumeClaimProps
   readonly accessModes?: readonly string[];
 }
 
-// prettier-ignore
-const PROPS: Names<K8sPersistentVolumeClaimProps> = { ...TYPED_OPTIONS, ...names(
-  'storage', 'accessModes', 'dataSource', 'dataSourceRef', 'resources', 'selector', 'storageClassName',
-  'volumeAttributesClassName', 'volumeMode', 'volumeName',
-) };
+const PROPS: ShapeOf<OwnProps<K8sPersistentVolumeClaimProps>> = {
+  ...kubernetesFields<PersistentVolumeClaimSpec>('v1/PersistentVolumeClaim', 'spec'),
+  storage: true,
+};
 
 /** A PersistentVolumeClaim. Set `retain` to keep it, and its data, when the construct goes. */
 export class K8sPersistentVolumeClaim extends K8sObject {

@@ -2,10 +2,12 @@ import { Token } from 'aws-cdk-lib';
 import type { Mapping } from '../../core/contract/schema';
 import type { Container, EnvFromSource, EnvVar, PodSpec, Volume, VolumeMount } from '../api';
 import { shortHash } from '../core/hash';
+import { mapList } from '../core/plain';
 import { invalid } from '../errors';
 import type { K8sConfigMap } from './config-map';
 import type { K8sPersistentVolumeClaim } from './persistent-volume-claim';
 import type { K8sSecret } from './secret';
+import type { K8sServiceAccount } from './service-account';
 import { K8sObject } from './typed';
 
 export type VolumeSource = K8sConfigMap | K8sSecret | K8sPersistentVolumeClaim;
@@ -33,7 +35,15 @@ export interface ContainerProps extends Omit<Container, 'name' | 'env' | 'envFro
   readonly volumeMounts?: readonly (VolumeMount | (Omit<VolumeMount, 'name'> & { readonly source: VolumeSource }))[];
 }
 
-export interface PodProps extends Omit<PodSpec, 'containers' | 'initContainers' | 'imagePullSecrets'> {
+export interface PodProps extends Omit<
+  PodSpec,
+  'containers' | 'initContainers' | 'imagePullSecrets' | 'serviceAccount'
+> {
+  /**
+   * The account that the pods act as. They are created once its role can be used.
+   * @default - the namespace's default account
+   */
+  readonly serviceAccount?: K8sServiceAccount | string;
   /** @default - none, so `spec` or `customConfig` must have them */
   readonly containers?: readonly ContainerProps[];
   /** @default - none */
@@ -73,6 +83,7 @@ export function podSpec(owner: K8sObject, name: string, props: PodProps): Mappin
   const initContainers = mapList(props.initContainers, container('init'));
   return {
     ...props,
+    ...accountOf(owner, props),
     containers,
     initContainers,
     volumes: mounted.size > 0 ? [...(props.volumes ?? []), ...mounted.values()] : props.volumes,
@@ -82,9 +93,10 @@ export function podSpec(owner: K8sObject, name: string, props: PodProps): Mappin
   };
 }
 
-/** A list token has no items to look at, and is passed on. */
-function mapList<T>(list: readonly T[] | undefined, convert: (item: T, index: number) => unknown): unknown {
-  return list === undefined || Token.isUnresolved(list) ? list : list.map(convert);
+function accountOf(owner: K8sObject, { serviceAccount, serviceAccountName }: PodProps): Mapping {
+  if (!(serviceAccount instanceof K8sObject)) return {};
+  if (serviceAccountName) throw invalid(owner, 'serviceAccount and serviceAccountName are both set', 'Remove one.');
+  return { serviceAccount: undefined, serviceAccountName: owner._use(serviceAccount) };
 }
 
 function fieldFor(source: K8sConfigMap | K8sSecret): string {

@@ -13,6 +13,7 @@ const REFERENCES = new Map<string, [kind: string, ...keys: string[]]>([
   ['imagePullSecrets', ['Secret', 'name']],
   ['tls', ['Secret', 'secretName']],
   ['persistentVolumeClaim', ['PersistentVolumeClaim', 'claimName']],
+  ['spec', ['ServiceAccount', 'serviceAccountName', 'serviceAccount']],
   ['service', ['Service', 'name']],
 ]);
 

@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { SecretSource } from '../secret-source';
-import { names, type Names } from './known-props';
-import { fieldsOf, K8sObject, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { names, type ShapeOf } from '../core/shapes';
+import { fieldsOf, K8sObject, type TypedOptions } from './typed';
 
 export interface SecretFields {
   /**
@@ -22,7 +22,7 @@ export interface SecretFields {
 
 export interface K8sSecretProps extends TypedOptions<SecretFields>, SecretFields {}
 
-const PROPS: Names<K8sSecretProps> = { ...TYPED_OPTIONS, ...names('data', 'stringData', 'type', 'immutable') };
+const PROPS: ShapeOf<SecretFields> = names('data', 'stringData', 'type', 'immutable');
 
 /** A Secret, whose values can come from Secrets Manager or SSM without passing through the template. */
 export class K8sSecret extends K8sObject {

@@ -4,9 +4,10 @@ import { isMapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
 import type { Patch, ServicePort, ServiceSpec } from '../api';
 import { invalid } from '../errors';
-import { names, type Names } from './known-props';
+import { kubernetesFields } from '../core/kubernetes-shapes';
+import { recognizeAcrossCopies } from '../core/copies';
 import { K8sLoadBalanced } from './load-balanced';
-import { fieldsOf, TYPED_OPTIONS, type TypedOptions } from './typed';
+import { fieldsOf, type TypedOptions } from './typed';
 import { K8sWorkload } from './workload';
 
 export interface K8sServiceProps extends TypedOptions<Patch<ServiceSpec>>, Omit<ServiceSpec, 'selector'> {
@@ -19,16 +20,14 @@ export interface K8sServiceProps extends TypedOptions<Patch<ServiceSpec>>, Omit<
   readonly ports?: readonly ServicePort[];
 }
 
-// prettier-ignore
-const PROPS: Names<K8sServiceProps> = { ...TYPED_OPTIONS, ...names(
-  'allocateLoadBalancerNodePorts', 'clusterIP', 'clusterIPs', 'externalIPs', 'externalName', 'externalTrafficPolicy',
-  'healthCheckNodePort', 'internalTrafficPolicy', 'ipFamilies', 'ipFamilyPolicy', 'loadBalancerClass',
-  'loadBalancerIP', 'loadBalancerSourceRanges', 'ports', 'publishNotReadyAddresses', 'selector', 'sessionAffinity',
-  'sessionAffinityConfig', 'trafficDistribution', 'type',
-) };
+const PROPS = kubernetesFields<ServiceSpec>('v1/Service', 'spec');
 
 /** A Service, which can take its selector and ports from a workload. */
 export class K8sService extends K8sLoadBalanced {
+  static {
+    recognizeAcrossCopies(this, 'K8sService');
+  }
+
   declare readonly kind: 'Service';
 
   constructor(scope: Construct, id: string, props: K8sServiceProps) {
@@ -61,7 +60,7 @@ export class K8sService extends K8sLoadBalanced {
    */
   get _ports(): readonly ServicePort[] | undefined {
     const ports = field<ServicePort[]>(this._object, 'spec', 'ports') ?? [];
-    return Token.isUnresolved(ports) ? undefined : ports;
+    return Token.isUnresolved(ports) || ports.some((port) => Token.isUnresolved(port)) ? undefined : ports;
   }
 
   /** @internal */

@@ -1,9 +1,9 @@
 import type { Construct } from 'constructs';
 import type { Patch, StatefulSetSpec } from '../api';
 import { isWhole } from '../objects';
-import { names, type Names } from './known-props';
+import { kubernetesFields } from '../core/kubernetes-shapes';
 import type { TypedOptions } from './typed';
-import { K8sWorkload, WORKLOAD_PROPS, type WorkloadProps } from './workload';
+import { K8sWorkload, type WorkloadProps } from './workload';
 
 export interface K8sStatefulSetProps
   extends TypedOptions<Patch<StatefulSetSpec>>, WorkloadProps, Omit<StatefulSetSpec, keyof WorkloadProps | 'template'> {
@@ -14,33 +14,15 @@ export interface K8sStatefulSetProps
   readonly serviceName?: string;
 }
 
-// prettier-ignore
-const PROPS: Names<K8sStatefulSetProps> = { ...WORKLOAD_PROPS, ...names(
-  'ordinals', 'persistentVolumeClaimRetentionPolicy', 'podManagementPolicy', 'serviceName', 'updateStrategy',
-  'volumeClaimTemplates',
-) };
+const SPEC = kubernetesFields<StatefulSetSpec>('apps/v1/StatefulSet', 'spec');
 
 /** A StatefulSet. A name and an image are enough. */
 export class K8sStatefulSet extends K8sWorkload {
   declare readonly kind: 'StatefulSet';
 
   constructor(scope: Construct, id: string, props: K8sStatefulSetProps) {
-    const {
-      serviceName = isWhole(props) ? props.name : undefined,
-      ordinals,
-      persistentVolumeClaimRetentionPolicy,
-      podManagementPolicy,
-      updateStrategy,
-      volumeClaimTemplates,
-      ...shared
-    } = props;
-    super(scope, id, 'StatefulSet', shared, PROPS, {
-      serviceName,
-      ordinals,
-      persistentVolumeClaimRetentionPolicy,
-      podManagementPolicy,
-      updateStrategy,
-      volumeClaimTemplates,
-    });
+    const { serviceName = isWhole(props) ? props.name : undefined } = props;
+    const named: K8sStatefulSetProps = { ...props, serviceName };
+    super(scope, id, 'StatefulSet', named, SPEC);
   }
 }

@@ -5,23 +5,26 @@ import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { differ } from '../cluster/eks';
 import type { Name } from '../core/dependencies';
+import { kubernetesFields } from '../core/kubernetes-shapes';
+import { recognizeAcrossCopies } from '../core/copies';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';
+import { names, type Fields, type ShapeOf } from '../core/shapes';
 import { concerning, invalid } from '../errors';
 import { applyOptions, isWhole, K8sObjects } from '../objects';
+import { OBJECTS_OPTIONS } from '../option-shapes';
 import type { ObjectsOptions } from '../options';
-import { names, type Names, OBJECTS_OPTIONS, refuseUnknownProps } from './known-props';
 import { checkName } from './names';
 import { namesUsedBy } from './references';
 
-/** What the eight typed resources take. `Spec` is the part of the object that `spec` and `customConfig` change. */
+/** What the typed resources take. `Spec` is the part of the object that `spec` and `customConfig` change. */
 export interface TypedOptions<Spec> extends ObjectsOptions {
   /** @default - none, or `app: <name>` on a workload */
   readonly labels?: Readonly<Record<string, string>>;
   /** @default - none */
   readonly annotations?: Readonly<Record<string, string>>;
   /**
-   * Merged over the other props: into `.spec`, or into the object itself for a Namespace, ConfigMap or Secret.
+   * Merged over the other props: into `.spec`, or into the object itself for a kind that has none.
    * Lists merge by their Kubernetes merge key, other lists are replaced, and `null` removes.
    * @default - nothing
    */
@@ -34,7 +37,9 @@ export interface TypedOptions<Spec> extends ObjectsOptions {
 }
 
 /** @internal */
-export const TYPED_OPTIONS: Names<TypedOptions<unknown>> = {
+export type OwnProps<Props> = Omit<Props, keyof TypedOptions<unknown>>;
+
+const TYPED_OPTIONS: ShapeOf<TypedOptions<unknown>> = {
   ...OBJECTS_OPTIONS,
   ...names('labels', 'annotations', 'spec', 'customConfig'),
 };
@@ -46,22 +51,29 @@ const API_VERSIONS = {
   PersistentVolumeClaim: 'v1',
   Deployment: 'apps/v1',
   StatefulSet: 'apps/v1',
+  Job: 'batch/v1',
+  CronJob: 'batch/v1',
+  ServiceAccount: 'v1',
   Service: 'v1',
   Ingress: 'networking.k8s.io/v1',
 };
 
-const KINDS_WITHOUT_SPEC = ['Namespace', 'ConfigMap', 'Secret'];
+const KINDS_WITHOUT_SPEC = ['Namespace', 'ConfigMap', 'Secret', 'ServiceAccount'];
 
 /**
  * The props that are fields of the Kubernetes object.
  * @internal
  */
-export function fieldsOf<T extends object>(props: T): Omit<T, keyof TypedOptions<unknown>> {
+export function fieldsOf<T extends object>(props: T): OwnProps<T> {
   return Object.fromEntries(Object.entries(props).filter(([key]) => !Object.hasOwn(TYPED_OPTIONS, key))) as never;
 }
 
 /** One object, built from typed props. */
 export abstract class K8sObject extends K8sObjects {
+  static {
+    recognizeAcrossCopies(this, 'K8sObject');
+  }
+
   readonly apiVersion: string;
   readonly kind: string;
   /** @internal */
@@ -73,10 +85,11 @@ export abstract class K8sObject extends K8sObjects {
     id: string,
     kind: keyof typeof API_VERSIONS,
     private readonly typed: TypedOptions<unknown>,
-    knownProps: object,
+    ownProps: Fields,
   ) {
-    super(scope, id, typed);
-    refuseUnknownProps(this, kind, typed, knownProps);
+    const path = KINDS_WITHOUT_SPEC.includes(kind) ? [] : ['spec'];
+    const spec = kubernetesFields(`${API_VERSIONS[kind]}/${kind}`, ...path);
+    super(scope, id, kind, typed, { ...ownProps, ...TYPED_OPTIONS, spec });
     this.apiVersion = API_VERSIONS[kind];
     this.kind = kind;
   }

@@ -12,6 +12,8 @@ import { colours, print, printable } from './terminal';
 /** One line of a plan or of a drift report. Without an object it is about the whole resource. */
 export interface Row {
   readonly resource: string;
+  /** The path of the CDK construct that made the resource. */
+  readonly construct?: string;
   readonly action: PlannedAction | Drift['state'];
   readonly object?: Address;
   /** The name of the Helm release that the object belongs to. */
@@ -64,7 +66,7 @@ export function printPlan(rows: readonly Row[], template?: Template): void {
 
 export function printRows(rows: readonly Row[]): void {
   for (const [resource, own] of groupBy(rows, (row) => row.resource))
-    print(bold(resource), ...own.flatMap(linesOf), '');
+    print(bold(printable(own[0]!.construct ?? resource)), ...own.flatMap(linesOf), '');
 }
 
 export function printMissingValues(rows: readonly Row[], template?: Template): void {

@@ -18,6 +18,8 @@ interface AssetManifest {
 export interface SynthesizedStack {
   readonly name: string;
   readonly file: string;
+  /** In the tree of constructs. */
+  readonly path: string;
 }
 
 /** The stack of that name in a `cdk.out` folder, or its only one. */
@@ -34,10 +36,10 @@ export function stackIn(folder: string, name: string | undefined): SynthesizedSt
   });
 }
 
-/** The name that the CDK gave the stack of this template, if it wrote the file. */
-export function synthesizedName(file: string): string | undefined {
+/** The stack of this template, if the CDK wrote the file. */
+export function synthesizedStack(file: string): SynthesizedStack | undefined {
   if (!file.endsWith('.template.json') || !existsSync(join(dirname(file), 'manifest.json'))) return undefined;
-  return stacksIn(dirname(file)).find((stack) => resolve(stack.file) === resolve(file))?.name;
+  return stacksIn(dirname(file)).find((stack) => resolve(stack.file) === resolve(file));
 }
 
 /** The local files that `cdk deploy` would upload for a template, by their key in the bucket. */
@@ -55,11 +57,11 @@ export function assetsOf(template: string): Map<string, string> {
 
 function stacksIn(folder: string): SynthesizedStack[] {
   const { artifacts = {} } = readJson<{ artifacts?: Record<string, Artifact> }>(join(folder, 'manifest.json'));
-  return Object.entries(artifacts).flatMap(([id, { type, properties = {} }]) => {
+  return Object.entries(artifacts).flatMap(([id, { type, displayName = id, properties = {} }]) => {
     const { directoryName, templateFile, stackName = id } = properties;
     if (type === 'cdk:cloud-assembly' && directoryName) return stacksIn(join(folder, directoryName));
     return type === 'aws:cloudformation:stack' && templateFile
-      ? [{ name: stackName, file: join(folder, templateFile) }]
+      ? [{ name: stackName, file: join(folder, templateFile), path: displayName.replace(/ \(.*\)$/, '') }]
       : [];
   });
 }

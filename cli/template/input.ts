@@ -13,7 +13,7 @@ import { expandProviders } from '../../core/packaging/provider';
 import { readTemplate } from '../../core/cloudformation/template/read';
 import { own, type TemplateSource } from '../../core/cloudformation/template/template';
 import type { Options } from '../options';
-import { assetsOf, stackIn, synthesizedName } from './assembly';
+import { assetsOf, stackIn, synthesizedStack } from './assembly';
 import { isEngineType } from './resource-types';
 
 /** A template as it would be deployed, with all that the command line says about it. */
@@ -74,7 +74,7 @@ export function stackOf(location: string | undefined, options: Options): string 
   if (location === undefined) throw new Failure('Give a template or --stack-name.');
   const file = templateFile(location, options);
   const stem = basename(file).replace(/(\.template)?\.(ya?ml|json)$/i, '');
-  return synthesizedName(file) ?? stem.replace(/[^A-Za-z0-9]+/g, '-').replace(/^(?![A-Za-z])/, 'stack-');
+  return synthesizedStack(file)?.name ?? stem.replace(/[^A-Za-z0-9]+/g, '-').replace(/^(?![A-Za-z])/, 'stack-');
 }
 
 function templateFile(location: string, options: Options): string {

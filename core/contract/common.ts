@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { imageMirror } from './image-mirror';
-import { choice, fields, flag, mappingOr, named, text } from './schema';
+import { choice, fields, flag, list, mappingOr, named, text } from './schema';
 
 const eksCluster = v.pipe(
   fields({
@@ -50,6 +50,19 @@ const adoption = v.union([v.literal('Own'), flag], 'must be true, false or Own')
 
 const prune = v.optional(choice(['OnCommit', 'Immediate', 'Never']), 'OnCommit');
 
+const anyText = v.string('must be text, or a list of text');
+const parameterValue = v.lazy((value) => (Array.isArray(value) ? list(anyText) : anyText));
+
+export const EXPRESSION_KEY_LENGTH = 10;
+
+/** Written by the CDK library and kept in the claim, for `plan`. It changes nothing in the cluster. */
+const constructNote = fields({
+  Path: text,
+  Retain: v.optional(flag),
+  /** What each of the resource's expressions gave, by the expression's digest. */
+  Values: v.optional(named(v.unknown())),
+});
+
 /** The properties that mean the same on every resource type. */
 export const commonProperties = {
   ServiceToken: v.optional(v.unknown()),
@@ -61,9 +74,10 @@ export const commonProperties = {
   Adopt: v.optional(adoption, false),
   Outputs: v.optional(named(output), {}),
   Secrets: v.optional(named(secretReference), {}),
-  Parameters: v.optional(named(v.string('must be text')), {}),
+  Parameters: v.optional(named(parameterValue), {}),
   Reconcile: v.optional(flag, false),
   Prune: prune,
+  Construct: v.optional(constructNote),
   ImageMirror: v.optional(imageMirror),
 };
 
@@ -72,5 +86,6 @@ export type ClusterReference = v.InferOutput<typeof cluster>;
 export type EksCluster = v.InferOutput<typeof eksCluster>;
 export type KubeconfigCluster = v.InferOutput<typeof kubeconfigCluster>;
 export type SecretReference = v.InferOutput<typeof secretReference>;
+export type ConstructNote = v.InferOutput<typeof constructNote>;
 export type OutputDeclaration = v.InferOutput<typeof output>;
 export type CommonProperties = v.InferOutput<v.ObjectSchema<typeof commonProperties, undefined>>;

@@ -3,11 +3,20 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { PROJECT_ROOT } from '../tools/tools';
+import { builtInTypes } from './built-in-types';
 import { patch } from './patch';
 
 const ENTRY = join(PROJECT_ROOT, 'cdk/index.ts');
 const TYPES = join(PROJECT_ROOT, 'dist/types');
 const CLIENT = '@kubernetes/client-node';
+
+/** With these, the compiler would take a class of one copy of the package for unlike that of another. */
+const PRIVATE_MEMBER = /^ {4}private (?!constructor).*\n/gm;
+
+/** What the library checks props against. A file of its own, so that the library also runs from its source. */
+export async function writeKubernetesFields(): Promise<void> {
+  await writeFile(join(PROJECT_ROOT, 'dist/kubernetes-fields.json'), JSON.stringify(builtInTypes()));
+}
 
 /** Writes dist/index.js, which needs only its two peers, and its declarations. */
 export async function buildCdk(): Promise<void> {
@@ -46,7 +55,10 @@ async function declarations(): Promise<Map<string, string>> {
     });
     const [problem] = diagnostics ?? [];
     if (problem) throw new Error(`${source}: ${ts.flattenDiagnosticMessageText(problem.messageText, '\n')}`);
-    files.set(join(TYPES, relative(PROJECT_ROOT, source)).replace(/\.ts$/, '.d.ts'), outputText);
+    files.set(
+      join(TYPES, relative(PROJECT_ROOT, source)).replace(/\.ts$/, '.d.ts'),
+      outputText.replace(PRIVATE_MEMBER, ''),
+    );
     for (const { fileName } of ts.preProcessFile(outputText).importedFiles) {
       if (fileName.startsWith('.')) sources.add(resolve(dirname(source), `${fileName}.ts`));
     }

@@ -1,6 +1,6 @@
 import { CLOUDS_BUNDLE } from '../../core/contract/clouds';
 import { bundleFunction } from './bundle';
-import { buildCdk } from './cdk';
+import { buildCdk, writeKubernetesFields } from './cdk';
 import { bundleCli } from './cli';
 import { writeNotices } from './notices';
 import { buildTemplates } from './templates';
@@ -8,6 +8,7 @@ import { buildTemplates } from './templates';
 async function build(): Promise<void> {
   await bundleFunction('lambda/index.ts', 'lambda');
   await bundleFunction('lambda/clouds.ts', CLOUDS_BUNDLE);
+  await writeKubernetesFields();
   buildTemplates('templates', 'dist');
   // "npm run build -- lambda" stops here, which is enough after a change to the handler or a template.
   if (process.argv[2] === 'lambda') return;

@@ -24,16 +24,20 @@ export function cdkStack(world: World, stackId: string, options: TestStackOption
     return stack.update(readTemplate(join(outdir, `${stackId}.template.json`)), { parameters });
   }
 
-  function deploy(define: (stack: Stack) => void, parameters = {}) {
+  function synth(define: (stack: Stack) => void) {
     // The CDK's own template checks take seconds to start. The example app's test runs them.
     process.env.CDK_VALIDATION = 'false';
     const app = new App({ outdir });
     define(new Stack(app, stackId));
     app.synth();
+  }
+
+  function deploy(define: (stack: Stack) => void, parameters = {}) {
+    synth(define);
     return deploySynthesized(parameters);
   }
 
-  return { stack, outdir, deploy, deploySynthesized };
+  return { stack, outdir, synth, deploy, deploySynthesized };
 }
 
 export const SUCCEEDED = { succeeded: true, failures: [] };

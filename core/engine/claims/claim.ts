@@ -1,4 +1,4 @@
-import type { SecretReference } from '../../contract/common';
+import type { ConstructNote, SecretReference } from '../../contract/common';
 import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mode, WaitFor } from '../../contract/kubernetes';
 import { type Address, groupKind, identity, isBuiltIn, namespaceAddress } from '../../objects/identity';
@@ -98,6 +98,7 @@ export interface Body {
   needs: string[];
   outputs: Record<string, Output>;
   secrets: Record<string, SecretReference>;
+  construct?: ConstructNote;
   /** What a rollback needs of the last revision that succeeded under this key. */
   fallback?: {
     digest: string;

@@ -101,6 +101,7 @@ export function succeed(
     fromCreate: held === undefined || undefined,
     replaces: overwritten ? undefined : held?.key,
     reconcile: desired.properties.Reconcile ? String(desired.properties.ServiceToken) : undefined,
+    construct: desired.properties.Construct,
     items,
     needs: needsOfAll(items),
     fallback: overwritten && fallbackOf(overwritten, items, leaving, keyOf(request)),

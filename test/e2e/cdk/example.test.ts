@@ -4,6 +4,7 @@ import { Validations } from 'aws-cdk-lib';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import * as library from '../../../cdk/index';
 import { credentialsEnv } from '../../../scripts/local/aws/iam';
+import { roleOfPods } from '../../../scripts/local/resources/eks';
 import { cfnLint } from '../../../scripts/tools/cfn-lint';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
@@ -46,7 +47,7 @@ test('the example uses every construct', () => {
   const source = ['app', 'platform', 'shop'].map((name) => readFileSync(`${PROJECT_ROOT}/cdk/example/${name}.ts`));
   const abstract = ['K8sResource', 'K8sObject', 'K8sWorkload'];
   const constructs = Object.keys(library).filter((name) => /^K8s|Cluster$/.test(name) && !abstract.includes(name));
-  expect(constructs.length).toBeGreaterThanOrEqual(12);
+  expect(constructs.length).toBeGreaterThanOrEqual(15);
   for (const name of constructs) expect(source.join()).toMatch(new RegExp(`new ${name}\\(|${name}\\.of\\(`));
 });
 
@@ -73,6 +74,11 @@ test('it deploys with only the permissions that it grants, and is destroyed', as
   const { Url } = example.stack.outputs;
   expect(Url).toBe('http://web.shop.elb.invalid');
   expect((await world.kube.get('apps/v1', 'Deployment', 'shop', 'web')).status.readyReplicas).toBe(2);
+  expect((await world.kube.get('batch/v1', 'Job', 'shop', 'migrate')).status.succeeded).toBe(1);
+  expect((await world.kube.get('batch/v1', 'CronJob', 'shop', 'sweep')).spec.schedule).toBe('0 3 * * *');
+  const { serviceAccountName } = (await world.kube.get('apps/v1', 'Deployment', 'shop', 'web')).spec.template.spec;
+  const { policies } = world.cloud.iam.roles.get(roleOfPods(world.cloud, 'shop', serviceAccountName));
+  expect(JSON.stringify(policies)).toContain('ssm:GetParameter');
   const probe = await world.kube.get('batch/v1', 'CronJob', 'shop', 'probe');
   expect(probe.spec.jobTemplate.spec.template.spec.containers[0].command).toContain(Url);
 

@@ -1,10 +1,14 @@
-import { CfnOutput, CfnParameter, Duration } from 'aws-cdk-lib';
+import { Aws, CfnCondition, CfnOutput, CfnParameter, Duration, Fn, RemovalPolicy } from 'aws-cdk-lib';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
+import * as cdk8s from 'cdk8s';
+import * as plus from 'cdk8s-plus-34';
 import { MERGE_KEYS } from '../../../cdk/core/merge';
 import * as k from '../../../cdk/index';
 import { cdkStack, SUCCEEDED } from '../../support/cdk';
 import { chartFolder, notesOf } from '../../support/charts';
+import { project } from '../../support/cli';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -150,14 +154,102 @@ describe('a synthesized stack', () => {
   });
 });
 
+describe("a platform team's stack", () => {
+  const PARAMETERS = { Stage: 'prod', Ranges: '10.0.0.0/8,192.0.2.0/24' };
+  let app: ReturnType<typeof cdkStack>;
+  let namespace: string;
+
+  const definition =
+    ({ version = '1', migration = `migrate:${version}`, hasOld = true } = {}) =>
+    (stack) => {
+      const common = { cluster: world.cluster.name, namespace };
+      const stage = new CfnParameter(stack, 'Stage').valueAsString;
+      const { logicalId: isProd } = new CfnCondition(stack, 'IsProd', {
+        expression: Fn.conditionEquals(stage, 'prod'),
+      });
+      const bucket = new Bucket(stack, 'Files');
+      const password = k.SecretSource.fromSecretsManager(new Secret(stack, 'password'));
+      new k.K8sSecret(stack, 'login', { ...common, name: 'login', stringData: { json: JSON.stringify({ password }) } });
+      new k.K8sConfigMap(stack, 'settings', {
+        ...common,
+        name: 'settings',
+        data: { bucket: bucket.bucketName, [`in-${stage}`]: 'yes', absent: Aws.NO_VALUE, large: 'a'.repeat(20_000) },
+      });
+      if (hasOld) new k.K8sConfigMap(stack, 'old', { ...common, name: 'old', removalPolicy: RemovalPolicy.RETAIN });
+      new k.K8sServiceAccount(stack, 'of-chart', { ...common, name: 'of-chart', createAccount: false });
+      const job = new k.K8sJob(stack, 'job', {
+        ...common,
+        name: 'job',
+        backoffLimit: 0,
+        containers: [{ image: migration }],
+      });
+      const chart = cdk8s.Testing.chart();
+      new plus.Deployment(chart, 'web', { metadata: { name: 'web' }, containers: [{ image: `web:${version}` }] });
+      new k.K8sManifest(stack, 'web', { ...common, name: 'web', manifest: chart, dependsOn: [job] });
+      new k.K8sService(stack, 'edge', {
+        ...common,
+        name: 'edge',
+        type: 'LoadBalancer',
+        ports: [{ name: 'http', port: 80 }, Fn.conditionIf(isProd, Aws.NO_VALUE, { name: 'debug', port: 81 })],
+        publishNotReadyAddresses: Fn.conditionIf(isProd, true, false),
+        loadBalancerSourceRanges: new CfnParameter(stack, 'Ranges', { type: 'CommaDelimitedList' }).valueAsList,
+      });
+    };
+  const imageOf = async (apiVersion, kind, name) =>
+    (await world.kube.get(apiVersion, kind, namespace, name)).spec.template.spec.containers[0].image;
+
+  test('deploys lists, keys and choices that only CloudFormation knows', async () => {
+    namespace = await world.namespace();
+    app = cdkStack(world, 'Team');
+    expect(await app.deploy(definition(), PARAMETERS)).toMatchObject(SUCCEEDED);
+    const { data } = await world.kube.get('v1', 'ConfigMap', namespace, 'settings');
+    expect(Object.keys(data)).toEqual(['bucket', 'in-prod', 'large']);
+    expect((await world.kube.get('v1', 'Service', namespace, 'edge')).spec).toMatchObject({
+      ports: [{ port: 80 }],
+      publishNotReadyAddresses: true,
+      loadBalancerSourceRanges: ['10.0.0.0/8', '192.0.2.0/24'],
+    });
+    expect(await world.kube.get('v1', 'ServiceAccount', namespace, 'of-chart')).toBeUndefined();
+  });
+
+  test('is planned with the values that it has, under the paths of its constructs', async () => {
+    const { cli } = await project(world);
+    const plan = () => cli('plan', app.outdir, '--stack-name', app.stack.state.stackId);
+    expect(await plan()).toMatchObject({ code: 0, stdout: expect.stringContaining('No changes') });
+
+    app.synth((stack) => {
+      definition({ hasOld: false })(stack);
+      const data = { same: stack.node.findChild('Files').bucketName, other: new Bucket(stack, 'Other').bucketName };
+      new k.K8sConfigMap(stack, 'new', { name: 'new', cluster: world.cluster.name, namespace, data });
+    });
+    const { code, stdout } = await plan();
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/^Team\/old\n +> keep +ConfigMap/m);
+    expect(stdout).toMatch(/^Team\/new\n +\+ create +ConfigMap .*needs Other\w+\)$/m);
+    expect(stdout).toMatch(/^Team\/settings\n += unchanged/m);
+  });
+
+  test('runs its migration before the Deployment rolls', async () => {
+    const failed = await app.deploy(definition({ version: '2', migration: 'stand-in/fail' }), PARAMETERS);
+    expect(failed.status).toBe('UPDATE_ROLLBACK_COMPLETE');
+    expect((await world.kube.get('apps/v1', 'Deployment', namespace, 'web')).metadata.generation).toBe(1);
+
+    expect(await app.deploy(definition({ version: '2' }), PARAMETERS)).toMatchObject(SUCCEEDED);
+    expect(await imageOf('batch/v1', 'Job', 'job')).toBe('migrate:2');
+    expect((await world.kube.get('batch/v1', 'Job', namespace, 'job')).status.succeeded).toBe(1);
+    expect(await imageOf('apps/v1', 'Deployment', 'web')).toBe('web:2');
+  });
+});
+
 test("the merge keys are the API server's own", async () => {
   const documents = await Promise.all(
-    ['api/v1', 'apis/apps/v1', 'apis/networking.k8s.io/v1'].map((path) =>
+    ['api/v1', 'apis/apps/v1', 'apis/batch/v1', 'apis/networking.k8s.io/v1'].map((path) =>
       world.kube.request('GET', `/openapi/v3/${path}`),
     ),
   );
   const schemas = Object.assign({}, ...documents.map(({ components }) => components.schemas));
-  const typed = /\.(Namespace|ConfigMap|Secret|PersistentVolumeClaim|Deployment|StatefulSet|Service|Ingress)$/;
+  const typed =
+    /\.(Namespace|ConfigMap|Secret|PersistentVolumeClaim|Deployment|StatefulSet|CronJob|Job|Service|Ingress)$/;
   const reachable = new Set(Object.keys(schemas).filter((name) => typed.test(name)));
   const keysByList = new Map();
   for (const name of reachable) {

@@ -11,6 +11,7 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import ts from 'typescript';
 import * as library from '../../../cdk/index';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
@@ -52,6 +53,9 @@ declare global {
   const secret: k.K8sSecret;
   const claim: k.K8sPersistentVolumeClaim;
   const deployment: object;
+  const bucket: cdk.aws_s3.IBucket;
+  const chart: import('constructs').Construct;
+  const containers: k.ContainerProps[];
 }
 `;
 
@@ -143,6 +147,29 @@ test('its declarations import nothing else, and use no renamed field', () => {
   const imported = [...text.matchAll(/^(?:import|export) .* from '([^.][^'/]*)/gm)].map(([, name]) => name);
   expect(new Set(imported)).toEqual(new Set(['aws-cdk-lib', 'constructs']));
   expect(text).not.toMatch(/^\s*(readonly )?'?_\w+'?\??:/m);
+});
+
+test("an editor shows Kubernetes' description of a field", () => {
+  const file = join(folder, 'hover.cts');
+  const text = `import * as k from 'cfn-kubernetes';
+    export const props: Partial<k.K8sDeploymentProps> = { progressDeadlineSeconds: 1, containers: [{ image: 'a' }], tolerations: [{ effect: 'a' }] };`;
+  writeFileSync(file, text);
+  const service = ts.createLanguageService({
+    ...ts.sys,
+    useCaseSensitiveFileNames: () => true,
+    // Without aws-cdk-lib's types, which take seconds to load.
+    fileExists: (path) => !path.includes('aws-cdk-lib') && ts.sys.fileExists(path),
+    getScriptFileNames: () => [file],
+    getScriptVersion: () => '1',
+    getScriptSnapshot: (path) => ts.ScriptSnapshot.fromString(ts.sys.readFile(path) ?? ''),
+    getCompilationSettings: () => ({ module: ts.ModuleKind.Node16, types: [], lib: ['lib.es5.d.ts'] }),
+    getDefaultLibFileName: ts.getDefaultLibFilePath,
+  });
+  const hover = (name) =>
+    ts.displayPartsToString(service.getQuickInfoAtPosition(file, text.indexOf(name)).documentation);
+  expect(hover('progressDeadlineSeconds')).toContain('The maximum time in seconds for a deployment');
+  expect(hover('image')).toContain('Container image name');
+  expect(hover('effect')).toContain('taint effect');
 });
 
 describe("the guide's example", () => {

@@ -93,8 +93,8 @@ describe('K8sManifest', () => {
     [() => ({ manifest: { kind: 'Pod' } }), 'has no apiVersion'],
     [() => ({ manifestPath: 'missing' }), /missing does not exist/],
     [() => ({ manifestPath: folderWith({ 'bad.yaml': 'a: [' }) }), /^Test\/m: .*bad\.yaml: /],
-    [() => ({ manifestPath: folderWith({ 'a.yaml': Buffer.from('a: é', 'latin1') }) }), /a\.yaml: .*utf-8/],
-    [() => ({ manifestPath: folderWith({ 'kustomization.yaml': '' }) }), 'is for Kustomize'],
+    [() => ({ manifestPath: folderWith({ 'a.yaml': Buffer.from('a: é', 'latin1') }) }), /a\.yaml is not UTF-8/],
+    [() => ({ manifestPath: folderWith({ 'base/kustomization.yaml': '' }) }), 'base has a kustomization'],
     [() => ({ source: 'http://example.com/a.yaml' }), 'source must be an s3://, https:// or data: URL'],
     [
       () => ({ entries: [{ name: 'a', ...twoObjects, dependsOn: ['b'] }] }),
@@ -124,11 +124,20 @@ describe('K8sHelmRelease', () => {
     const secret = new Secret(stack, 'login');
     const credentials = SecretSource.fromSecretsManager(secret);
     const values = [{ on: false, gone: null, account: '012345678901' }, `id: ${stack.stackId}\nn: 2`];
-    const chart = release({ chart: 'oci://example.com/a', values, credentials, crds: 'Skip' });
+    const chart = release({
+      chart: 'oci://example.com/a',
+      values,
+      credentials,
+      crds: 'Skip',
+      prune: 'Never',
+      adopt: 'Own',
+    });
     expect(s.propertiesOf(chart)).toMatchObject({
       Values: ['{"on":false,"gone":null,"account":"012345678901"}', expect.stringContaining('"{{parameter:cdk1}}"')],
       Credentials: { SecretId: stack.resolve(secret.secretArn) },
       Crds: 'Skip',
+      Prune: 'Never',
+      Adopt: 'Own',
     });
     expect(s.resourcesAllowed(chart, 'secretsmanager:GetSecretValue')).toEqual([stack.resolve(secret.secretArn)]);
   });

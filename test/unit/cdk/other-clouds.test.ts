@@ -42,7 +42,7 @@ test.each([
   [{ credentials: undefined }, 'credentials is required'],
   [{ credentials: 'dop_v1_abc' }, 'never the credential itself'],
   [{ credentials: { secret: 'dop_v1_abc' } }, 'never the credential itself'],
-  [{ highAvailabilty: true }, 'Did you mean HighAvailability?'],
+  [{ highAvailabilty: true }, "Did you mean 'highAvailability'?"],
 ])('%j is refused at synth', (props, message) => {
   expect(() => create(s.newStack(), props)).toThrow(message);
 });

@@ -1,6 +1,6 @@
-import { CfnParameter, Duration, RemovalPolicy, Size } from 'aws-cdk-lib';
+import { Aspects, CfnParameter, Duration, Lazy, RemovalPolicy, Size } from 'aws-cdk-lib';
 import * as k from '../../../cdk/index';
-import { cluster, containers, logicalId, newStack, objectOf, propertiesOf, resourceOf } from './synth';
+import { cluster, containers, follows, logicalId, newStack, objectOf, propertiesOf, resourceOf } from './synth';
 
 let stack;
 beforeEach(() => (stack = newStack()));
@@ -102,6 +102,67 @@ describe('workloads', () => {
   });
 });
 
+describe('jobs', () => {
+  test('a Job is waited for, runs anew when it changes, and takes the shortcuts of a workload', () => {
+    const job = new k.K8sJob(stack, 'j', {
+      name: 'migrate',
+      cluster,
+      activeDeadlineSeconds: 60,
+      nodeSelector: { a: 'b' },
+      containers: [{ image: 'a', envFrom: [config()] }],
+    });
+    expect(propertiesOf(job)).toMatchObject({ Wait: true, Objects: [{ recreate: true }] });
+    expect(follows(job)).toEqual(['config']);
+    const containers = [{ name: 'migrate', image: 'a', envFrom: [{ configMapRef: { name: 'c' } }] }];
+    expect(objectOf(job).spec).toEqual({
+      activeDeadlineSeconds: 60,
+      template: { spec: { restartPolicy: 'Never', nodeSelector: { a: 'b' }, containers } },
+    });
+  });
+
+  test('each prop of a CronJob lands on it, its Job or its pod', () => {
+    const [own, job] = [{ schedule: '@daily', suspend: true }, { backoffLimit: 1 }];
+    const props = { ...own, ...job, podLabels: { a: 'b' }, restartPolicy: 'OnFailure', containers: [{ image: 'a' }] };
+    const pod = { restartPolicy: 'OnFailure', containers: [{ name: 'c', image: 'a' }] };
+    expect(objectOf(new k.K8sCronJob(stack, 'c', { name: 'c', cluster, ...props })).spec).toEqual({
+      ...own,
+      jobTemplate: { spec: { ...job, template: { metadata: { labels: { a: 'b' } }, spec: pod } } },
+    });
+  });
+});
+
+test('objects can be read as data, by a test or an aspect', () => {
+  const tag = new CfnParameter(stack, 'Tag').valueAsString;
+  const web = deployment({ replicas: Lazy.number({ produce: () => 2 }), containers: [{ image: `a:${tag}` }] });
+  new k.K8sHelmRelease(stack, 'r', { name: 'r', cluster, chart: 'oci://a.test/a', values: [{ a: 1 }, 'b: 2'] });
+  web.objects[0].spec.replicas = 9;
+  expect(k.K8sResource.objectsIn(stack)).toMatchObject([
+    { kind: 'Deployment', spec: { replicas: 2, template: { spec: { containers: [{ image: `a:${tag}` }] } } } },
+    { kind: 'HelmRelease', spec: { values: { a: 1, b: 2 } } },
+  ]);
+  const seen = [];
+  Aspects.of(stack).add({ visit: (node) => node instanceof k.K8sResource && seen.push(node.objects[0].kind) });
+  expect(objectOf(web).spec.replicas).toBe(2);
+  expect(seen).toEqual(['Deployment', 'HelmRelease']);
+});
+
+test('a changed image changes one short line of the template, unless the stack needs the room', () => {
+  const linesWith = (image, others = 0) => {
+    stack = newStack();
+    for (let n = 0; n < others; n++)
+      new k.K8sConfigMap(stack, `c${n}`, { name: `c${n}`, cluster, data: { a: 'a'.repeat(15_000) } });
+    const { Properties } = resourceOf(deployment({ containers: [{ image, ports: [{ containerPort: 80 }] }] }));
+    return JSON.stringify(Properties, null, 1)
+      .split('\n')
+      .map((line) => line.trim());
+  };
+  const before = linesWith('nginx:1.27');
+  expect(linesWith('nginx:1.28').filter((line) => !before.includes(line))).toEqual([
+    expect.stringMatching(/^.{0,50}nginx:1.28.{0,8}$/),
+  ]);
+  expect(linesWith('nginx:1.27', 20)).toContainEqual(expect.stringMatching(/apiVersion.*nginx/));
+});
+
 describe('spec and customConfig', () => {
   test('merge over the props in that order, and leave their arguments alone', () => {
     const spec = { replicas: 2, paused: true, template: { spec: { containers: [{ name: 'web', args: ['b'] }] } } };
@@ -200,6 +261,8 @@ test('every option of the resource is reachable', () => {
     adopt: true,
     reconcile: true,
     prune: 'Never',
+    restartOnChange: true,
+    imageMirror: { 'docker.io': 'mirror.example/hub' },
     timeout: Duration.minutes(5),
     parameters: { Colour: 'red' },
     outputs: { Uid: { jsonPath: '{.metadata.uid}', object: { apiVersion: 'v1', kind: 'Node', name: 'a' } } },
@@ -214,6 +277,8 @@ test('every option of the resource is reachable', () => {
     Adopt: true,
     Reconcile: true,
     Prune: 'Never',
+    RestartOnChange: true,
+    ImageMirror: { 'docker.io': 'mirror.example/hub' },
     Parameters: { Colour: 'red' },
     Outputs: { Uid: { JsonPath: '{.metadata.uid}', Object: { ApiVersion: 'v1', Kind: 'Node', Name: 'a' } } },
     Objects: [
@@ -259,6 +324,35 @@ test.each([
   [() => new k.K8sManifest(stack, 'm', { name: 'm', cluster, retained: true }), "Did you mean 'retain'?"],
   [() => new k.K8sManifest(stack, 'm', { name: 'm', cluster, entries: [{ waitfor: true }] }), "mean 'waitFor'?"],
   [() => new k.K8sHelmRelease(stack, 'r', { name: 'r', cluster, value: {} }), "Did you mean 'values'?"],
+  [
+    () => deployment({ containers: [{ image: 'a', livenessProbe: { httpget: {} } }] }),
+    "'containers[0].livenessProbe.httpget'. Did you mean 'httpGet'?",
+  ],
+  [() => deployment({ containers: [{ image: 'a', volumeMounts: [{ sorce: config() }] }] }), "mean 'source'?"],
+  [
+    () => deployment({ initContainers: [{ env: [{ valueFrom: { source: config(), optinal: true } }] }] }),
+    "mean 'optional'?",
+  ],
+  [
+    () => deployment({ spec: { template: { metadata: { lables: {} } } } }),
+    "'spec.template.metadata.lables'. Did you mean 'labels'?",
+  ],
+  [() => deployment({ template: {} }), "no prop 'template'"],
+  [() => deployment({ outputs: { A: { jsonPath: '{.a}', objet: 'a' } } }), "'outputs.A.objet'. Did you mean 'object'?"],
+  [() => deployment({ waitFor: { jsonPath: '{.a}', equal: 1 } }), "mean 'equals'?"],
+  [() => deployment().output('{.a}', { kind: 'Pod', nameSpace: 'a' }), "mean 'namespace'?"],
+  [() => ingressTo({ service: twoPorts(), prot: 80 }), "mean 'port'?"],
+  [() => service({ ports: [{ port: 80, targetport: 1 }] }), "mean 'targetPort'?"],
+  [() => new k.K8sManifest(stack, 'm', { name: 'm', cluster, cue: { path: '.', input: {} } }), "mean 'inputs'?"],
+  [() => k.K8sConstraints.of(stack).add('a.cue', { defintion: '#A' }), "mean 'definition'?"],
+  [() => deployment({ podLabels: { app: 'shop' } }), 'podLabels has app: shop, but the selector needs app: web'],
+  [
+    () => new k.K8sJob(stack, 'j', { name: 'j', cluster, containers, schedule: '@daily' }),
+    "K8sJob has no prop 'schedule'",
+  ],
+  [() => new k.K8sJob(stack, 'j', { name: 'j', cluster }), 'has no containers'],
+  [() => new k.K8sCronJob(stack, 'j', { name: 'j', cluster, containers }), 'has no schedule'],
+  [() => new k.K8sCronJob(stack, 'j', { name: 'j'.repeat(53), cluster }), 'at most 52'],
   [() => deployment({ cluster: {} }), 'KubernetesCluster.fromCluster()'],
   [() => deployment({ replicas: NaN }), 'Test/web: spec.replicas is NaN'],
   [() => deployment({ spec: { minReadySeconds: Duration.seconds(1) } }), /spec.minReadySeconds is a Duration/],

@@ -2,6 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
+import { Evaluator } from '../../../core/cloudformation/template/evaluate';
+import { readTemplate } from '../../../core/cloudformation/template/read';
 
 // The CDK's own template checks take seconds to start. The example app's test runs them.
 process.env.CDK_VALIDATION = 'false';
@@ -39,8 +41,23 @@ export function resourceOf(construct) {
   return synth(Stack.of(construct)).template.Resources[logicalId(construct)];
 }
 
+/** As they are before the library cuts JSON into lines, and without its note for `plan`. */
 export function propertiesOf(construct) {
-  return resourceOf(construct).Properties;
+  const { Construct: _note, ...properties } = resourceOf(construct).Properties;
+  return JSON.parse(JSON.stringify(properties), (_, value) => {
+    const [separator, lines] = value?.['Fn::Join'] ?? [];
+    return separator === '' && lines.every?.((line) => typeof line === 'string') ? lines.join('') : value;
+  });
+}
+
+/** The properties that the function would get. A value of AWS's is its own name. */
+export function receivedBy(construct, parameters = {}) {
+  const source = readTemplate(synth(Stack.of(construct)).templateFullPath);
+  return new Evaluator(source, { parameters, lookup: (name) => name }).properties(logicalId(construct));
+}
+
+export function warningsOf(stack: Stack) {
+  return synth(stack).messages.map(({ id, entry }) => `${id}: ${entry.data}`);
 }
 
 export function objectOf(construct) {

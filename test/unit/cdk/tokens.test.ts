@@ -1,11 +1,25 @@
-import { CfnDynamicReference, CfnParameter, Fn, Lazy, SecretValue, Stack, Token } from 'aws-cdk-lib';
+import {
+  Aws,
+  CfnCondition,
+  CfnJson,
+  CfnDynamicReference,
+  CfnParameter,
+  Fn,
+  Lazy,
+  SecretValue,
+  Stack,
+  Token,
+} from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import fc from 'fast-check';
-import { K8sDeployment, K8sManifest, K8sSecret, SecretSource } from '../../../cdk/index';
-import { Encoder, toJsonText } from '../../../cdk/core/encoder';
+import { K8sDeployment, K8sHelmRelease, K8sManifest, K8sSecret, SecretSource } from '../../../cdk/index';
+import { Encoder } from '../../../cdk/core/encoder';
+import { inLines, toJsonText } from '../../../cdk/core/json-text';
+import { parseYamlDocuments } from '../../../core/objects/yaml';
+import { withParameters } from '../../../core/objects/placeholders';
 import { plain } from '../../../cdk/core/plain';
 import * as s from './synth';
 
@@ -23,6 +37,7 @@ test('any JSON value arrives unchanged, as ASCII', () => {
     fc.property(fc.json({ stringUnit: 'binary' }), (json) => {
       const sent = toJsonText(encoder.encode(plain({ value: JSON.parse(json) })));
       expect(sent).toMatch(/^[ -~]*$/);
+      expect(inLines(sent)['Fn::Join']?.[1].join('') ?? sent).toBe(sent);
       expect(JSON.stringify(JSON.parse(sent).value)).toBe(JSON.stringify(JSON.parse(json)));
     }),
     { seed: 6, numRuns: 200 },
@@ -51,8 +66,7 @@ test('a deploy-time number is joined in without quotes, and is text where text w
   const count = new CfnParameter(stack, 'N', { type: 'Number' }).valueAsNumber;
   const containers = [{ image: 'a', args: [`${count}`, `--n=${count}`] }];
   const web = new K8sDeployment(stack, 'web', { name: 'web', cluster, replicas: count, containers });
-  const [, parts] = s.propertiesOf(web).Objects[0].content['Fn::Join'];
-  const { spec } = JSON.parse(parts.map((part) => (part.Ref === 'N' ? 7 : part)).join(''));
+  const { spec } = JSON.parse(s.receivedBy(web, { N: '7' }).Objects[0].content);
   expect(spec.replicas).toBe(7);
   expect(spec.template.spec.containers[0].args).toEqual(['{{parameter:cdk1}}', '--n={{parameter:cdk1}}']);
   expect(s.propertiesOf(web).Parameters).toEqual({ cdk1: { Ref: 'N' } });
@@ -127,6 +141,89 @@ test('secrets travel as references, and exactly those reads are granted', () => 
   expect(s.resourcesAllowed(secret, 'kms:Decrypt')).toEqual([key.keyArn]);
 });
 
+describe('at deployment', () => {
+  let isOn;
+  const choice = (yes, no) => Fn.conditionIf(isOn.logicalId, yes, no);
+  const list = () => new CfnParameter(stack, 'L', { type: 'CommaDelimitedList' }).valueAsList;
+  const number = () => new CfnParameter(stack, 'N', { type: 'Number' }).valueAsNumber;
+  const P = 'a", "b';
+  beforeEach(() => (isOn = new CfnCondition(stack, 'IsOn', { expression: Fn.conditionEquals(text('On'), 'yes') })));
+
+  function arriving(construct, textOf) {
+    return ['yes', 'no'].map((On) => {
+      const given = Object.entries({ On, P, N: '7', L: 'x,y"' }).filter(([name]) => stack.node.tryFindChild(name));
+      const properties = s.receivedBy(construct, Object.fromEntries(given));
+      return withParameters(parseYamlDocuments(textOf(properties))[0], properties.Parameters ?? {});
+    });
+  }
+
+  test.each(
+    [
+      ['no value', () => ({ a: Aws.NO_VALUE, b: [Aws.NO_VALUE, 1], c: `x${Aws.NO_VALUE}` }), { b: [1], c: 'x' }],
+      ['a list', () => ({ a: list() }), { a: ['x', 'y"'] }],
+      ['a split', () => ({ a: Fn.split(',', text()) }), { a: ['a"', ' "b'] }],
+      ['a key', () => ({ [`k/${text()}`]: 1 }), { [`k/${P}`]: 1 }],
+      ['a condition', () => ({ a: isOn }), { a: true }, { a: false }],
+      ['a chosen boolean', () => ({ a: choice(true, false) }), { a: true }, { a: false }],
+      ['a chosen number', () => ({ a: Token.asNumber(choice(number(), 1.5)) }), { a: 7 }, { a: 1.5 }],
+      ['chosen text', () => ({ a: choice(text(), '007') }), { a: P }, { a: '007' }],
+      ['a chosen list', () => ({ a: choice(list(), [1, text()]) }), { a: ['x', 'y"'] }, { a: [1, P] }],
+      ['a chosen mapping', () => ({ a: choice({ b: text(), c: null }, {}) }), { a: { b: P, c: null } }, { a: {} }],
+      ['a choice in a choice', () => ({ a: choice(choice(1, 2), choice(3, Aws.NO_VALUE)) }), { a: 1 }, {}],
+      ['a choice in text', () => ({ a: `=${choice(1, Aws.NO_VALUE)}` }), { a: '=1' }, { a: '=' }],
+      [
+        'optional members',
+        () => ({ a: choice('é', Aws.NO_VALUE), b: [choice(Aws.NO_VALUE, 1), 2, choice(3, Aws.NO_VALUE)] }),
+        { a: 'é', b: [2, 3] },
+        { b: [1, 2] },
+      ],
+    ].map(([name, values, whenOn, whenOff = whenOn]) => [name, values, [whenOn, whenOff]]),
+  )('%s arrives with its value and type', (_, values, expected) => {
+    const release = new K8sHelmRelease(stack, 'r', { name: 'r', cluster, chart: 'oci://a.test/a', values: values() });
+    expect(arriving(release, ({ Values }) => Values[0])).toEqual(expected);
+  });
+
+  test('a choice is text where Kubernetes takes only text', () => {
+    const env = [{ name: 'A', value: choice(1, true) }, choice({ name: 'B' }, Aws.NO_VALUE)];
+    const web = new K8sDeployment(stack, 'web', {
+      name: 'web',
+      cluster,
+      paused: isOn,
+      containers: [{ image: 'a', env }],
+    });
+    const specs = arriving(web, ({ Objects }) => Objects[0].content).map(({ spec }) => spec);
+    expect(specs.map(({ paused, template }) => [paused, template.spec.containers[0].env])).toEqual([
+      [true, [{ name: 'A', value: '1' }, { name: 'B' }]],
+      [false, [{ name: 'A', value: 'true' }]],
+    ]);
+  });
+
+  test("a branch's values are asked for only if it is taken", () => {
+    const manifest = holding({ a: choice([new Topic(stack, 'T').topicArn], []) });
+    expect(s.propertiesOf(manifest).Parameters.cdk1).toEqual({ 'Fn::If': ['IsOn', { Ref: expect.any(String) }, ''] });
+  });
+
+  test('a declared parameter cannot be absent', () => {
+    const parameters = { A: choice('a', Aws.NO_VALUE).toString() };
+    const manifest = new K8sManifest(stack, 'm', { name: 'm', cluster, manifest: s.configMap('c'), parameters });
+    expect(() => s.propertiesOf(manifest)).toThrow('parameters.A can be Aws.NO_VALUE');
+  });
+});
+
+test('a secret is escaped for where it stands, and read once', () => {
+  const password = SecretSource.fromSecretsManager(new Secret(stack, 'S'), undefined, { versionStage: 'AWSPENDING' });
+  const data = { a: JSON.stringify({ password }), b: `u:${password.urlEncoded}`, c: password.base64Encoded };
+  const manifest = [s.configMap('c', data), JSON.stringify(s.configMap('d', { password }))];
+  const construct = new K8sManifest(stack, 'm', { name: 'm', cluster, manifest });
+  expect(s.objectOf(construct).items.map((item) => item.data)).toEqual([
+    { a: '{"password":"{{secret:cdk1|json}}"}', b: 'u:{{secret:cdk1|url}}', c: '{{secret:cdk1|base64}}' },
+    { password: '{{secret:cdk1}}' },
+  ]);
+  expect(s.propertiesOf(construct).Secrets).toEqual({
+    cdk1: { SecretId: expect.anything(), VersionStage: 'AWSPENDING' },
+  });
+});
+
 const circular = () => {
   const loop = {};
   return Object.assign(loop, { loop });
@@ -136,8 +233,21 @@ test.each([
   ['a SecretValue', () => ({ a: SecretValue.unsafePlainText('x') }), 'ConfigMap c: data.a is a SecretValue'],
   ['an unwrapped one', () => ({ a: new Secret(stack, 'S').secretValue.unsafeUnwrap() }), 'Use SecretSource'],
   ['a dynamic reference', () => ({ a: '{{resolve:ssm-secure:/x}}' }), 'Use SecretSource'],
-  ['a deploy-time list', () => ({ a: Fn.split(',', text()) }), 'data.a is a list that is known only at deployment'],
-  ['a deploy-time key', () => ({ [text()]: 'a' }), 'data has a key that is known only at deployment'],
+  ['a list in a list', () => ({ a: ['x', ...Fn.split(',', text())] }), 'data.a[1] holds a token'],
+  ['a list as text', () => ({ a: `${Fn.split(',', text())}` }), 'data.a holds a token'],
+  ['a secret in a key', () => ({ [`${secretSource()}`]: 'a' }), 'data has a SecretSource in a key'],
+  ['a secret in a URL', () => ({ a: encodeURIComponent(secretSource()) }), 'data.a holds a token or SecretSource'],
+  ...['', 'u', 'u:'].map((user) => [
+    `a secret in base64 after '${user}'`,
+    () => ({ a: btoa(user + secretSource()) }),
+    'data.a holds a token or SecretSource',
+  ]),
+  ['a token in lower case', () => ({ a: text().toLowerCase() }), 'data.a holds a token'],
+  ['an undeclared secret', () => ({ a: '{{secret:cdk1|url}}', b: secretSource() }), '{{secret:cdk1}} is not declared'],
+  ['an undeclared parameter', () => ({ a: text(), b: '{{parameter:cdk1}}' }), '{{parameter:cdk1}} is not declared'],
+  ['a comparison', () => ({ a: Fn.conditionEquals(text(), 'x') }), 'data.a is Fn::Equals'],
+  ['a CfnJson', () => ({ a: new CfnJson(stack, 'J', { value: {} }) }), 'data.a is a CfnJson'],
+  ['a mapping inside text', () => ({ a: `x${Fn.conditionIf('C', {}, 1)}` }), 'in the middle of text'],
   ['a secret in a function', () => ({ a: Fn.base64(`${secretSource()}`) }), 'A SecretSource was given to something'],
   ['an object that contains itself', circular, 'deeper than the limit of 128 levels'],
   ['too much for an event', () => ({ a: 'x'.repeat(600_000), n: Token.asNumber(Fn.ref('N')) }), 'can deliver 516096'],

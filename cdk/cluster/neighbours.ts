@@ -1,0 +1,74 @@
+// What else the app defines for an EKS cluster, found at synth: it may come after the cluster, and anywhere.
+import { Annotations, CfnResource, Stack } from 'aws-cdk-lib';
+import type { IConstruct } from 'constructs';
+import { field } from '../../core/objects/object';
+import { perStage, stageOf } from '../core/copies';
+import { followsKubernetes } from '../core/cycles';
+
+const GROUP_TYPES = ['AWS::EKS::Nodegroup', 'AWS::EKS::FargateProfile', 'Custom::AWSCDK-EKS-FargateProfile'];
+const COMPUTE_TYPES = [...GROUP_TYPES, 'AWS::AutoScaling::AutoScalingGroup'];
+const CLUSTER_TYPES = ['AWS::EKS::Cluster', 'Custom::AWSCDK-EKS-Cluster'];
+
+/** An EKS cluster, by each text that the app may use for it. */
+export interface EksNames {
+  readonly names: readonly string[];
+  readonly construct?: IConstruct;
+}
+
+const standaloneIn = perStage('standalone nodes', () => new Map<EksNames, CfnResource[]>());
+
+/** The nodes that the resources of `user` should follow. */
+export function computeOf(cluster: EksNames, home: IConstruct, user: IConstruct): CfnResource[] {
+  const known = standaloneIn(home);
+  if (!known.has(cluster)) {
+    // One that waits for a Kubernetes resource, such as the network plugin's settings, was ordered on purpose.
+    known.set(
+      cluster,
+      belongingTo(cluster, home, GROUP_TYPES).filter((group) => !followsKubernetes(group)),
+    );
+  }
+  // A third stack may well be deployed after the user's.
+  const stacks = [user, home, cluster.construct ?? home].map((one) => Stack.of(one));
+  const standalone = known.get(cluster)!.filter(({ stack }) => stacks.includes(stack));
+  return [...new Set([...(cluster.construct ? ofTypes(cluster.construct, COMPUTE_TYPES) : []), ...standalone])];
+}
+
+export function addonOf(cluster: EksNames, scope: IConstruct, name: string): CfnResource | undefined {
+  return belongingTo(cluster, scope, ['AWS::EKS::Addon']).find((addon) => property(addon, 'addonName') === name);
+}
+
+/** A cluster that is only named is taken to exist, so nothing would wait for the app to create it. */
+export function warnIfDefinedElsewhere(scope: IConstruct, name: string): void {
+  const stack = Stack.of(scope);
+  const defined = ofTypes(stageOf(scope), CLUSTER_TYPES).find(
+    (one) =>
+      (property(one, 'name') ?? property(one, 'Config', 'name')) === name &&
+      one.stack.environment === stack.environment &&
+      !stack.dependencies.includes(one.stack) &&
+      !scope.node.scopes.some(({ node }) => node.dependencies.some((to) => one.node.scopes.includes(to))),
+  );
+  if (!defined) return;
+  Annotations.of(scope).addWarningV2(
+    'cfn-kubernetes:clusterNotAwaited',
+    `${defined.node.path} creates the cluster '${name}', and nothing here waits for it. ` +
+      'Wrap it with KubernetesCluster.fromCluster() before any resource names it.',
+  );
+}
+
+function belongingTo({ names }: EksNames, scope: IConstruct, types: readonly string[]): CfnResource[] {
+  const { environment } = Stack.of(scope);
+  return ofTypes(stageOf(scope), types).filter((one) => {
+    const cluster = property(one, 'clusterName') ?? property(one, 'Config', 'clusterName');
+    return one.stack.environment === environment && names.includes(cluster as string);
+  });
+}
+
+function ofTypes(scope: IConstruct, types: readonly string[]): CfnResource[] {
+  return scope.node
+    .findAll()
+    .filter((one): one is CfnResource => CfnResource.isCfnResource(one) && types.includes(one.cfnResourceType));
+}
+
+function property(resource: CfnResource, ...path: string[]): unknown {
+  return field(Reflect.get(resource, 'cfnProperties'), ...path);
+}

@@ -1,0 +1,34 @@
+// An app can hold several copies of this package, as when a team's own library brings one. They share through symbols.
+import { Stage } from 'aws-cdk-lib';
+import type { IConstruct } from 'constructs';
+
+/** Makes `instanceof` true for this class of every copy. */
+export function recognizeAcrossCopies(type: { readonly prototype: object }, name: string): void {
+  const brand = Symbol.for(`cfn-kubernetes.${name}`);
+  Object.defineProperty(type.prototype, brand, { value: true });
+  Object.defineProperty(type, Symbol.hasInstance, {
+    value(this: unknown, candidate: unknown): boolean {
+      // Subclasses inherit this method, and must not claim their siblings.
+      return this === type ? brand in Object(candidate) : Function.prototype[Symbol.hasInstance].call(this, candidate);
+    },
+  });
+}
+
+/** State that is kept on a construct. */
+export function perConstruct<T>(name: string, create: () => T): (scope: IConstruct) => T {
+  const key = Symbol.for(`cfn-kubernetes.${name}`);
+  return (scope) => {
+    if (!Object.hasOwn(scope, key)) Object.defineProperty(scope, key, { value: create() });
+    return Reflect.get(scope, key) as T;
+  };
+}
+
+/** State that the constructs of one app or stage share. Nothing may depend on another stage. */
+export function perStage<T>(name: string, create: () => T): (scope: IConstruct) => T {
+  const stateOf = perConstruct(name, create);
+  return (scope) => stateOf(stageOf(scope));
+}
+
+export function stageOf(scope: IConstruct): IConstruct {
+  return Stage.of(scope) ?? scope.node.root;
+}

@@ -1,0 +1,170 @@
+import { CfnJson, CfnResource, RemovalPolicies, Stack, Token } from 'aws-cdk-lib';
+import * as eks from 'aws-cdk-lib/aws-eks-v2';
+import { CfnPodIdentityAssociation } from 'aws-cdk-lib/aws-eks';
+import * as iam from 'aws-cdk-lib/aws-iam';
+import type { Construct, IConstruct } from 'constructs';
+import { field } from '../../core/objects/object';
+import type { EksBinding } from '../cluster/binding';
+import { addonOf } from '../cluster/neighbours';
+import { names, type ShapeOf } from '../core/shapes';
+import { invalid } from '../errors';
+import type { K8sSecret } from './secret';
+import { K8sObject, type OwnProps, type TypedOptions } from './typed';
+
+export interface K8sServiceAccountProps extends TypedOptions<Readonly<Record<string, unknown>>> {
+  /**
+   * How pods get the role. Fargate, and a cluster in another account or region, need `IRSA`.
+   * @default IdentityType.POD_IDENTITY
+   */
+  readonly identityType?: eks.IdentityType;
+  /**
+   * An imported role must trust the pods already.
+   * @default - a new role with no permissions
+   */
+  readonly role?: iam.IRole;
+  /**
+   * For `IRSA`.
+   * @default - that of aws-cdk-lib's cluster
+   */
+  readonly openIdConnectProvider?: iam.IOpenIdConnectProvider;
+  /**
+   * False when a chart creates the account. Only the role is made then, before the releases in its namespace.
+   * @default true
+   */
+  readonly createAccount?: boolean;
+  /** @default true */
+  readonly automountServiceAccountToken?: boolean;
+  /** @default - none */
+  readonly imagePullSecrets?: readonly K8sSecret[];
+}
+
+// prettier-ignore
+const PROPS: ShapeOf<OwnProps<K8sServiceAccountProps>> = names(
+  'identityType', 'role', 'openIdConnectProvider', 'createAccount', 'automountServiceAccountToken', 'imagePullSecrets',
+);
+
+const AGENT = 'eks-pod-identity-agent';
+
+/** A ServiceAccount with an IAM role. Grant to it as to any role: `bucket.grantRead(account)`. */
+export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
+  declare readonly kind: 'ServiceAccount';
+  readonly role: iam.IRole;
+  readonly grantPrincipal: iam.IPrincipal;
+  private association?: CfnPodIdentityAssociation;
+
+  constructor(scope: Construct, id: string, props: K8sServiceAccountProps) {
+    super(scope, id, 'ServiceAccount', props, PROPS);
+    const { identityType = eks.IdentityType.POD_IDENTITY, createAccount = true, removalPolicy } = props;
+    if (!Object.values(eks.IdentityType).includes(identityType)) {
+      throw invalid(this, `identityType is '${identityType}'`, 'Give IdentityType.POD_IDENTITY or IdentityType.IRSA.');
+    }
+    const isIrsa = identityType === eks.IdentityType.IRSA;
+    if (props.openIdConnectProvider && !isIrsa) {
+      throw invalid(this, 'Pod Identity uses no openIdConnectProvider', 'Add identityType: IdentityType.IRSA.');
+    }
+    const trusted = isIrsa
+      ? this.webIdentity(props)
+      : new iam.ServicePrincipal('pods.eks.amazonaws.com').withSessionTags();
+    this.role = props.role ?? new iam.Role(this, 'Role', { assumedBy: trusted });
+    const trust = props.role && (props.role as iam.Role).assumeRolePolicy;
+    if (trust) trusted.addToAssumeRolePolicy(trust);
+    this.grantPrincipal = this.role.grantPrincipal;
+
+    const fields = {
+      metadata: isIrsa ? { annotations: { 'eks.amazonaws.com/role-arn': this.role.roleArn } } : undefined,
+      automountServiceAccountToken: props.automountServiceAccountToken,
+      imagePullSecrets: props.imagePullSecrets?.map((secret) => ({ name: this._use(secret) })),
+    };
+    if (createAccount) this._define(fields);
+    else this.leaveToChart(props);
+    if (!isIrsa) this.association = this.associate();
+
+    for (const own of ['Role', 'Association', 'Trust'].flatMap((child) => this.node.tryFindChild(child) ?? [])) {
+      this._companions.push(own);
+      this.node.defaultChild!.node.addDependency(own);
+      if (removalPolicy) RemovalPolicies.of(own).apply(removalPolicy);
+    }
+  }
+
+  /** Adds a permission to the role. */
+  addToPrincipalPolicy(statement: iam.PolicyStatement): iam.AddToPrincipalPolicyResult {
+    return this.role.addToPrincipalPolicy(statement);
+  }
+
+  /**
+   * What follows the account then finds its credentials, and all that they allow.
+   * @internal
+   */
+  protected override _prerequisites(): IConstruct[] {
+    const stack = Stack.of(this);
+    const roleName = JSON.stringify(stack.resolve(this.role.roleName));
+    const policies = stack.node.findAll().filter((one) => {
+      if (!CfnResource.isCfnResource(one) || !/^AWS::IAM::(Managed|Role)?Policy$/.test(one.cfnResourceType))
+        return false;
+      const { roles, roleName: role } = one as Partial<iam.CfnPolicy & iam.CfnRolePolicy>;
+      return one.stack === stack && [stack.resolve(roles ?? role)].flat().some((to) => JSON.stringify(to) === roleName);
+    });
+    return [...policies, ...(this.association ? this.agent(this.cluster._binding.eks!) : [])];
+  }
+
+  private leaveToChart(props: K8sServiceAccountProps): void {
+    const ofObject = [
+      'labels',
+      'annotations',
+      'spec',
+      'customConfig',
+      'automountServiceAccountToken',
+      'imagePullSecrets',
+    ] as const;
+    const unused = ofObject.find((name) => props[name] !== undefined);
+    if (unused)
+      throw invalid(this, `${unused} has no effect with createAccount: false`, "Set it in the chart's values.");
+    this._object = { apiVersion: 'v1', kind: this.kind, metadata: { name: props.name, namespace: this.namespace } };
+    this._dependencies.define([this.kind, this.namespace, props.name]);
+    this._dependencies.define(['ChartAccounts', this.namespace]);
+  }
+
+  private associate(): CfnPodIdentityAssociation {
+    const cluster = this.cluster._binding.eks;
+    if (!cluster?.isLocal) {
+      throw invalid(
+        this,
+        "Pod Identity needs an EKS cluster in the stack's own account and region",
+        'Pass identityType: IdentityType.IRSA and an openIdConnectProvider.',
+      );
+    }
+    return new CfnPodIdentityAssociation(this, 'Association', {
+      clusterName: cluster.name,
+      namespace: this.namespace,
+      serviceAccount: this.name,
+      roleArn: this.role.roleArn,
+    });
+  }
+
+  private webIdentity(props: K8sServiceAccountProps): iam.PrincipalBase {
+    const provider = props.openIdConnectProvider ?? this.cluster._binding.eks?.construct?.openIdConnectProvider;
+    if (!provider) {
+      throw invalid(this, "IRSA needs the cluster's identity provider", 'Pass openIdConnectProvider.');
+    }
+    const issuer = provider.openIdConnectProviderIssuer;
+    const value = {
+      [`${issuer}:aud`]: 'sts.amazonaws.com',
+      [`${issuer}:sub`]: `system:serviceaccount:${this.namespace}:${props.name}`,
+    };
+    // CloudFormation cannot compute a key.
+    const StringEquals = Token.isUnresolved(issuer) ? new CfnJson(this, 'Trust', { value }) : value;
+    return new iam.OpenIdConnectPrincipal(provider, { StringEquals });
+  }
+
+  /** Auto Mode's nodes have the agent built in. A cluster that the app does not create is taken to have it. */
+  private agent(cluster: EksBinding): IConstruct[] {
+    const existing = addonOf(cluster, this, AGENT);
+    if (existing)
+      return existing.stack === Stack.of(this) || existing.stack === Stack.of(this.cluster) ? [existing] : [];
+    const resource = cluster.construct?.node.defaultChild;
+    if (!resource) return [];
+    const isAuto = field(Stack.of(resource).resolve(Reflect.get(resource, 'computeConfig')), 'enabled') === true;
+    if (isAuto && this.cluster._binding.compute!(this).length === 0) return [];
+    return [cluster.construct!.eksPodIdentityAgent!];
+  }
+}

@@ -1,0 +1,48 @@
+import { Evaluator, type EvaluatorOptions } from '../../core/cloudformation/template/evaluate';
+import { referencesIn } from '../../core/cloudformation/template/references';
+import { own, type Path, type TemplateSource } from '../../core/cloudformation/template/template';
+import { Unknown } from '../../core/cloudformation/template/unknown';
+import { type ConstructNote, EXPRESSION_KEY_LENGTH } from '../../core/contract/common';
+import type { Mapping } from '../../core/contract/schema';
+import type { Session } from '../../core/engine/session';
+import { digest } from '../../core/objects/digest';
+import { type Deployed, heldBy } from './find';
+
+/** What the CDK library had the function record of each deployed resource, by logical id. */
+export async function constructsOf(
+  session: Session,
+  deployed: Deployed | undefined,
+): Promise<Map<string, ConstructNote>> {
+  const notes = new Map<string, ConstructNote>();
+  await session.client.each(Object.values(deployed?.state.resources ?? {}), async (resource) => {
+    const head = heldBy(deployed!, resource);
+    const note = head && (await session.claims.load(head.key))?.construct;
+    if (note) notes.set(resource.logicalId, note);
+  });
+  return notes;
+}
+
+export interface DeployedValues {
+  /** By the digest of the expression that gave each. */
+  readonly values: Mapping;
+  /** The resources whose attributes the plan may change. */
+  readonly changing: ReadonlySet<string>;
+}
+
+/** Gives an expression that only AWS can evaluate the value that it had when the stack was last deployed. */
+export class DeployedEvaluator extends Evaluator {
+  constructor(
+    source: TemplateSource,
+    options: EvaluatorOptions,
+    private readonly deployed: DeployedValues,
+  ) {
+    super(source, options);
+  }
+
+  override evaluate(expression: unknown, path: Path): unknown {
+    const value = super.evaluate(expression, path);
+    if (!(value instanceof Unknown)) return value;
+    if (referencesIn(expression, []).some(({ name }) => this.deployed.changing.has(name))) return value;
+    return own(this.deployed.values, digest(expression, EXPRESSION_KEY_LENGTH)) ?? value;
+  }
+}
