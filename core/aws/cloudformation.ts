@@ -47,7 +47,7 @@ export async function describeStack(
   // An event of a stack at rest is a late one, of which the status tells nothing.
   if (!StackStatus.endsWith('_IN_PROGRESS')) throw new Failure(`its status is ${StackStatus}`);
   // Express mode has rollback off unless it is asked for.
-  const rollbackOff = config?.DisableRollback ?? (config?.Mode === 'EXPRESS' || DisableRollback === true);
-  const rollingBack = StackStatus.includes('ROLLBACK');
-  return { rollingBack, rollbackOff: rollbackOff || (DisableRollback === true && config?.Mode !== 'EXPRESS') };
+  const rollbackOff =
+    config?.Mode === 'EXPRESS' ? config.DisableRollback !== false : !!(DisableRollback || config?.DisableRollback);
+  return { rollingBack: StackStatus.includes('ROLLBACK'), rollbackOff };
 }

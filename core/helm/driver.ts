@@ -18,7 +18,8 @@ export function releaseDriver(session: Session): Driver {
     // A null among the values removes the chart's default.
     normalize: async (release) => release,
     async read(addresses) {
-      const releases = await Promise.all(addresses.map((address) => readRelease(session, address)));
+      const distinct = new Map(addresses.map((address) => [identity(address), address])).values();
+      const releases = await Promise.all([...distinct].map((address) => readRelease(session, address)));
       return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
     },
     write: (request) => converge(session, request),

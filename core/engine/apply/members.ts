@@ -11,7 +11,7 @@ import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
 import type { Listed } from '../claims/listing';
 import { claimsListing, readForRules } from '../claims/lookup';
 import { formatPhysicalId } from '../claims/physical-id';
-import { judge } from '../delete/judge';
+import { heirsOf, judge } from '../delete/judge';
 import type { Write } from '../driver';
 import { isSureUndo } from '../rules/direction';
 import { asKept, prunedKeyOf, setAside } from '../rules/succession';
@@ -144,11 +144,14 @@ async function fateOf(
 ): Promise<Item | 'replace the claim' | undefined> {
   if (!live) return undefined;
   const leaving: Item = { ...member, role: 'leaving' };
+  const holdings = holdingsIn(others.filter(isLive))(member);
   const { verdict } = judge(session, { claim, item: member, live, holdings: [], cause: 'upgrade' });
-  if (!application || verdict.action !== 'delete on commit') return leaving;
+  // Should the resource that has taken it roll back, the old claim must be there to have it again.
+  const isTaken = member.holdsData && heirsOf({ claim, item: member, live, holdings }).length > 0;
+  if (!application || (verdict.action !== 'delete on commit' && !isTaken)) return leaving;
   if (application.prune === 'Never' && direction.way === 'forward') return asKept(member);
   // The Delete of an earlier claim of this release is still to come.
-  if (holdingsIn(others.filter(isLive))(member).some(({ item }) => isSameParent(item, member))) return undefined;
+  if (holdings.some(({ item }) => isSameParent(item, member))) return undefined;
   const isDue = application.prune === 'Immediate' || isSureUndo(direction) || member.role === 'kept';
   if (isDue || !claim.fallback?.overwritten) return leaving;
   return (await session.options.askStack?.())?.rollbackOff

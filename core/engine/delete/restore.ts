@@ -65,6 +65,8 @@ export class Restorer {
     if (this.refusals.has(item)) return undefined;
     return work().catch((error: unknown) => {
       if (!isRefusal(error)) throw error;
+      // It may have got half way, so the cluster is looked at again.
+      this.writes++;
       return void this.refusals.set(item, about(displayName(item.address), error));
     });
   }

@@ -1,4 +1,4 @@
-import { CHARTED, type Design, isRelease, type Part, versionsIn } from './design';
+import { CHARTED, chartedIn, type Design, isRelease, mayBeMember, type Part, versionsIn } from './design';
 import type { Dice } from './dice';
 
 // Few, so that a logical id comes back after it was removed.
@@ -29,7 +29,7 @@ export class Editor {
   private add(design: Design) {
     const name = this.freeName(design, this.names);
     if (!name) return undefined;
-    const [id, part] = this.destination(design);
+    const [id, part] = this.destination(design, name);
     part.objects[name] = ++this.version;
     return `add ${name} to ${id}`;
   }
@@ -43,15 +43,15 @@ export class Editor {
 
   private remove(design: Design) {
     const [id, part, name] = this.someObject(design);
-    if (!name || isRelease(id)) return undefined;
+    if (!name || CHARTED.includes(name)) return undefined;
     delete part.objects[name];
     return `remove ${name} from ${id}`;
   }
 
   private move(design: Design) {
     const [from, source, name] = this.someObject(design);
-    if (!name || isRelease(from)) return undefined;
-    const [to, target] = this.destination(design);
+    if (!name || CHARTED.includes(name)) return undefined;
+    const [to, target] = this.destination(design, name);
     if (from === to) return undefined;
     target.objects[name] = this.dice.oneIn(3) ? source.objects[name] : ++this.version;
     delete source.objects[name];
@@ -60,7 +60,8 @@ export class Editor {
 
   private swap(design: Design) {
     const [[one, first, given], [two, second, taken]] = [this.someObject(design), this.someObject(design)];
-    if (!given || !taken || one === two || isRelease(one) !== isRelease(two)) return undefined;
+    if (!given || !taken || one === two || CHARTED.includes(given) !== CHARTED.includes(taken)) return undefined;
+    if ([one, two].some(isRelease) && !CHARTED.includes(given) && ![given, taken].every(mayBeMember)) return undefined;
     delete first.objects[given];
     delete second.objects[taken];
     [first.objects[taken], second.objects[given]] = [++this.version, ++this.version];
@@ -78,7 +79,8 @@ export class Editor {
     const id = this.dice.pick(Object.keys(design).filter(isRelease));
     if (!id) return undefined;
     const name = this.freeName(design, CHARTED);
-    design[id].objects = { [name]: ++this.version };
+    delete design[id].objects[chartedIn(design[id])!];
+    design[id].objects[name] = ++this.version;
     return `change the release of ${id} to ${name}`;
   }
 
@@ -104,7 +106,8 @@ export class Editor {
     Object.assign(part, {
       rank: this.dice.below(3),
       adopt: this.dice.oneIn(2),
-      immediate: !isRelease(id) && this.dice.oneIn(2),
+      immediate: this.dice.oneIn(isRelease(id) ? 4 : 2),
+      elaborate: this.dice.oneIn(2),
     });
     return `configure ${id}`;
   }
@@ -114,7 +117,9 @@ export class Editor {
     return [id, design[id], this.dice.pick(Object.keys(design[id]?.objects ?? {}))];
   }
 
-  private destination(design: Design): [string, Part] {
+  private destination(design: Design, name: string): [string, Part] {
+    const release = mayBeMember(name) && this.dice.oneIn(2) && this.dice.pick(Object.keys(design).filter(isRelease));
+    if (release) return [release, design[release]];
     const ids = Object.keys(design).filter((id) => !isRelease(id));
     const isNew = ids.length < MOST_RESOURCES && this.dice.oneIn(ids.length + 1);
     const id = isNew ? this.freeId(design, LOGICAL_IDS) : this.dice.pick(ids);

@@ -1,0 +1,344 @@
+// The border of a chart: its members have the same owner, and pass the same gate, as any other object.
+import { HELM, chartFolder, inlineChart } from '../../support/charts';
+import { configMap, volumeClaim, widgetCrd, withMetadata, workload } from '../../support/entries';
+import { eventually } from '../../support/eventually';
+import { type Holder, holders } from '../../support/holders';
+import { describeWithReleased, releasedFunction } from '../../support/released';
+import { sample, widget } from '../../support/samples';
+import { LONG, longDescribe } from '../../support/tier';
+import { useWorld } from '../../support/world';
+
+const world = useWorld();
+const data = volumeClaim('data');
+const labelled = (by) => withMetadata(data, { labels: { by, [`only-${by}`]: 'yes' } });
+const KEEP = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+const ownLabels = ({ metadata }) => Object.keys(metadata.labels).filter((key) => !key.includes('/'));
+
+const PAIRS: Holder[][] = [
+  ['chart', 'manifest'],
+  ['manifest', 'chart'],
+  ['chart', 'chart'],
+];
+const MOVES = PAIRS.flatMap((pair) =>
+  ['giver', 'taker'].flatMap((first) => [true, false].map((described) => [...pair, first, described])),
+);
+
+test.concurrent.each(LONG ? MOVES : [MOVES[0], MOVES[7]])(
+  'a volume claim moves from a %s to a %s and back on a rollback, %s first, status known: %s',
+  async (from, to, first, described) => {
+    const { holder, live, uid, claims } = await holders(world, { described });
+    const [giver, taker] = [holder(from, 'Giver'), holder(to, 'Taker')];
+    expect(await giver.install([labelled('giver'), configMap('stays')])).toSucceed();
+    const original = await uid(data);
+    const move = async () => {
+      const steps = [() => giver.change([configMap('stays')]), () => taker.install([labelled('taker')])];
+      for (const step of first === 'giver' ? steps : steps.reverse()) expect(await step()).toSucceed();
+    };
+    const expectHeldBy = async (by) => {
+      const now = await live(data);
+      expect([await uid(data), now.metadata.labels.by, ownLabels(now)]).toEqual([original, by, ['by', `only-${by}`]]);
+      expect(now.metadata.annotations ?? {}).not.toHaveProperty(['helm.sh/resource-policy']);
+    };
+
+    await move();
+    const undo = [() => giver.rollback({ reverseUpdate: !described }), () => taker.undoCreate()];
+    for (const step of first === 'giver' ? undo.reverse() : undo) expect(await step()).toSucceed();
+    await expectHeldBy('giver');
+
+    await move();
+    expect(await giver.cleanup()).toSucceed();
+    expect(await giver.delete()).toSucceed();
+    await expectHeldBy('taker');
+    expect(await taker.delete()).toSucceed();
+    expect([await uid(data), await claims()]).toEqual([undefined, []]);
+  },
+);
+
+test.concurrent('an upgrade drops at once what holds no data, and a volume claim only on commit', async () => {
+  const { holder, uid } = await holders(world);
+  const release = holder('chart');
+  expect(await release.install([data, configMap('a'), configMap('b')])).toSucceed();
+  const [id, original] = [release.physicalId, await uid(data)];
+  expect(await release.change([data, configMap('b')])).toSucceed();
+  expect([release.physicalId, await uid(configMap('a'))]).toEqual([id, undefined]);
+
+  expect(await release.change([])).toSucceed();
+  expect(release.physicalId).not.toBe(id);
+  expect([await uid(data), await uid(configMap('b'))]).toEqual([original, undefined]);
+  expect(await release.rollback()).toSucceed();
+  expect([await uid(data), await uid(configMap('b'))]).toEqual([original, expect.any(String)]);
+
+  expect(await release.change([])).toSucceed();
+  expect(await release.cleanup()).toSucceed();
+  expect(await uid(data)).toBeUndefined();
+});
+
+test.concurrent('a release deletes only what it created, and says what stayed', async () => {
+  const { holder, uid, Namespace } = await holders(world);
+  const first = holder('chart');
+  expect(await first.install([withMetadata(data, KEEP)])).toSucceed();
+  const original = await uid(data);
+  expect((await first.delete()).reason).toContain(`Left PersistentVolumeClaim ${Namespace}/data: it is retained`);
+
+  const second = holder('chart', 'Chart', { stack: world.uniqueName() });
+  expect(await second.install([data])).toSucceed();
+  expect((await second.undoCreate()).reason).toContain('data: the stack did not create it');
+  expect(await uid(data)).toBe(original);
+});
+
+test.concurrent('a CRD goes only once its objects were really listed', async () => {
+  const proxy = await world.faultProxy();
+  const { holder, uid, byHand, Namespace } = await holders(world, { function: proxy.function });
+  const group = `${Namespace}.example.com`;
+  const app = holder('manifest');
+  expect(await app.install([widgetCrd(group)])).toSucceed();
+  await eventually(() => byHand(widget(group, 'theirs')));
+  proxy.hold(({ path }) => path.startsWith(`/apis/${group}/v1/widgets`)).release(404);
+  expect((await app.delete()).reason).toContain(`Widget ${Namespace}/theirs depends on it`);
+  expect(await uid(widget(group, 'theirs'))).toBeDefined();
+});
+
+test.concurrent('slips are refused, and a stale owner is left out', async () => {
+  const { resource, uid, live, holding } = await holders(world);
+  const app = resource('App');
+  const text = (...objects) =>
+    objects.flatMap((one) => Object.entries(one).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)).join('\n');
+  const ownerReferences = [
+    { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: '0b0e9c5e-0000-4000-8000-000000000001' },
+  ];
+  const created = await app.create(holding({ name: 'all', content: text(withMetadata(data, { ownerReferences })) }));
+  expect(created.reason).toContain('left out its owner StatefulSet db');
+  expect((await live(data)).metadata.ownerReferences).toBeUndefined();
+  const original = await uid(data);
+  for (const [content, message] of [
+    ['\n', 'no objects'],
+    ['', 'no objects'],
+    ['# gone\n---', 'no objects'],
+    [text(data, configMap('a')), 'repeats apiVersion'],
+  ]) {
+    expect(await app.update(holding({ name: 'all', content }))).toFailWith('Entry all', message);
+    expect(await app.rollback()).toSucceed();
+  }
+  expect(await uid(data)).toBe(original);
+});
+
+test.concurrent('a Delete is no false success in another cluster, and says when it finds no claim', async () => {
+  const name = world.uniqueName();
+  const { holder, uid, claims } = await holders(world, { function: world.function({ name }) });
+  const app = holder('manifest');
+  expect(await app.install([configMap('a')])).toSucceed();
+  world.function({ name, env: { CLUSTER_NAME: 'elsewhere' } });
+  expect(await app.delete()).toFailWith('CLUSTER_NAME is now elsewhere');
+
+  world.function({ name });
+  await world.kube.delete('v1', 'Secret', 'cfn-kubernetes', `claim-${(await claims())[0].key}`);
+  const deleted = await app.delete();
+  expect([deleted.reason, deleted.logs]).toEqual([
+    expect.stringContaining('No claim was found'),
+    expect.stringContaining('No claim'),
+  ]);
+  expect(await uid(configMap('a'))).toBeDefined();
+});
+
+longDescribe('further', () => {
+  test.concurrent.each(['Immediate', 'Never'])('Prune: %s on a release keeps its id', async (Prune) => {
+    const { holder, uid, claims } = await holders(world);
+    const release = holder('chart');
+    expect(await release.install([data], { Prune })).toSucceed();
+    const [id, stays] = [release.physicalId, Prune === 'Never' ? await uid(data) : undefined];
+    expect(await release.change([], { Prune })).toSucceed();
+    expect([release.physicalId, await uid(data)]).toEqual([id, stays]);
+    expect(await release.delete()).toSucceed();
+    expect([await uid(data), await claims()]).toEqual([stays, []]);
+  });
+
+  test.concurrent("a chart's Namespace and CRD wait for another stack's objects", async () => {
+    const { holder, uid, claims, Namespace } = await holders(world);
+    const group = `${Namespace}.example.com`;
+    const shared = [sample('v1', 'Namespace', `${Namespace}-b`), widgetCrd(group)];
+    const theirs = [withMetadata(data, { namespace: `${Namespace}-b` }), widget(group, 'w')];
+    const [release, tenant] = [holder('chart'), holder('manifest', 'Tenant', { stack: world.uniqueName() })];
+    expect(await release.install(shared)).toSucceed();
+    expect(await tenant.install(theirs)).toSucceed();
+    const before = await Promise.all(theirs.map(uid));
+    expect((await release.delete()).reason).toContain("until other resources' objects have left it");
+    expect(await Promise.all(theirs.map(uid))).toEqual(before);
+    expect(await tenant.delete()).toSucceed();
+    expect([await Promise.all(shared.map(uid)), await claims()]).toEqual([[undefined, undefined], []]);
+  });
+
+  test.concurrent("a CRD moves to a chart's crds/, and back", async () => {
+    const { holder, resource, uid, Namespace } = await holders(world);
+    const [manifest, release] = [holder('manifest'), resource('Shop', { type: HELM })];
+    const crd = widgetCrd('shop.example.com');
+    Object.assign(crd.spec, { names: { kind: 'Shelf', plural: 'shelves' } });
+    crd.metadata.name = 'shelves.shop.example.com';
+    expect(await manifest.install([crd])).toSucceed();
+    const original = await uid(crd);
+    expect(
+      await release.create({ Name: 'shop', Namespace, Chart: await inlineChart(world, chartFolder('shop')) }),
+    ).toSucceed();
+    expect(await manifest.delete()).toSucceed();
+    expect(await manifest.install([crd])).toSucceed();
+    expect(await release.delete()).toSucceed();
+    expect(await uid(crd)).toBe(original);
+    expect(await manifest.delete()).toSucceed();
+    expect(await uid(crd)).toBeUndefined();
+  });
+
+  test.concurrent('a retained volume claim that was restored keeps its Namespace', async () => {
+    const Namespace = world.uniqueName();
+    const { resource, uid, byHand, kubectl } = await holders(world, { namespace: Namespace });
+    const app = resource('App');
+    const Objects = [
+      { name: 'space', content: sample('v1', 'Namespace', Namespace) },
+      { name: 'data', content: data, retain: true },
+    ];
+    expect(await app.create({ Namespace, Objects })).toSucceed();
+    await kubectl(['delete', 'pvc', 'data']);
+    const restored = await byHand(data);
+    expect((await app.delete()).reason).toContain(`Left Namespace ${Namespace}: PersistentVolumeClaim`);
+    expect(await uid(data)).toBe(restored.metadata.uid);
+  });
+
+  test.concurrent("a hook takes neither someone's object nor data", async () => {
+    const { holder, uid, byHand } = await holders(world);
+    const asHook = (object) => withMetadata(object, { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } });
+    const release = holder('chart');
+    expect(await release.install([asHook(data)])).toSucceed();
+    const before = [await uid(data), (await byHand(configMap('theirs'))).metadata.uid];
+    expect(await release.change([asHook(data), configMap('a')])).toSucceed();
+    expect(await release.change([asHook(configMap('theirs'))])).toFailWith('theirs exists already', 'hook');
+    expect([await uid(data), await uid(configMap('theirs'))]).toEqual(before);
+  });
+
+  test.concurrent.each<Holder>(['manifest', 'chart'])(
+    "the Delete of a %s names its StatefulSet's volume claims",
+    async (type) => {
+      const { holder, uid } = await holders(world);
+      const app = holder(type);
+      expect(await app.install([workload('StatefulSet', 'db', 'app:1', { volumeClaimTemplates: [data] })])).toSucceed();
+      await eventually(async () => expect(await uid(volumeClaim('data-db-0'))).toBeDefined());
+      expect((await app.delete()).reason).toMatch(/data-db-0: Kubernetes keeps the volume claims of StatefulSet db/);
+    },
+  );
+
+  test.concurrent.each([true, false])(
+    'Adopt: Own deletes later, but never in a rollback; status known: %s',
+    async (described) => {
+      const { holder, uid, byHand } = await holders(world, { described });
+      const original = (await byHand(data)).metadata.uid;
+      const app = holder('manifest');
+      expect(await app.install([data], { Adopt: 'Own' })).toSucceed();
+      expect(await app.undoCreate()).toSucceed();
+      expect(await uid(data)).toBe(original);
+      expect(await app.install([data], { Adopt: 'Own' })).toSucceed();
+      // Without the status, only a later request shows that the adoption was committed.
+      if (!described) expect(await app.change([labelled('later')])).toSucceed();
+      expect(await app.delete()).toSucceed();
+      expect(await uid(data)).toBeUndefined();
+    },
+  );
+
+  test.concurrent('a first install that failed takes back what it retained', async () => {
+    const Namespace = world.uniqueName();
+    const { resource, uid, stack } = await holders(world, { namespace: Namespace });
+    const Objects = [
+      { name: 'space', content: sample('v1', 'Namespace', Namespace) },
+      { name: 'data', content: data, retain: true },
+    ];
+    const first = resource('App');
+    expect(await first.create({ Namespace, Objects })).toSucceed();
+    expect(await first.undoCreate()).toSucceed();
+    const original = await uid(data);
+    const again = {
+      ...world.event('Create', { properties: { Namespace, Objects } }),
+      StackId: world.cloud.cloudFormation.stackId(stack),
+    };
+    expect(await world.send(again)).toSucceed();
+    expect([original, await uid(data)]).toEqual([expect.any(String), original]);
+  });
+
+  test.concurrent.each<Holder>(['manifest', 'chart'])(
+    'with rollback off a %s keeps its id, and its data for one event',
+    async (type) => {
+      const { holder, uid, claims } = await holders(world, { described: { disableRollback: true } });
+      const app = holder(type);
+      expect(await app.install([data, configMap('a'), configMap('b')])).toSucceed();
+      const [id, original] = [app.physicalId, await uid(data)];
+      expect(await app.change([configMap('b', { 'not a key': 'x' })])).toFailWith('not a key');
+      expect((await app.change([data, configMap('b')])).status).toBe('SUCCESS');
+      expect((await app.change([configMap('b')])).reason).toContain('data: it holds data and rollback is off');
+      expect([app.physicalId, await uid(data), await uid(configMap('a'))]).toEqual([id, original, undefined]);
+      expect(await app.change([configMap('b', { v: '2' })])).toSucceed();
+      expect([app.physicalId, await uid(data)]).toEqual([id, undefined]);
+      expect(await app.delete()).toSucceed();
+      expect(await claims()).toEqual([]);
+    },
+  );
+
+  describeWithReleased('beside the released function', () => {
+    test.concurrent('a release that it installed gives up a volume claim', async () => {
+      const provider = releasedFunction(world);
+      const { holder, uid } = await holders(world, { function: provider });
+      const [release, taker] = [holder('chart'), holder('manifest')];
+      expect(await release.install([data, volumeClaim('other')])).toSucceed();
+      const before = [await uid(data), await uid(volumeClaim('other'))];
+      provider.switchTo('today');
+      expect(await taker.install([data])).toSucceed();
+      expect(await release.change([])).toSucceed();
+      provider.switchTo('released');
+      expect(await release.rollback()).toSucceed();
+      expect([await uid(data), await uid(volumeClaim('other'))]).toEqual(before);
+      provider.switchTo('today');
+      expect(await release.delete()).toSucceed();
+      expect([await uid(data), await uid(volumeClaim('other'))]).toEqual([before[0], undefined]);
+    });
+
+    test.concurrent('it rolls back a move into a chart without losing the data', async () => {
+      const provider = releasedFunction(world);
+      const { holder, uid } = await holders(world, { function: provider });
+      const release = holder('chart');
+      expect(await holder('manifest').install([data])).toSucceed();
+      const original = await uid(data);
+      provider.switchTo('today');
+      expect(await release.install([data])).toSucceed();
+      provider.switchTo('released');
+      expect(await release.undoCreate()).toSucceed();
+      expect(await uid(data)).toBe(original);
+    });
+
+    test.concurrent("a release's event costs at most three more requests, and a read for each kind", async () => {
+      async function requestsOf(version) {
+        const proxy = await world.faultProxy();
+        const provider = releasedFunction(world, { env: { CLUSTER_NAME: proxy.cluster.name } });
+        provider.switchTo(version);
+        const release = (await holders(world, { function: provider, described: true })).holder('chart');
+        const hook = withMetadata(sample('v1', 'Secret', 'hook'), {
+          annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' },
+        });
+        const maps = (names) => [hook, data, ...[...names].map((name) => configMap(name))];
+        const counts = [];
+        for (const step of [
+          () => release.install(maps('abc')),
+          () => release.change(maps('bcd')),
+          () => release.rollback(),
+          () => release.delete(),
+        ]) {
+          proxy.reset();
+          expect(await step()).toSucceed();
+          // The lock's renewals and the polls for a finalizer go by the clock.
+          counts.push(
+            proxy.requests.filter(
+              ({ method, path }) =>
+                !path.includes('/events') && !(method === 'GET' && path.endsWith('claims/data') && counts.length === 3),
+            ).length,
+          );
+        }
+        return counts;
+      }
+      const [released, today] = [await requestsOf('released'), await requestsOf('today')];
+      expect(today.map((count, n) => count - released[n]).filter((more) => more > 3 + 2)).toEqual([]);
+    });
+  });
+});
