@@ -14,6 +14,7 @@ import { chartMistakes, wrongFields } from './fields';
 import { type Finding, findingAt, type Severity } from './findings';
 import { missingGrants } from './grants';
 import { type Mistake, Outline } from './outline';
+import { blindToRollback } from './rollback-off';
 import { KnownSchemas } from './schemas';
 import { eventSizes, templateSize } from './sizes';
 import { TypeCheck } from './types';
@@ -69,6 +70,7 @@ export class Check {
       ...missingTokens(evaluator, outlines),
       ...namesAsTokens(evaluator),
       ...missingAccess(evaluator, outlines),
+      ...blindToRollback(evaluator, outlines),
       ...repeatedObjects(evaluator, outlines),
       ...brokenConstraints(evaluator, outlines, schemas, this.options),
     ];

@@ -43,15 +43,9 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
   if (!statements) return [];
   const arns = new Arns(evaluator);
   const allows = (action: string, need: Need): boolean =>
-    statements.some((statement) => {
-      if (!isMapping(statement)) return true;
-      // A statement with NotAction or NotResource has neither of these.
-      const { Effect, Action = '*', Resource = '*' } = statement;
-      const isAbout = (pattern: string): boolean => matchesGlob(pattern.toLowerCase(), action.toLowerCase());
-      const covers = (pattern: string): boolean =>
-        need.arns.some((arn) => mayCover(pattern, arn) || (!arn.includes('<') && arns.isSpare(pattern)));
-      return Effect !== 'Deny' && arns.patternsIn(Action).some(isAbout) && arns.patternsIn(Resource).some(covers);
-    });
+    grants(statements, arns, action, (pattern) =>
+      need.arns.some((arn) => mayCover(pattern, arn) || (!arn.includes('<') && arns.isSpare(pattern))),
+    );
   const variables = field(withMarkers(evaluator.properties(provider)), 'Environment', 'Variables');
   return [...needsOf(outline.properties, arns), ...helmArchive(outline, variables, arns)].flatMap((need) => {
     const lacking = PROVIDER_ACTIONS[need.feature].filter(
@@ -64,6 +58,22 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
     return [
       { path: need.path, message: need.subject ? `${need.subject} ${message}.` : message, isPredicate: !need.subject },
     ];
+  });
+}
+
+/** Whether the function's role certainly has this action on nothing. */
+export function lacksEverywhere(evaluator: Evaluator, provider: string, action: string): boolean {
+  const statements = statementsOf(evaluator, provider);
+  return statements !== undefined && !grants(statements, new Arns(evaluator), action, () => true);
+}
+
+function grants(statements: unknown[], arns: Arns, action: string, covers: (pattern: string) => boolean): boolean {
+  return statements.some((statement) => {
+    if (!isMapping(statement)) return true;
+    // A statement with NotAction or NotResource has neither of these.
+    const { Effect, Action = '*', Resource = '*' } = statement;
+    const isAbout = (pattern: string): boolean => matchesGlob(pattern.toLowerCase(), action.toLowerCase());
+    return Effect !== 'Deny' && arns.patternsIn(Action).some(isAbout) && arns.patternsIn(Resource).some(covers);
   });
 }
 

@@ -84,11 +84,17 @@ export class TypeCheck {
       const isLiteral = typeof written.value === 'number' || typeof written.value === 'boolean';
       const isGuess = schemaless.has(displayPath(inner));
       const remedy = 'Write this part as YAML text, which keeps its types';
+      const source = isLiteral && isScalar(node) && node.source !== text ? node.source : undefined;
+      // AWS does not say how it writes a number as text, and users' reports suggest that 1.0 stays "1.0".
+      const unsure = `is written ${source}, a number that CloudFormation may deliver with other digits`;
       let message: string | undefined;
       if (isLiteral && typeof arrives === 'string' && isGuess) {
         message = `is a number, but will arrive as text${proviso}. ${remedy}`;
-      } else if (isLiteral && typeof arrives === 'string' && isScalar(node) && node.source !== text) {
-        message = `is written ${node.source}, but will arrive as "${text}". Put it in quotes`;
+      } else if (source && typeof arrives === 'string') {
+        const isNumber = typeof written.value === 'number';
+        message = `${isNumber ? unsure : `is written ${source}, but will arrive as "${text}"`}. Put it in quotes`;
+      } else if (source && typeof arrives === 'number' && isGuess && /^[-+\d]*[.eE]/.test(source)) {
+        message = `${unsure}, so it may arrive as text${proviso}. ${remedy}`;
       } else if (!isLiteral && typeof arrives !== 'string' && isGuess && this.isMeantAsText(written.value, arrives)) {
         message = `is text, but will arrive as a ${typeof arrives}${proviso}. ${remedy}`;
       }

@@ -39,7 +39,7 @@ export class Input {
     this.source = withAssets(this.uploaded);
     const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
     const stray = Object.keys(this.values).find(
-      (name) => !/^(import|ssm|azs):/.test(name) && !Object.hasOwn(known, splitAttribute(name)[0]),
+      (name) => !/^(import|output|ssm|azs):/.test(name) && !Object.hasOwn(known, splitAttribute(name)[0]),
     );
     if (stray !== undefined) throw new Failure(`--value ${stray} names nothing in ${file}${suggest(stray, known)}`);
   }

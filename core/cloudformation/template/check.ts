@@ -8,6 +8,7 @@ import { problemAt, type Template, type TemplateProblem, type TemplateSource } f
 const FUNCTIONS = [
   ...Object.keys(PURE_FUNCTIONS),
   ...['Ref', 'Condition', 'Fn::FindInMap', 'Fn::GetAtt', 'Fn::GetAZs', 'Fn::If', 'Fn::ImportValue', 'Fn::Sub'],
+  'Fn::GetStackOutput',
 ];
 
 const EXTENSIONS = ['Fn::Length', 'Fn::ToJsonString'];

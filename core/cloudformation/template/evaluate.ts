@@ -10,7 +10,8 @@ import { concatenate, Unknown, unknownNames } from './unknown';
 
 /**
  * Supplies what the template does not hold. `undefined` makes the value an `Unknown`. The names are
- * `AWS::Region` and the like, `Resource`, `Resource.Attribute`, `import:NAME`, `ssm:NAME` and `azs:REGION`.
+ * `AWS::Region` and the like, `Resource`, `Resource.Attribute`, `import:NAME`, `ssm:NAME`, `azs:REGION` and
+ * `output:STACK.NAME`.
  */
 export type Lookup = (name: string) => unknown;
 
@@ -118,6 +119,7 @@ export class Evaluator {
   private call({ name, argument }: Call, path: Path): unknown {
     if (name === 'Fn::If') return this.choose(asList(argument, 3), path);
     if (name === 'Fn::Sub') return this.substitute(argument, path);
+    if (name === 'Fn::GetStackOutput') return this.stackOutput(argument, path);
     const value = Array.isArray(argument) ? this.operands(argument, path) : this.evaluate(argument, path);
     if (name === 'Fn::Equals' && unknownNames(value).some((one) => own(this.supposed, one) === null)) return false;
     const pure = own(PURE_FUNCTIONS, name);
@@ -159,6 +161,16 @@ export class Evaluator {
     return concatenate(
       parts.map((part) => (typeof part === 'string' ? part : asTextOrUnknown(valueOf(part.variable)))),
     );
+  }
+
+  /** A region that is written out is part of the name, as a stack may have a namesake in another. */
+  private stackOutput(argument: unknown, path: Path): unknown {
+    const { StackName, OutputName, Region } = isMapping(argument) ? argument : ({} as Mapping);
+    if (StackName === undefined || OutputName === undefined) throw new Failure('needs StackName and OutputName');
+    const parts = Object.entries({ StackName, OutputName }).map(([key, part]) => this.evaluate(part, [...path, key]));
+    const missing = unknownNames(parts);
+    if (missing.length > 0) return new Unknown(missing);
+    return this.ask(`output:${typeof Region === 'string' ? `${Region}:` : ''}${parts.map(asText).join('.')}`);
   }
 
   private ref(name: string): unknown {

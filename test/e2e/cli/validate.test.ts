@@ -169,7 +169,7 @@ Resources:
             data:
               port: 8080
               quoted: '1.10'
-              version: 1.10 # warning: is written 1.10, but will arrive as "1.1"
+              version: 1.10 # warning: is written 1.10, a number that CloudFormation may deliver with other digits. Put it in quotes
               country: NO # warning: is written NO, but will arrive as "false"
         - name: widget
           content:
@@ -188,15 +188,17 @@ Resources:
       ServiceToken: arn
       Name: web
       Chart: oci://registry.example.com/web
-      Version: 1.20 # warning: will arrive as "1.2"
+      Version: 1.20 # warning: is written 1.20, a number that
       Values:
         - 'tag: "2"'
         - replicas: 2
           tag: '2' # warning: is text, but will arrive as a number
+          ratio: 1.0 # warning: with other digits, so it may arrive as text
+          mode: 0x1e
 `);
   expect(await app.cli('validate', app.file, '--strict')).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^app-\w+\.yaml:19:15: warning: Resources\.App.*\n0 errors, 7 warnings\.\n$/s),
+    stdout: expect.stringMatching(/^app-\w+\.yaml:19:15: warning: Resources\.App.*\n0 errors, 8 warnings\.\n$/s),
   });
 });
 
@@ -205,7 +207,7 @@ test.concurrent('reports a resource that does not depend on its access entry', (
 Resources:
   Role: {Type: AWS::IAM::Role}
   Cluster: {Type: AWS::EKS::Cluster}
-  Function:
+  Function: # note: its role lacks cloudformation:DescribeStacks
     Type: AWS::Lambda::Function
     Properties: {Role: !GetAtt Role.Arn, Environment: {Variables: {CLUSTER_NAME: !Ref Cluster}}}
   Access:
@@ -459,4 +461,38 @@ testWith(corpus)('finds nothing in real manifests', async () => {
   app.template({ App: { Properties: { ServiceToken: 'arn', Objects } } });
   const { findings } = await app.json('validate', '--strict');
   expect(findings.filter(({ message }) => !/ bytes, |is also in entry/.test(message))).toEqual([]);
+});
+
+test.concurrent('points to Prune: Immediate where the function cannot see that rollback is off', () =>
+  expectFindings(`
+Resources:
+  Closed: # note: unless its VPC has a route to CloudFormation. To deploy with rollback off or in express mode, set Prune: Immediate on A.
+    Type: CfnKubernetes::Provider
+    Properties: {VpcConfig: {SubnetIds: [subnet-1], SecurityGroupIds: [sg-1]}}
+  Proxied:
+    Type: CfnKubernetes::Provider
+    Properties: {VpcConfig: {SubnetIds: [subnet-1], SecurityGroupIds: [sg-1]}, Environment: {HTTPS_PROXY: proxy}}
+  Own: # note: as its role lacks cloudformation:DescribeStacks
+    Type: AWS::Lambda::Function
+    Properties: {Role: !GetAtt Role.Arn}
+  Role: {Type: AWS::IAM::Role}
+  A: {Type: Custom::Kubernetes, Properties: {ServiceToken: !GetAtt Closed.Arn, Objects: []}}
+  B: {Type: Custom::Kubernetes, Properties: {ServiceToken: !GetAtt Closed.Arn, Objects: [], Prune: Immediate}}
+  C: {Type: Custom::Kubernetes, Properties: {ServiceToken: !GetAtt Proxied.Arn, Objects: []}}
+  D: {Type: Custom::Kubernetes, Properties: {ServiceToken: !GetAtt Own.Arn, Objects: []}}
+`),
+);
+
+test.concurrent("another stack's output is unknown until --value gives it", async () => {
+  const template = `
+Resources:
+  A:
+    Type: Custom::Kubernetes
+    Properties:
+      ServiceToken: {'Fn::GetStackOutput': {StackName: Platform, OutputName: Token, Region: !Ref AWS::Region}}
+      Prune: {'Fn::GetStackOutput': {StackName: Platform, OutputName: Prune}} FINDING
+      Objects: []
+`;
+  await expectFindings(template.replace('FINDING', '# error: OnCommit'), {}, '--value', 'output:Platform.Prune=Soon');
+  await expectFindings(template.replace('FINDING', ''), {}, '--value', 'output:Platform.Prune=Never');
 });

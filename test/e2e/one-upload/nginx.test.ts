@@ -32,5 +32,5 @@ test('the inlined code creates, updates, rolls back and deletes nginx under the 
   const calls = new Set(
     world.cloud.iam.calls.map(({ principal, action, allowed }) => `${principal} ${action} ${allowed}`),
   );
-  expect([...calls]).toEqual([`${role} eks:DescribeCluster true`]);
+  expect([...calls]).toEqual([`${role} eks:DescribeCluster true`, `${role} cloudformation:DescribeStacks true`]);
 });

@@ -71,6 +71,9 @@ test.each([
   ['!If [Both, a, b]', ['Missing']],
   ["!Select [0, !Split [':', !Sub '${AWS::AccountId}:${Missing}']]", ['AWS::AccountId', 'Missing']],
   ['!ImportValue other', ['import:other']],
+  ['!GetStackOutput {StackName: !Ref Stage, OutputName: A, RoleArn: !Ref Missing}', ['output:prod.A']],
+  ['!GetStackOutput {StackName: net, OutputName: A, Region: eu-west-1}', ['output:eu-west-1:net.A']],
+  ['!GetStackOutput {StackName: !Ref Missing, OutputName: A}', ['Missing']],
 ])('%s is unknown, and says what it lacks', (written, names) => {
   expect(evaluate(written)).toBeInstanceOf(Unknown);
   expect(evaluate(written).names).toEqual(names);
