@@ -21,12 +21,14 @@ export function blindToRollback(evaluator: Evaluator, outlines: readonly Outline
 
 function obstacleFor(evaluator: Evaluator, provider: string): string | undefined {
   const [action] = PROVIDER_ACTIONS.describeStacks;
-  if (lacksEverywhere(evaluator, provider, action)) return `cannot tell that rollback is off, as its role lacks ${action}`;
+  if (lacksEverywhere(evaluator, provider, action))
+    return `cannot tell that rollback is off, as its role lacks ${action}`;
   const { VpcConfig, Environment } = evaluator.properties(provider);
   if (!field(VpcConfig, 'SubnetIds') || field(Environment, 'Variables', PROVIDER_VARIABLES.proxy)) return undefined;
   const hasRoute = [...evaluator.graph().keys()].some((id) => {
     const { Type, Properties } = evaluator.source.template.Resources[id]!;
-    const isEndpoint = Type === 'AWS::EC2::VPCEndpoint' && /\.cloudformation/.test(JSON.stringify(Properties?.ServiceName));
+    const isEndpoint =
+      Type === 'AWS::EC2::VPCEndpoint' && /\.cloudformation/.test(JSON.stringify(Properties?.ServiceName));
     return isEndpoint || Type === 'AWS::EC2::NatGateway';
   });
   return hasRoute ? undefined : 'cannot tell that rollback is off unless its VPC has a route to CloudFormation';
