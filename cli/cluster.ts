@@ -4,8 +4,8 @@ import { Session, type SessionOptions } from '../core/engine/session';
 import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
 import { Deadline } from '../core/net/deadline';
-import { Redactor } from '../core/objects/redact';
 import type { Options } from './options';
+import { sink } from './output/sink';
 import { Secrets } from './secrets';
 
 export const LONGEST_RUN_MS = 7 * 24 * 3600_000;
@@ -19,21 +19,18 @@ export class Cluster {
     private readonly connection: Connection,
     private readonly options: Options,
     readonly secrets: Secrets,
-    /** The values of NoEcho parameters. */
-    private readonly hidden: readonly string[],
   ) {}
 
   static async find(
     options: Options,
     secrets = new Secrets(options),
-    hidden: readonly string[] = [],
   ): Promise<Cluster> {
     // A kubeconfig's credentials are renewed under this deadline for as long as the command runs.
     const connection = await (options.cluster === undefined
       ? connectLikeKubectl(options.context, Deadline.after(LONGEST_RUN_MS))
       : connect(options.cluster, Deadline.after(4 * FIRST_CONTACT_MS)));
     // Unlike a stack's new role, a person's access is not about to take effect.
-    const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets, hidden);
+    const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets);
     // The engine would wait for a cluster that does not answer until its time is up.
     await cluster.session(({ client }) => client.json({ path: '/api' }), {
       deadline: Deadline.after(FIRST_CONTACT_MS),
@@ -45,20 +42,13 @@ export class Cluster {
     return this.connection.name;
   }
 
-  /** Each piece of work has its own, so one resource's secrets mean nothing to another. */
-  newRedactor(): Redactor {
-    const redactor = new Redactor();
-    this.hidden.forEach((value) => redactor.add(value));
-    return redactor;
-  }
-
   async session<T>(work: (session: Session) => Promise<T>, settings: Partial<SessionOptions> = {}): Promise<T> {
     const options: SessionOptions = {
       drivers,
       deadline: Deadline.after(READING_MS),
       graceMs: GRACE_MS,
       stateNamespace: this.options.stateNamespace,
-      redactor: this.newRedactor(),
+      redactor: sink,
       readSecret: this.secrets.read,
       log: () => undefined,
       askStack: async () => ({ rollingBack: false, rollbackOff: false }),

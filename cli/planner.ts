@@ -19,6 +19,7 @@ import { dataLossOf } from './data-loss';
 import { constructsOf, DeployedEvaluator } from './deployed/constructs';
 import { isIntact } from './deployed/drift';
 import { type Deployed, heldBy } from './deployed/find';
+import { type NoEcho, noEchoOf } from './deployed/no-echo';
 import { newStackId } from './deployed/operation';
 import { fieldChanges } from './output/fields';
 import { maskingFor } from './output/masking';
@@ -81,7 +82,8 @@ export class Planner {
       removed(constructs.get(resource.logicalId)?.Retain ? { ...resource, deletionPolicy: 'Retain' } : resource);
     const removals = [...dropped.map(remove), ...replaced.map(superseded), ...this.removals];
     await dropAll(this.plan, removals);
-    const rows = [...(await rowsOf(this.session, this.plan)), ...this.rows];
+    const noEcho = noEchoOf(this.deployed?.record, this.intent.input);
+    const rows = [...(await rowsOf(this.session, this.plan, noEcho)), ...this.rows];
     const stack = synthesizedStack(this.intent.input.source.file)?.path;
     return stack === undefined ? rows : rows.map((row) => this.withConstruct(row, stack, constructs.get(row.resource)));
   }
@@ -159,10 +161,10 @@ export class Planner {
   }
 }
 
-export async function planDestruction(session: Session, { state }: Deployed): Promise<Row[]> {
+export async function planDestruction(session: Session, { state, record }: Deployed): Promise<Row[]> {
   const plan = new Plan(session, { valueOf: marker, namesIn: markedNames });
   await dropAll(plan, [...Object.values(state.resources).map(removed), ...state.replaced.map(superseded)]);
-  return rowsOf(session, plan);
+  return rowsOf(session, plan, noEchoOf(record, undefined));
 }
 
 /** One at a time, dependents first. */
@@ -179,13 +181,10 @@ async function dropAll(plan: Plan, removals: readonly Removal[]): Promise<void> 
   }
 }
 
-async function rowsOf(session: Session, plan: Plan): Promise<Row[]> {
+async function rowsOf(session: Session, plan: Plan, noEcho: NoEcho): Promise<Row[]> {
   const changes = plan.changes();
-  const maskingOf = maskingFor(
-    plan.claims,
-    session.options.redactor,
-    changes.flatMap(({ before }) => before ?? []),
-  );
+  const live = changes.flatMap(({ before }) => before ?? []);
+  const maskingOf = maskingFor({ claims: plan.claims, noEcho, applied: 'live', live });
   const rows: Row[] = [];
   for (const { logicalId, action, address, release, before, after, why, unknown } of changes) {
     const isEdit = before && after && (action === 'update' || action === 'replace' || action === 'unknown');

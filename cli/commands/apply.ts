@@ -13,9 +13,11 @@ import { own, type TemplateSource } from '../../core/cloudformation/template/tem
 import { Failure } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
 import { isIntact } from '../deployed/drift';
+import { usedIn } from '../deployed/no-echo';
 import { type HeldStack, holdStack, Operation } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
 import { Progress } from '../output/progress';
+import { sink } from '../output/sink';
 import { print, printable, printError, printJson } from '../output/terminal';
 import { Secrets } from '../secrets';
 import { Input } from '../template/input';
@@ -25,10 +27,11 @@ import { withMarkers } from '../template/unknowns';
 
 export async function apply(template: string, options: Options): Promise<number> {
   const input = new Input(template, options);
+  sink.addNoEchoOf(input);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
   const source = standalone(input, selection, secrets);
-  const cluster = await Cluster.find(options, secrets, input.hiddenValues());
+  const cluster = await Cluster.find(options, secrets);
   const progress = new Progress(options.json);
   progress.note(`Applying stack ${input.stack} to ${cluster.name}.`);
 
@@ -37,6 +40,8 @@ export async function apply(template: string, options: Options): Promise<number>
     await unsettleDrifted(held, selection);
     const { outcome, state, interrupted } = await deploy(held, progress, input, source, options);
     const { status, failures } = outcome;
+    // The engine has refused any of these that holds a secret.
+    sink.allow(Object.values(state.resources).map(({ attributes }) => attributes));
     const outputs = outcome.succeeded ? outputsOf(input, state) : {};
     if (options.json) printJson({ stack: state.stackId, status, changes: progress.changes, failures, outputs });
     else print(...Object.entries(outputs).map(([name, value]) => printable(`${name} = ${value}`)));
@@ -49,10 +54,12 @@ export async function apply(template: string, options: Options): Promise<number>
 async function deploy(
   held: HeldStack,
   progress: Progress,
-  { lookup, parameters }: Input,
+  input: Input,
   source: TemplateSource,
   options: Options,
 ): Promise<{ outcome: Outcome; state: StackState; interrupted: boolean }> {
+  const { lookup, parameters } = input;
+  const noEcho = input.hiddenValues();
   const signal = onInterrupt(progress);
   const undeleted: ResourceState[] = [];
   const all = ({ resources, replaced }: StackState): ResourceState[] => [...Object.values(resources), ...replaced];
@@ -60,7 +67,7 @@ async function deploy(
     if (status !== 'DELETE_FAILED') return;
     undeleted.push(...all(stack.state).filter((one) => one.logicalId === logicalId && one.physicalId === physicalId));
   };
-  const { stack, record }: Operation = new Operation(held, progress, { lookup, onEvent, interrupt: signal });
+  const { stack, record }: Operation = new Operation(held, progress, { lookup, onEvent, interrupt: signal, noEcho });
   const outcome = await stack.deploy(source, { parameters, signal, disableRollback: !options.rollback });
   const { state } = stack;
   // CloudFormation abandons what its cleanup fails to delete. Here the next run tries again.
@@ -68,6 +75,10 @@ async function deploy(
   state.replaced.push(
     ...abandoned.map((one) => ({ ...one, deletionPolicy: undefined, updateReplacePolicy: undefined })),
   );
+
+  // After a success every resource has this run's properties, whichever version applied the earlier ones.
+  const applied = all(state).map(({ properties }) => properties);
+  if (outcome.succeeded) record.noEcho = usedIn(applied, [...(record.noEcho ?? []), ...noEcho]);
 
   const isGone =
     state.status === 'ROLLBACK_COMPLETE' &&

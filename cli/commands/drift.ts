@@ -3,16 +3,19 @@ import type { Session } from '../../core/engine/session';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import type { KubeObject } from '../../core/objects/object';
 import type { ResourceState } from '../../core/cloudformation/stack/state';
+import { mapStrings } from '../../core/objects/tree';
 import { Cluster } from '../cluster';
 import { driftOf, wasChangedByHand } from '../deployed/drift';
 import { type Deployed, findStack } from '../deployed/find';
+import { type NoEcho, noEchoOf } from '../deployed/no-echo';
 import type { Options } from '../options';
 import { fieldChanges } from '../output/fields';
 import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
+import { sink } from '../output/sink';
 import { count, print, printable, printJson } from '../output/terminal';
 import type { Secrets } from '../secrets';
-import { stackOf } from '../template/input';
+import { Input, stackOf } from '../template/input';
 
 export async function drift(template: string | undefined, options: Options): Promise<number> {
   const name = stackOf(template, options);
@@ -24,9 +27,13 @@ export async function drift(template: string | undefined, options: Options): Pro
         remedy: 'Check --stack-name, the cluster and --state-namespace.',
       });
     }
+    const needsTemplate = template !== undefined && (!deployed.record?.noEcho || options.parameter !== undefined);
+    const input = needsTemplate ? new Input(template, options) : undefined;
+    if (input) sink.addNoEchoOf(input);
+    const noEcho = noEchoOf(deployed.record, input);
     const resources = Object.values(deployed.state.resources);
     const rows: Row[] = [];
-    for (const resource of resources) rows.push(...(await rowsOf(session, deployed, resource, cluster.secrets)));
+    for (const resource of resources) rows.push(...(await rowsOf(session, deployed, resource, cluster.secrets, noEcho)));
 
     const { stackId } = deployed.state;
     if (options.json) {
@@ -37,17 +44,21 @@ export async function drift(template: string | undefined, options: Options): Pro
       const totals = Object.entries(totalsOf(rows)).map(([state, amount]) => `${amount} ${state}`);
       print(rows.length > 0 ? `Drift: ${totals.join(', ')}.` : `No drift in ${count(resources.length, 'resource')}.`);
       printMissingValues(rows);
+      if (!input && !deployed.record?.noEcho && rows.some(({ fields }) => fields?.length)) {
+        print('Text is hidden, as it may come from a NoEcho parameter. To see it, give the template.');
+      }
     }
     return exitCodeOf(rows);
   });
 }
 
 /** Each field's `before` is what the stack applied, and its `after` what the cluster has. */
-async function rowsOf(session: Session, deployed: Deployed, state: ResourceState, secrets: Secrets): Promise<Row[]> {
+async function rowsOf(session: Session, deployed: Deployed, state: ResourceState, secrets: Secrets, noEcho: NoEcho): Promise<Row[]> {
   const resource = state.logicalId;
   const found = await driftOf(session, deployed, state, secrets);
   if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];
-  const maskingOf = maskingFor([found.claim], session.options.redactor);
+  sink.allow(found.claim.items.map(({ address, content }) => [address, mapStrings(content, () => '')]));
+  const maskingOf = maskingFor({ claims: [found.claim], noEcho, applied: 'wanted' });
   const release = found.claim.items.find(({ address }) => isHelmRelease(address))?.address.name;
   const drifted = found.drifts.map(({ item: { address }, state, live, object, result, manager }): Row => {
     const row = { resource, action: state, object: address, release: manager && release };

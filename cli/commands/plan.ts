@@ -2,6 +2,7 @@ import { Cluster } from '../cluster';
 import { findStack } from '../deployed/find';
 import type { Options } from '../options';
 import { exitCodeOf, printPlan, totalsOf } from '../output/report';
+import { sink } from '../output/sink';
 import { print, printable, printJson } from '../output/terminal';
 import { Planner } from '../planner';
 import { CREDENTIALS, Secrets } from '../secrets';
@@ -11,9 +12,10 @@ import { marker } from '../template/unknowns';
 
 export async function plan(template: string, options: Options): Promise<number> {
   const input = new Input(template, options);
+  sink.addNoEchoOf(input);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
-  const cluster = await Cluster.find(options, secrets, input.hiddenValues());
+  const cluster = await Cluster.find(options, secrets);
 
   const readSecret: Secrets['read'] = async (name, ...rest) =>
     // Without the login there is no chart to look into.

@@ -24,6 +24,7 @@ export async function findStack(
   store = new RecordStore(session, stackName(stack)),
 ): Promise<Deployed | undefined> {
   const [record, listing] = await Promise.all([store.load(), session.claims.list()]);
+  record?.noEcho?.forEach((value) => session.options.redactor.add(value));
   const isMeant = (id: string): boolean => stack === id || stack === stackName(id);
   if (record && isMeant(record.state.stackId)) return { state: resumed(record, listing), record, listing };
 

@@ -17,6 +17,7 @@ import { type Cluster, LONGEST_RUN_MS } from '../cluster';
 import type { Progress } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
 import { type Deployed, findStack } from './find';
+import { usedIn } from './no-echo';
 import { RecordStore, type StackRecord } from './record';
 
 /** Comes early when the user interrupts. */
@@ -48,7 +49,7 @@ export class Operation {
   constructor(
     private readonly held: HeldStack,
     private readonly progress: Progress,
-    private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & { interrupt?: AbortSignal } = {},
+    private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & { interrupt?: AbortSignal; noEcho?: readonly string[] } = {},
   ) {
     const { name, deployed } = held;
     this.stack = new Stack({
@@ -61,7 +62,7 @@ export class Operation {
         settings.onEvent?.(event);
       },
     });
-    this.record = { requests: {}, clock: 0, ...deployed?.record, state: this.stack.state };
+    this.record = { requests: {}, clock: 0, ...(deployed?.record ?? { noEcho: [] }), state: this.stack.state };
   }
 
   private async handle(asked: ResourceRequest): Promise<ResourceResponse> {
@@ -76,6 +77,7 @@ export class Operation {
       startedAt: Date.now(),
     };
     record.requests[logicalId] = request.id;
+    record.noEcho &&= [...new Set([...record.noEcho, ...usedIn(properties, this.settings.noEcho ?? [])])];
 
     const timeoutMs = 1000 * (Number(properties.ServiceTimeout) || AWS_LIMITS.serviceTimeoutSeconds);
     // The requests that come after an interrupt are its rollback.
@@ -93,14 +95,12 @@ export class Operation {
     };
     try {
       await this.held.store.save(record);
-      const redactor = this.held.cluster.newRedactor();
       const Data = await this.held.cluster.session(
-        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes, redactor)),
+        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes)),
         {
           deadline,
-          redactor,
           askStack: async () => ({ rollingBack, rollbackOff: false }),
-          log: this.progress.logOf(logicalId, redactor),
+          log: this.progress.logOf(logicalId),
         },
       );
       return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data };

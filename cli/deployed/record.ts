@@ -17,6 +17,8 @@ export interface StackRecord {
   readonly requests: Record<string, string>;
   /** When the last request was issued. The next is later, whatever another machine's clock says. */
   clock: number;
+  /** The NoEcho values in the resources' properties. Absent where an older version applied some of them. */
+  noEcho?: string[];
 }
 
 /**

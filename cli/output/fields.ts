@@ -3,7 +3,7 @@ import { diffArrays } from 'diff';
 import { isMapping } from '../../core/contract/schema';
 import { comparable } from '../../core/engine/drift/preview';
 import { field, type KubeObject } from '../../core/objects/object';
-import { displayPath, mapStrings, type Path } from '../../core/objects/tree';
+import { displayPath, type Path } from '../../core/objects/tree';
 import type { Masking } from './masking';
 
 /** A field that is added has no `before`, and one that is removed no `after`. */
@@ -34,8 +34,8 @@ export function fieldChanges(
       if (keys.size > 0) return;
     }
     if (Array.isArray(old) && Array.isArray(next) && compareLists(old, next, path)) return;
-    const shown = (value: unknown): unknown => mapStrings(value, mask, [...path]);
-    changes.push({ path: displayPath(path), before: shown(old), after: shown(next) });
+    const shown = mask(old, next, path);
+    changes.push({ path: displayPath(path), before: shown[0], after: shown[1] });
   }
 
   /** Items are matched by name where they have one, so that an insertion does not make all later ones differ. */

@@ -2,26 +2,32 @@ import type { Claim } from '../../core/engine/claims/claim';
 import { groupBy } from '../../core/objects/group-by';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { type Address, addressOf, groupKind, identity } from '../../core/objects/identity';
-import { field, type KubeObject } from '../../core/objects/object';
-import { findPlaceholders } from '../../core/objects/placeholders';
-import type { Redactor } from '../../core/objects/redact';
-import { mapStrings, type Path } from '../../core/objects/tree';
+import type { KubeObject } from '../../core/objects/object';
+import { findPlaceholders, secretsFilledInto } from '../../core/objects/placeholders';
+import { forEachString, mapChildren, type Path, someScalar } from '../../core/objects/tree';
+import type { NoEcho } from '../deployed/no-echo';
+import { sink } from './sink';
 
-/** What may be shown of the text at a path. */
-export type Masking = (text: string, path: Readonly<Path>) => string;
+/** What may be shown of one field's change, from the live value to the wanted one. */
+export type Masking = (live: unknown, wanted: unknown, path: Readonly<Path>) => [live: unknown, wanted: unknown];
+
+export interface MaskingFacts {
+  readonly claims: readonly Claim[];
+  readonly noEcho: NoEcho;
+  /** The side that shows what the stack last applied: the live one in a plan, the wanted one in a drift. */
+  readonly applied: 'live' | 'wanted';
+  readonly live?: readonly KubeObject[];
+}
 
 const HIDDEN = '(hidden)';
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
- * A live object may hold a secret's earlier value, which the redactor never saw. So where any of the claims puts a
- * secret into an object, only text that they spell out is shown.
+ * A field with a secret or a NoEcho value on either side shows neither. A live object may also hold a secret's earlier
+ * value, which nothing here knows. So where any of the claims puts a secret into an object, only text that they spell
+ * out is shown.
  */
-export function maskingFor(
-  claims: readonly Claim[],
-  redactor: Redactor,
-  live: readonly KubeObject[] = [],
-): (address: Address) => Masking {
+export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts): (address: Address) => Masking {
   const items = groupBy(
     claims.flatMap((claim) => claim.items),
     ({ address }) => identity(address),
@@ -29,23 +35,41 @@ export function maskingFor(
   const contentsOf = (address: Address): unknown[] => items.get(identity(address))?.map(({ content }) => content) ?? [];
   // A chart may have put a secret's earlier value into any of its objects. The release's values still show what it was.
   for (const release of live.filter(isHelmRelease)) {
-    for (const content of contentsOf(addressOf(release))) {
-      mapStrings(content, (text, path) => {
-        const earlier = findPlaceholders(text).secrets.size > 0 && field(release, ...path);
-        if (typeof earlier === 'string') redactor.add(earlier);
-      });
-    }
+    for (const content of contentsOf(addressOf(release))) secretsFilledInto(content, release).forEach((one) => sink.add(one));
   }
+  const isSecret = (scalar: unknown): boolean => {
+    const text = typeof scalar === 'string' || typeof scalar === 'number' ? String(scalar) : '';
+    return noEcho.values.some((value) => text.includes(value)) || sink.redact(text) !== text;
+  };
+  const mayBeNoEcho = (value: unknown): boolean =>
+    someScalar(value, (scalar) => typeof scalar === 'string' && noEcho.mayBeIn(scalar));
+
   return (address) => {
     const contents = contentsOf(address);
     const usesSecrets = findPlaceholders(contents).secrets.size > 0;
     const spelledOut = new Set<string>();
-    if (usesSecrets || isHelmRelease(address)) mapStrings(contents, (text) => spelledOut.add(text));
-    return (text, path) => {
+    if (usesSecrets || isHelmRelease(address)) forEachString(contents, (text) => spelledOut.add(text));
+    const isDoubtful = (scalar: unknown, path: Readonly<Path>): boolean => {
       const isData = groupKind(address) === '/Secret' && (path[0] === 'data' || path.at(-1) === LAST_APPLIED);
       // Values that were set by hand often hold a password.
       const mayBeSecret = isHelmRelease(address) ? path[1] === 'values' : usesSecrets;
-      return isData || (mayBeSecret && !spelledOut.has(text)) ? HIDDEN : redactor.redact(text);
+      return typeof scalar === 'string' && (isData || (mayBeSecret && !spelledOut.has(scalar)));
+    };
+    return (old, next, path) => {
+      const isEdit = old !== undefined && next !== undefined;
+      const hidesBoth = isEdit && (someScalar([old, next], isSecret) || (applied === 'wanted' && mayBeNoEcho(next)));
+      const shown = (value: unknown, side: MaskingFacts['applied']): unknown =>
+        hide(
+          value,
+          [...path],
+          (scalar, at) => hidesBoth || isSecret(scalar) || isDoubtful(scalar, at) || (side === applied && mayBeNoEcho(scalar)),
+        );
+      return [shown(old, 'live'), shown(next, 'wanted')];
     };
   };
+}
+
+function hide(value: unknown, path: Path, isHidden: (scalar: unknown, path: Path) => boolean): unknown {
+  if (typeof value === 'object') return mapChildren(value, path, (child) => hide(child, path, isHidden));
+  return value !== undefined && isHidden(value, path) ? HIDDEN : value;
 }

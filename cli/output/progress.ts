@@ -2,7 +2,7 @@ import type { StackEvent } from '../../core/cloudformation/stack/state';
 import type { Change } from '../../core/engine/change';
 import type { Log } from '../../core/net/log';
 import { displayName } from '../../core/objects/identity';
-import type { Redactor } from '../../core/objects/redact';
+import { sink } from './sink';
 import { colours, print, printable, printAside } from './terminal';
 
 export interface LoggedChange {
@@ -32,16 +32,16 @@ export class Progress {
   }
 
   /** Adds what one request did to the result. */
-  record(resource: string, changes: readonly Change[], redactor: Redactor): void {
+  record(resource: string, changes: readonly Change[]): void {
     for (const { action, address, why } of changes.filter(({ action }) => action !== 'unchanged')) {
-      this.changes.push({ resource, action, object: displayName(address), why: why && redactor.redact(why) });
+      this.changes.push({ resource, action, object: displayName(address), why: why && sink.redact(why) });
     }
   }
 
-  logOf(resource: string, redactor: Redactor): Log {
+  logOf(resource: string): Log {
     return ({ action, object, why, guessed }) => {
       const detail = why ?? guessed;
-      const said = detail === undefined ? undefined : redactor.redact(String(detail));
+      const said = detail === undefined ? undefined : sink.redact(String(detail));
       this.line(resource, printable(`  ${[action, object].filter(Boolean).join(' ')}${said ? `: ${said}` : ''}`));
     };
   }

@@ -1,20 +1,26 @@
 import { createColors } from 'picocolors';
+import { sink } from './sink';
 
 const { NO_COLOR, FORCE_COLOR = '0', TERM } = process.env;
 
 export const colours = createColors(!NO_COLOR && (FORCE_COLOR !== '0' || (!!process.stdout.isTTY && TERM !== 'dumb')));
 
-/** Text from a template or a cluster must not steer the terminal. */
+/** Text from a template or a cluster must neither give away a secret nor steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (one) => `\\x${one.charCodeAt(0).toString(16).padStart(2, '0')}`);
+  return sink.shown(text).replace(/[^\P{Cc}\n\t]/gu, (one) => `\\x${one.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }
 
 export function print(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${line}\n`).join(''));
 }
 
+/** The command's own words, and ids, on which a program that reads the result relies. */
+const OWN_FIELDS = new Set(['action', 'status', 'severity', 'stack']);
+
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, undefined, 2));
+  const shown = (key: string, one: unknown): unknown =>
+    typeof one === 'string' && !OWN_FIELDS.has(key) ? sink.shown(one) : one;
+  print(JSON.stringify(value, shown, 2));
 }
 
 /** For what is no part of a command's result. */

@@ -4,6 +4,7 @@ import { LIMITS } from '../contract/limits';
 import { unknownName } from '../contract/nearest';
 import { isMapping, type Mapping } from '../contract/schema';
 import { Budget } from './budget';
+import { field } from './object';
 import { displayPath, forEachString, mapChildren, mapStrings, type Path } from './tree';
 
 type PlaceholderKind = 'secret' | 'output';
@@ -149,6 +150,7 @@ export function withParameters<T>(
     const list = name && valueOf(name);
     if (name) forEachString(list, onWhole, path);
     if (typeof list !== 'object') return inText(text);
+    budget.spendValues(list.length);
     budget.spend(JSON.stringify(list).length, `parameter ${name} filled in`);
     return list.some((item) => item.match(PLACEHOLDER)) ? refusePlaceholder([name!]) : [...list];
   };
@@ -166,16 +168,18 @@ export function withParameters<T>(
   return visit(value) as T;
 }
 
-/** What stands between the literal start and end of `written`, if it has a secret's placeholder, in `filled`. */
-export function secretPartOf(written: string, filled: string): string | undefined {
-  const places = [...written.matchAll(PLACEHOLDER)];
-  if (!places.some(([, kind]) => kind === 'secret')) return undefined;
-  const last = places.at(-1)!;
-  const [start, end] = [written.slice(0, places[0]!.index), written.slice(last.index + last[0].length)];
-  return filled.slice(
-    filled.startsWith(start) ? start.length : 0,
-    filled.endsWith(end) ? -end.length || undefined : undefined,
-  );
+/** The secrets that `written` was once filled with, as far as `filled` shows them: less the literal start and end. */
+export function secretsFilledInto(written: unknown, filled: unknown): string[] {
+  const found: string[] = [];
+  forEachString(written, (text, path) => {
+    const places = [...text.matchAll(PLACEHOLDER)];
+    const value = places.some(([, kind]) => kind === 'secret') && field(filled, ...path);
+    if (typeof value !== 'string') return;
+    const last = places.at(-1)!;
+    const [start, end] = [text.slice(0, places[0]!.index), text.slice(last.index + last[0].length)];
+    found.push(value.startsWith(start) && value.endsWith(end) ? value.slice(start.length, value.length - end.length) : value);
+  });
+  return found;
 }
 
 function filtered(value: string, filter: Filter | undefined): string {

@@ -1,7 +1,7 @@
 import {
   findPlaceholders,
   findNearPlaceholder,
-  secretPartOf,
+  secretsFilledInto,
   substitute,
   withParameters,
 } from '../../../../core/objects/placeholders';
@@ -94,7 +94,7 @@ test.each([
   ['pg://u:{{secret:P|url}}@db', 'pg://u:old@db', 'old'],
   ['pg://u:{{secret:P}}@db', 'other', 'other'],
   ['{{output:Host}}', 'host', undefined],
-])('the secret part of %s in %s', (written, filled, part) => expect(secretPartOf(written, filled)).toBe(part));
+])('the secret part of %s in %s', (written, filled, part) => expect(secretsFilledInto({ a: written }, { a: filled })[0]).toBe(part));
 
 describe('parameters that are lists, or in keys', () => {
   const parameters = { L: ['a', 'b"'], K: 'key', Bad: ['{{secret:S}}'] };

@@ -1,0 +1,33 @@
+import { Redactor } from '../../core/objects/redact';
+import { forEachString, someScalar } from '../../core/objects/tree';
+import type { Input } from '../template/input';
+import type { StackRecord } from './record';
+
+/** What is known of the NoEcho values that a stack has applied. */
+export interface NoEcho {
+  readonly values: readonly string[];
+  /** Whether a text that the stack has applied may hold one that is not among `values`. */
+  mayBeIn(text: string): boolean;
+}
+
+/**
+ * Only `apply` records which values were NoEcho: CloudFormation does not tell a custom resource. Without that record a
+ * text is safe if the template spells it out, or has no such parameter.
+ */
+export function noEchoOf(record: StackRecord | undefined, input: Input | undefined): NoEcho {
+  const values = [...(record?.noEcho ?? []), ...(input?.hiddenValues() ?? [])].filter((value) => value !== '');
+  const hasNone = input && !Object.values(input.source.template.Parameters).some(({ NoEcho }) => NoEcho);
+  if (record?.noEcho || hasNone) return { values, mayBeIn: () => false };
+  const written: string[] = [];
+  forEachString(input?.written.template.Resources, (text) => written.push(text));
+  return { values, mayBeIn: (text) => !written.some((one) => one.includes(text)) };
+}
+
+/** Those of the values that are somewhere in these properties, which the record holds anyway. */
+export function usedIn(properties: unknown, values: readonly string[]): string[] {
+  return [...new Set(values)].filter((value) => {
+    const redactor = new Redactor([value]);
+    const holds = (text: string): boolean => text.includes(value) || redactor.redact(text) !== text;
+    return value !== '' && someScalar(properties, (scalar) => holds(String(scalar)));
+  });
+}
