@@ -26,6 +26,8 @@ export interface Driver {
   mark(live: KubeObject, marks: Marks): Promise<void>;
   /** Says whether it is gone already. */
   delete(doomed: Doomed): Promise<boolean>;
+  /** For a kind of item that keeps what it was given: the contents that its tool may still quote, with secrets in. */
+  readonly earlierContents?: (address: Address) => Promise<object[]>;
   /** For a kind of item that has objects of its own. */
   readonly members?: {
     /** The objects as the item renders them now. */

@@ -9,6 +9,7 @@ import { inferMembers } from './inferred-members';
 import { membersOf } from './members';
 import { observeRelease } from './observe';
 import { markRelease, readRelease } from './release';
+import { hasSucceeded, historyOf, recordOf } from './storage';
 import { uninstall } from './uninstall';
 
 /** A release as one kind of item. */
@@ -33,6 +34,12 @@ export function releaseDriver(session: Session): Driver {
         : [{ item, state: 'differs', live, object }],
     mark: (live, marks) => markRelease(session, live, marks),
     delete: (doomed) => uninstall(session, doomed).then(() => true),
+    async earlierContents(address) {
+      const history = await historyOf(session, address);
+      const revisions = new Set([history[0], history.find(hasSucceeded)].filter((one) => one !== undefined));
+      const records = await Promise.all([...revisions].map((revision) => recordOf(session, revision)));
+      return records.map((record) => ({ spec: { values: record?.config } }));
+    },
     members: {
       rendered: (live) => membersOf(session, live),
       inferred: (claim, item) => inferMembers(session, claim, item),

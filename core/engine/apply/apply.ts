@@ -13,6 +13,7 @@ import { check } from './check';
 import { setLeavingAside } from './members';
 import { NotAllRestored } from './not-restored';
 import { type Application, prepare, type Prepared } from './prepare';
+import { recallSecrets } from './recall';
 import { readValues } from './render';
 import { Rollout } from './rollout';
 
@@ -70,6 +71,7 @@ async function claimAndRollOut(
 ): Promise<boolean> {
   const { claim, pruned } = prepared;
   const { Adopt: adopt, Prune: prune } = desired.properties;
+  await recallSecrets(session, [claim, ...prepared.earlier]);
   const [values, { live, entangled }] = await Promise.all([
     readValues(session, claim),
     check(session, prepared, listing, adopt),

@@ -2,6 +2,7 @@ import { messageOf } from '../../contract/failure';
 import { WebhookDown } from '../../kube/client';
 import { identity } from '../../objects/identity';
 import { NotAllRestored } from '../apply/not-restored';
+import { recallSecrets } from '../apply/recall';
 import { Rollout } from '../apply/rollout';
 import { type Claim, type Head, isLive, type Item, withMembers } from '../claims/claim';
 import { listedPrints, mentions } from '../claims/listing';
@@ -62,6 +63,7 @@ export async function dropLeftovers(session: Session, heads: readonly Pick<Head,
 
 /** Deals with all but Namespaces and CRDs. Says whether there are any of those to look at, its own or others'. */
 async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<boolean> {
+  await recallSecrets(session, [claim]);
   const restorer = new Restorer(claim);
   // A webhook that is down may be among what is put back or deleted, so what it stops is tried again afterwards.
   let remainder = await handOver(session.with({ impatient: true }), claim, restorer).catch((error: unknown) => {
