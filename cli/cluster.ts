@@ -21,10 +21,7 @@ export class Cluster {
     readonly secrets: Secrets,
   ) {}
 
-  static async find(
-    options: Options,
-    secrets = new Secrets(options),
-  ): Promise<Cluster> {
+  static async find(options: Options, secrets = new Secrets(options)): Promise<Cluster> {
     // A kubeconfig's credentials are renewed under this deadline for as long as the command runs.
     const connection = await (options.cluster === undefined
       ? connectLikeKubectl(options.context, Deadline.after(LONGEST_RUN_MS))

@@ -33,7 +33,8 @@ export async function drift(template: string | undefined, options: Options): Pro
     const noEcho = noEchoOf(deployed.record, input);
     const resources = Object.values(deployed.state.resources);
     const rows: Row[] = [];
-    for (const resource of resources) rows.push(...(await rowsOf(session, deployed, resource, cluster.secrets, noEcho)));
+    for (const resource of resources)
+      rows.push(...(await rowsOf(session, deployed, resource, cluster.secrets, noEcho)));
 
     const { stackId } = deployed.state;
     if (options.json) {
@@ -53,7 +54,13 @@ export async function drift(template: string | undefined, options: Options): Pro
 }
 
 /** Each field's `before` is what the stack applied, and its `after` what the cluster has. */
-async function rowsOf(session: Session, deployed: Deployed, state: ResourceState, secrets: Secrets, noEcho: NoEcho): Promise<Row[]> {
+async function rowsOf(
+  session: Session,
+  deployed: Deployed,
+  state: ResourceState,
+  secrets: Secrets,
+  noEcho: NoEcho,
+): Promise<Row[]> {
   const resource = state.logicalId;
   const found = await driftOf(session, deployed, state, secrets);
   if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];

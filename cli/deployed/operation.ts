@@ -49,7 +49,10 @@ export class Operation {
   constructor(
     private readonly held: HeldStack,
     private readonly progress: Progress,
-    private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & { interrupt?: AbortSignal; noEcho?: readonly string[] } = {},
+    private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & {
+      interrupt?: AbortSignal;
+      noEcho?: readonly string[];
+    } = {},
   ) {
     const { name, deployed } = held;
     this.stack = new Stack({

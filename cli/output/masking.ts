@@ -35,7 +35,8 @@ export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts)
   const contentsOf = (address: Address): unknown[] => items.get(identity(address))?.map(({ content }) => content) ?? [];
   // A chart may have put a secret's earlier value into any of its objects. The release's values still show what it was.
   for (const release of live.filter(isHelmRelease)) {
-    for (const content of contentsOf(addressOf(release))) secretsFilledInto(content, release).forEach((one) => sink.add(one));
+    for (const content of contentsOf(addressOf(release)))
+      secretsFilledInto(content, release).forEach((one) => sink.add(one));
   }
   const isSecret = (scalar: unknown): boolean => {
     const text = typeof scalar === 'string' || typeof scalar === 'number' ? String(scalar) : '';
@@ -62,7 +63,8 @@ export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts)
         hide(
           value,
           [...path],
-          (scalar, at) => hidesBoth || isSecret(scalar) || isDoubtful(scalar, at) || (side === applied && mayBeNoEcho(scalar)),
+          (scalar, at) =>
+            hidesBoth || isSecret(scalar) || isDoubtful(scalar, at) || (side === applied && mayBeNoEcho(scalar)),
         );
       return [shown(old, 'live'), shown(next, 'wanted')];
     };

@@ -1,6 +1,7 @@
 import { Failure } from '../contract/failure';
 import { isMapping, type Mapping } from '../contract/schema';
 import type { Budget } from './budget';
+import { setKey } from './tree';
 import { parseYamlDocuments } from './yaml';
 
 /** The layers in the text of a values file: one for each document. */
@@ -18,10 +19,11 @@ export function mergeHelmValues(layers: readonly Mapping[]): Mapping {
   return layers.reduce(overlay, {});
 }
 
+/** Changes `base`, which shares no mapping with a layer. Copying it for each layer would take quadratic time. */
 function overlay(base: Mapping, layer: Mapping): Mapping {
-  const merged = Object.entries(layer).map(([key, value]) => {
-    const below = base[key];
-    return [key, isMapping(below) && isMapping(value) ? overlay(below, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
+  for (const [key, value] of Object.entries(layer)) {
+    const below = Object.hasOwn(base, key) ? base[key] : undefined;
+    setKey(base, key, isMapping(value) ? overlay(isMapping(below) ? below : {}, value) : value);
+  }
+  return base;
 }

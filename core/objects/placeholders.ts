@@ -177,7 +177,9 @@ export function secretsFilledInto(written: unknown, filled: unknown): string[] {
     if (typeof value !== 'string') return;
     const last = places.at(-1)!;
     const [start, end] = [text.slice(0, places[0]!.index), text.slice(last.index + last[0].length)];
-    found.push(value.startsWith(start) && value.endsWith(end) ? value.slice(start.length, value.length - end.length) : value);
+    found.push(
+      value.startsWith(start) && value.endsWith(end) ? value.slice(start.length, value.length - end.length) : value,
+    );
   });
   return found;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { about, Failure } from '../../contract/failure';
+import { LIMITS } from '../../contract/limits';
 import { isMapping } from '../../contract/schema';
 import type { KubeClient, Request } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
@@ -18,11 +19,15 @@ const OWNER_LABEL = 'cfn-kubernetes/owner';
 const HEAD_ANNOTATION = 'cfn-kubernetes/head';
 // Leaves room for the head within a Secret's 1 MiB.
 const CHUNK_BYTES = 700_000;
+// No claim comes near these, as it holds two revisions of content at most. A damaged one may say anything.
+const MAX_BODY_BYTES = 4 * LIMITS.contentBytes;
+const MAX_CHUNKS = Math.ceil(MAX_BODY_BYTES / CHUNK_BYTES);
 
 const headName = (key: string): string => `claim-${key}`;
 
 function chunkNames({ key, revision, chunks }: Listed): string[] {
-  return Array.from({ length: chunks }, (_, n) => (n === 0 ? headName(key) : `${headName(key)}-${revision}-${n}`));
+  const length = Number.isInteger(chunks) && chunks <= MAX_CHUNKS ? chunks : 1;
+  return Array.from({ length }, (_, n) => (n === 0 ? headName(key) : `${headName(key)}-${revision}-${n}`));
 }
 
 const TEXT_FIELDS = ['key', 'physicalId', 'stackId', 'logicalId', 'state', 'order', 'objectPrints', 'needPrints'];
@@ -31,7 +36,9 @@ const TEXT_FIELDS = ['key', 'physicalId', 'stackId', 'logicalId', 'state', 'orde
 function headOf(secret: KubeObject): Listed | undefined {
   try {
     const head = JSON.parse(secret.metadata.annotations?.[HEAD_ANNOTATION] ?? 'null') as Listed;
-    return TEXT_FIELDS.every((name) => typeof field(head, name) === 'string') ? head : undefined;
+    const { impliedPrint = '' } = head;
+    const texts = [...TEXT_FIELDS.map((name) => field(head, name)), impliedPrint];
+    return texts.every((text) => typeof text === 'string') ? head : undefined;
   } catch {
     return undefined;
   }
@@ -40,7 +47,7 @@ function headOf(secret: KubeObject): Listed | undefined {
 function bodyOf(parts: readonly (string | undefined)[]): Body | undefined {
   try {
     const packed = Buffer.concat(parts.map((part) => Buffer.from(part as string, 'base64')));
-    const body = JSON.parse(gunzipSync(packed).toString()) as Body;
+    const body = JSON.parse(gunzipSync(packed, { maxOutputLength: MAX_BODY_BYTES }).toString()) as Body;
     const isSound = body.items.every(({ address }) => identity(address)) && Array.isArray(body.needs);
     return isSound && isMapping(body.outputs) && isMapping(body.secrets) ? body : undefined;
   } catch {

@@ -16,7 +16,10 @@ const labelled = (metadata = '') =>
 /** Where `$v` goes, and what the refusal says. */
 const PLACES = {
   label: [labelled(), 'metadata.labels'],
-  key: ['{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: { {{ printf "%s!" $v | toJson }}: a}}', 'ConfigMap'],
+  key: [
+    '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: { {{ printf "%s!" $v | toJson }}: a}}',
+    'ConfigMap',
+  ],
   type: ['{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {type: {{ toJson $v }}}}', 'Unsupported value'],
   fail: ['{{ fail (printf "refused: %s" $v) }}', 'refused: '],
   alias: ['p: *{{ $v }}', 'YAML parse error'],
@@ -99,7 +102,9 @@ test.concurrent.each([
 ])('%j through %s into a %s leaves no trace', expectRefusedAndHidden);
 
 test.concurrent('a secret that the values schema refuses leaves no trace', async () => {
-  const { release, properties } = await setUp(`it's-${TOKEN}`, '', { properties: { password: { pattern: '^[a-z]+$' } } });
+  const { release, properties } = await setUp(`it's-${TOKEN}`, '', {
+    properties: { password: { pattern: '^[a-z]+$' } },
+  });
   await expectHidden(await release.create(properties), "at '/password': '[redacted]' does not match", TOKEN);
 });
 
@@ -123,7 +128,11 @@ test.concurrent("an update and its rollback hide a secret's earlier value, which
   expect(await release.create(properties)).toSucceed();
   world.cloud.secrets.put(SecretId, rotated);
   const { Secrets: _, ...withoutSecrets } = properties;
-  await expectHidden(await release.update({ ...withoutSecrets, Values: { password: 'plain' } }), 'still has [redacted]', TOKEN);
+  await expectHidden(
+    await release.update({ ...withoutSecrets, Values: { password: 'plain' } }),
+    'still has [redacted]',
+    TOKEN,
+  );
   const traces = await tracesIn(world, STATE_NAMESPACE, [await release.rollback()]);
   expect([TOKEN, rotated].flatMap((secret) => runsOf(secret, traces))).toEqual([]);
 });

@@ -24,38 +24,47 @@ async function setUp() {
   return { app, resources, fields, edit };
 }
 
-test.concurrent('on a stack of apply, a field with a NoEcho value shows neither side, and others show both', async () => {
-  const { app, resources, fields, edit } = await setUp();
-  app.template(resources({ url, dropped: { 'Fn::Base64': url }, mode: 'fast' }), { Parameters });
-  expect(await app.json('apply', '--parameter', `Password=${FIRST}`)).toMatchObject({ code: 0 });
+test.concurrent(
+  'on a stack of apply, a field with a NoEcho value shows neither side, and others show both',
+  async () => {
+    const { app, resources, fields, edit } = await setUp();
+    app.template(resources({ url, dropped: { 'Fn::Base64': url }, mode: 'fast' }), { Parameters });
+    expect(await app.json('apply', '--parameter', `Password=${FIRST}`)).toMatchObject({ code: 0 });
 
-  app.template(resources({ url, mode: 'slow' }), { Parameters });
-  expect(await fields('plan', app.file, '--parameter', `Password=${SECOND}`)).toEqual({
-    'data.url': HIDDEN,
-    'data.dropped': { before: '(hidden)' },
-    'data.mode': { before: 'fast', after: 'slow' },
-  });
-  await edit({ url: BY_HAND, mode: 'edited' });
-  expect(await fields('drift', '--stack-name', app.name)).toEqual({
-    'data.url': HIDDEN,
-    'data.mode': { before: 'fast', after: 'edited' },
-  });
-});
+    app.template(resources({ url, mode: 'slow' }), { Parameters });
+    expect(await fields('plan', app.file, '--parameter', `Password=${SECOND}`)).toEqual({
+      'data.url': HIDDEN,
+      'data.dropped': { before: '(hidden)' },
+      'data.mode': { before: 'fast', after: 'slow' },
+    });
+    await edit({ url: BY_HAND, mode: 'edited' });
+    expect(await fields('drift', '--stack-name', app.name)).toEqual({
+      'data.url': HIDDEN,
+      'data.mode': { before: 'fast', after: 'edited' },
+    });
+  },
+);
 
-test.concurrent("on a stack of CloudFormation's, applied text is shown only if the template spells it out", async () => {
-  const { app, resources, fields, edit } = await setUp();
-  const template = { Parameters, Resources: resources({ url, mode: 'fast' }) };
-  const deployed = await localStack(world, template, { name: app.name }).deploy({ parameters: { Password: FIRST } });
-  expect(deployed).toMatchObject({ succeeded: true });
+test.concurrent(
+  "on a stack of CloudFormation's, applied text is shown only if the template spells it out",
+  async () => {
+    const { app, resources, fields, edit } = await setUp();
+    const template = { Parameters, Resources: resources({ url, mode: 'fast' }) };
+    const deployed = await localStack(world, template, { name: app.name }).deploy({ parameters: { Password: FIRST } });
+    expect(deployed).toMatchObject({ succeeded: true });
 
-  app.template(resources({ url: 'none', mode: 'fast' }), { Parameters });
-  expect(await fields('plan', app.file, '--parameter', `Password=${SECOND}`)).toEqual({
-    'data.url': { before: '(hidden)', after: 'none' },
-  });
-  await edit({ url: BY_HAND, mode: 'edited' });
-  expect(await fields('drift', app.file)).toEqual({ 'data.url': HIDDEN, 'data.mode': { before: 'fast', after: 'edited' } });
-  expect(await fields('drift', '--stack-name', app.name)).toEqual({ 'data.url': HIDDEN, 'data.mode': HIDDEN });
-});
+    app.template(resources({ url: 'none', mode: 'fast' }), { Parameters });
+    expect(await fields('plan', app.file, '--parameter', `Password=${SECOND}`)).toEqual({
+      'data.url': { before: '(hidden)', after: 'none' },
+    });
+    await edit({ url: BY_HAND, mode: 'edited' });
+    expect(await fields('drift', app.file)).toEqual({
+      'data.url': HIDDEN,
+      'data.mode': { before: 'fast', after: 'edited' },
+    });
+    expect(await fields('drift', '--stack-name', app.name)).toEqual({ 'data.url': HIDDEN, 'data.mode': HIDDEN });
+  },
+);
 
 test.concurrent('a NoEcho value that equals a name leaves names and fields readable', async () => {
   const { app, resources } = await setUp();

@@ -30,7 +30,7 @@ test('resource.md lists every property, entry key and variable', () => {
 
 test('resource.md states the limits', () => {
   const stated = column('resource.md', 'Limits', 1).map(
-    (cell) => parseInt(cell.replace(',', '')) * (cell.endsWith('MiB') ? 2 ** 20 : 1),
+    (cell) => parseInt(cell.replaceAll(',', '')) * (cell.endsWith('MiB') ? 2 ** 20 : 1),
   );
   const { eventBytes, responseBytes, serviceTimeoutSeconds } = AWS_LIMITS;
   expect(stated.sort()).toEqual([...Object.values(LIMITS), eventBytes, responseBytes, serviceTimeoutSeconds].sort());

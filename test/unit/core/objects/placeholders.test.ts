@@ -94,7 +94,9 @@ test.each([
   ['pg://u:{{secret:P|url}}@db', 'pg://u:old@db', 'old'],
   ['pg://u:{{secret:P}}@db', 'other', 'other'],
   ['{{output:Host}}', 'host', undefined],
-])('the secret part of %s in %s', (written, filled, part) => expect(secretsFilledInto({ a: written }, { a: filled })[0]).toBe(part));
+])('the secret part of %s in %s', (written, filled, part) =>
+  expect(secretsFilledInto({ a: written }, { a: filled })[0]).toBe(part),
+);
 
 describe('parameters that are lists, or in keys', () => {
   const parameters = { L: ['a', 'b"'], K: 'key', Bad: ['{{secret:S}}'] };
