@@ -103,7 +103,7 @@ export class History {
     }
     this.live = await this.look();
     const special = CreateNamespace ? [SPACE] : [FOREIGN, RETAINED, ...(dice.oneIn(3) ? [ANNEX, WIDGETS] : [])];
-    const editor = new Editor(dice, [...ORDINARY, ...special], dice.oneIn(3));
+    const editor = new Editor(dice, [...ORDINARY, ...special], dice.oneIn(2));
     while (this.counts.updates < updates) {
       const isFirst = this.counts.updates++ === 0;
       const next = structuredClone(this.design);
