@@ -1,4 +1,3 @@
-import { Failure } from '../contract/failure';
 import { sendConceding } from '../engine/apply/concede';
 import { admitMembers, type Admitted } from '../engine/apply/members';
 import { sendResizing } from '../engine/apply/volumes';
@@ -7,23 +6,20 @@ import { holdingsIn } from '../engine/claims/holdings';
 import { judge } from '../engine/delete/judge';
 import { deleteObject } from '../engine/delete/remove';
 import type { Doomed, Write } from '../engine/driver';
-import { stackName } from '../engine/request';
-import { decideDeletion } from '../engine/rules/deletion';
 import { isSureUndo, mayBeUndo } from '../engine/rules/direction';
 import { isSameOneWay, whyNotCreatedAgain } from '../engine/rules/one-way';
 import type { Session } from '../engine/session';
-import { hasCode } from '../kube/errors';
+import { forChart, hasCode } from '../kube/errors';
 import type { HttpResponse } from '../net/http';
-import { holdsData, mayHoldDataBySpec } from '../objects/data';
-import { type Address, addressOf, displayName, groupKind, identity, JOB, providedBy } from '../objects/identity';
-import { isRetained, STACK_ANNOTATION } from '../objects/marks';
+import { HELM_HOOK } from '../objects/hooks';
+import { type Address, addressOf, identity } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
-import { answer, type Call, isForRecord, type Review, statusAnswer, targetOf } from './calls';
-import { objectsIn } from './members';
+import { answer, type Call, isForRecord, type Review, sendAs, statusAnswer, targetOf } from './calls';
+import { Hooks } from './hooks';
+import { isHeadOnly, objectsIn, withHelmMarks } from './members';
+import { awaitObjects } from './post-hooks';
+import { sendMember } from './send-member';
 import { type Hook, recordIn, type ReleaseRecord } from './storage';
-
-const HOOK = 'helm.sh/hook';
-const MIN_HOOK_TTL_SECONDS = 60;
 
 /** What an uninstall may delete. */
 export interface Uninstall {
@@ -41,9 +37,9 @@ export class Admission {
   readonly deleted = new Map<string, boolean>();
   private admitted?: Admitted;
   private readonly members = new Map<string, Item>();
-  private declaredHooks: readonly Hook[];
-  /** The hooks that this run has created. */
-  private readonly hooks = new Map<string, KubeObject>();
+  private rendered = new Map<string, KubeObject>();
+  private hooks: Hooks;
+  private objectsReady?: Promise<void>;
 
   constructor(
     private readonly session: Session,
@@ -51,7 +47,7 @@ export class Admission {
     /** The objects of the last revision that succeeded. */
     private readonly lastGood: () => Promise<KubeObject[]> = async () => [],
   ) {
-    this.declaredHooks = 'doomed' in purpose ? purpose.hooks : [];
+    this.hooks = new Hooks(session, 'doomed' in purpose ? purpose.hooks : []);
     this.index();
   }
 
@@ -62,34 +58,38 @@ export class Admission {
       return call.send(call.body);
     }
     const address = await targetOf(session, call);
-    if (call.method !== 'DELETE') return this.write(call, address);
+    if (call.method !== 'DELETE') {
+      return this.write(call, address).catch((error: unknown) => Promise.reject(forChart(error, address)));
+    }
     const member = this.members.get(identity(address));
     if ('doomed' in purpose && member) await this.deleteDoomed(purpose, address);
     else if ('claim' in purpose && member?.role === 'leaving') await this.deleteDropped(purpose, member);
-    else if (!member && this.isHook(address)) await this.deleteHook(address);
+    else if (!member && this.hooks.has(address)) await this.hooks.delete(address);
     return statusAnswer(200);
   };
-
-  private isHook({ kind, name }: Address): boolean {
-    return this.declaredHooks.some((hook) => hook.kind === kind && hook.name === name);
-  }
 
   private index(): void {
     this.members.clear();
     for (const member of this.purpose.item.members ?? []) this.members.set(identity(member.address), member);
   }
 
-  private async admit(request: Write, { manifest, hooks }: ReleaseRecord): Promise<void> {
+  private async admit(request: Write, { manifest, hooks, info }: ReleaseRecord): Promise<void> {
     const namespace = request.item.address.namespace as string;
-    this.admitted = await admitMembers(this.session, request, await objectsIn(this.session, manifest, namespace));
+    const objects = await objectsIn(this.session, manifest, namespace);
+    this.admitted = await admitMembers(this.session, request, objects);
+    const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
+    this.rendered = new Map(whole.map((one) => [identity(addressOf(one)), one]));
     this.index();
-    this.declaredHooks = hooks ?? [];
+    this.hooks = new Hooks(this.session, hooks ?? [], info.status.replace('pending-', ''));
+    this.objectsReady = undefined;
   }
 
   private async write(call: Call, address: Address): Promise<HttpResponse> {
     const { session, purpose } = this;
     const object = JSON.parse(call.body.toString()) as KubeObject;
-    const member = object.metadata?.annotations?.[HOOK] ? undefined : this.members.get(identity(address));
+    // A JSON patch, with which Helm moves its own fields to server-side apply.
+    if (Array.isArray(object)) return call.send(call.body);
+    const member = object.metadata?.annotations?.[HELM_HOOK] ? undefined : this.members.get(identity(address));
     if (!member || !('claim' in purpose)) return this.writeHook(call, address, object);
 
     const { direction } = purpose;
@@ -103,9 +103,11 @@ export class Admission {
         { ...object, ...address },
         (await this.lastGood()).find((one) => identity(addressOf(one)) === identity(address)),
       );
-    // The bytes go as they came, as JSON.parse would round a large integer.
+    const rendered = this.rendered.get(identity(address));
     const send = (body: KubeObject): Promise<HttpResponse> =>
-      call.send(body === object ? call.body : Buffer.from(JSON.stringify(body)));
+      rendered
+        ? sendMember(session, { call, sent: object, rendered, exists: !!live }, body)
+        : sendAs(call, object, body);
     const resize = { claim: purpose.claim, item: member, direction };
     const sendAny = (body: KubeObject): Promise<HttpResponse> => sendResizing(session, resize, body, send);
     const response =
@@ -121,15 +123,13 @@ export class Admission {
     return response;
   }
 
-  private async writeHook(call: Call, address: Address, object: KubeObject): Promise<HttpResponse> {
-    // Helm 4 waits for ever for a hook Job that its TTL removed before Helm had seen it finish.
-    const spec =
-      groupKind(address) === JOB ? (object.spec as { ttlSecondsAfterFinished?: number } | undefined) : undefined;
-    const isBrief = spec && (spec.ttlSecondsAfterFinished ?? Infinity) < MIN_HOOK_TTL_SECONDS;
-    if (isBrief) spec.ttlSecondsAfterFinished = MIN_HOOK_TTL_SECONDS;
-    const response = await call.send(isBrief ? Buffer.from(JSON.stringify(object)) : call.body);
-    if (response.status === 201) this.hooks.set(identity(address), JSON.parse(response.body.toString()) as KubeObject);
-    return response;
+  /** With Wait, a hook that follows the release's objects is held until they are ready, as by `helm --wait`. */
+  private async writeHook(call: Call, address: Address, hook: KubeObject): Promise<HttpResponse> {
+    const { session, purpose, hooks } = this;
+    if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.waitFor) {
+      await (this.objectsReady ??= awaitObjects(session, purpose, call));
+    }
+    return hooks.write(call, address, hook);
   }
 
   private async deleteDoomed({ doomed }: Uninstall, address: Address): Promise<void> {
@@ -156,29 +156,5 @@ export class Admission {
     }
     session.record('deleted', item.address);
     parent.members = parent.members?.filter((member) => member !== item);
-  }
-
-  /** Helm deletes a hook before it runs it, and afterwards if the chart says so. It goes by the name alone. */
-  private async deleteHook(address: Address): Promise<void> {
-    const { session } = this;
-    const made = this.hooks.get(identity(address));
-    const live = made ?? (await session.objects.read(address, mayHoldDataBySpec(address) ? 'whole' : 'metadata'));
-    if (!live) return;
-    const item: Item = { address, entry: 'hook', mode: 'Apply' };
-    const isHook = live.metadata.annotations?.[HOOK] !== undefined;
-    // A hook that an earlier run left has no mark of a stack, as one that a manifest lists has.
-    const stack = live.metadata.annotations?.[STACK_ANNOTATION];
-    const verdict = decideDeletion({
-      cause: 'replace',
-      origin: isHook ? 'created' : undefined,
-      heir: stack && `stack ${stackName(stack)}`,
-      retained: isRetained(live),
-      holdsData: holdsData(live) && (!made || !!providedBy(live)),
-    });
-    if (verdict.action === 'delete') return void (await deleteObject(session, { item, live, verdict }));
-    if (isHook && !stack) return session.record('kept', address, verdict.why);
-    throw new Failure(`${displayName(address)} exists already, and is not the chart's hook of that name`, {
-      remedy: 'Remove that object, or have the chart name its hook otherwise.',
-    });
   }
 }

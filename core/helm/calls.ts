@@ -2,6 +2,7 @@ import { Failure } from '../contract/failure';
 import type { Session } from '../engine/session';
 import type { HttpResponse } from '../net/http';
 import type { Address } from '../objects/identity';
+import { jsonForYaml } from '../objects/json-for-yaml';
 import type { KubeObject } from '../objects/object';
 
 /** A request of Helm's that would change the cluster. */
@@ -10,10 +11,14 @@ export interface Call {
   /** Without its query. */
   readonly path: string;
   readonly body: Buffer;
+  /** A server-side apply, as opposed to a client-side one's create or patch. */
+  readonly isApply: boolean;
   /** Passes it on, with this body. A refusal is thrown. */
   readonly send: (body: Buffer) => Promise<HttpResponse>;
   /** Whether it had to be sent more than once. */
   readonly isRepeat: () => boolean;
+  /** Whether Helm no longer waits for the answer. */
+  readonly isAbandoned: () => boolean;
 }
 
 /** Decides what becomes of each such request. What it throws, other than the server's refusal, ends the run. */
@@ -38,6 +43,11 @@ export async function targetOf(session: Session, { method, path, body }: Call): 
   const named = name === undefined ? sent?.metadata?.name : decodeURIComponent(name);
   if (!kind) throw new Failure(`Helm sent ${method} to ${path}, which is no kind of object that the cluster serves.`);
   return { apiVersion, kind, namespace, name: named ?? '' };
+}
+
+/** Sends `body` in place of what Helm `sent`. Unchanged, the bytes go as they came, as JSON.parse rounds large integers. */
+export function sendAs(call: Call, sent: KubeObject, body: KubeObject): Promise<HttpResponse> {
+  return call.send(body === sent ? call.body : Buffer.from(jsonForYaml(body)));
 }
 
 export function answer(status: number, body: object): HttpResponse {

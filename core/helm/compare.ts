@@ -5,6 +5,7 @@ import type { KubeObject } from '../objects/object';
 import { fetchChart } from './chart';
 import { crdsOf } from './crds';
 import { Helm } from './helm';
+import { despiteVersionSuffix } from './kube-version';
 import { membersOf, objectsIn, withHelmMarks } from './members';
 import { withPostRenderer } from './post-renderer';
 import { storedIn } from './release';
@@ -59,7 +60,9 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
     ];
     try {
       const output = await withPostRenderer(helm, spec.mirror, (flags) =>
-        helm.run([...command, ...flags, '--output=json'], [name, archive], { input: spec.values }),
+        despiteVersionSuffix(helm, archive, (chart) =>
+          helm.run([...command, ...flags, '--output=json'], [name, chart], { input: spec.values }),
+        ),
       );
       const record = JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord;
       const objects = withHelmMarks(await objectsIn(session, record.manifest, namespace), wanted);

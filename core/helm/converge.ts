@@ -18,10 +18,11 @@ import { holds, isAsWanted } from './compare';
 import { crdsOf, writeCrds } from './crds';
 import { driftOfMembers } from './drift';
 import { Helm } from './helm';
+import { despiteVersionSuffix } from './kube-version';
 import { membersOf, objectsIn } from './members';
 import { operate } from './operate';
 import { withPostRenderer } from './post-renderer';
-import { readRelease, storedIn } from './release';
+import { isServerSide, readRelease, storedIn } from './release';
 import { listSurvivors, repairLostKinds } from './repair-record';
 import { fingerprintOf, specOf, typingOf } from './spec';
 import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, recordOf, type Revision, setLabels } from './storage';
@@ -130,7 +131,7 @@ async function rollBack(helm: Helm, request: Write, target: Revision): Promise<v
   await listSurvivors(session, live, target);
   // The command takes no labels, but copies those of its target.
   await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
-  const command = ['rollback', ...conflictFlags(live)];
+  const command = ['rollback', ...applyFlags(request, live)];
   await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
 }
 
@@ -155,7 +156,7 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
   const verb = isInstall ? ['install', '--replace'] : ['upgrade', '--reset-values'];
   const command = [
     ...verb,
-    ...conflictFlags(isInstall ? undefined : live),
+    ...applyFlags(request, isInstall ? undefined : live),
     '--skip-crds',
     // Whose each object is has been decided by the time that Helm writes it.
     '--take-ownership',
@@ -163,7 +164,9 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
     `--labels=${labels.join()}`,
   ];
   await withPostRenderer(helm, spec.mirror, (flags) =>
-    operate(helm, { address, command: [...command, ...flags], operands: [archive], values: spec.values }),
+    despiteVersionSuffix(helm, archive, (chart) =>
+      operate(helm, { address, command: [...command, ...flags], operands: [chart], values: spec.values }),
+    ),
   );
 }
 
@@ -177,8 +180,7 @@ function labelsFor(revisions: readonly number[], { claim, object }: Write): Reco
   };
 }
 
-/** A field that was edited by hand must not block the stack. A release from Helm 3 keeps its client-side apply. */
-function conflictFlags(live: KubeObject | undefined): string[] {
-  const isServerSide = !live || storedIn(live).record.apply_method === 'ssa';
-  return isServerSide ? ['--server-side=true', '--force-conflicts'] : ['--server-side=false'];
+/** A field that was edited by hand must not block the stack. */
+function applyFlags({ object }: Write, live: KubeObject | undefined): string[] {
+  return isServerSide(object, live) ? ['--server-side=true', '--force-conflicts'] : ['--server-side=false'];
 }

@@ -1,11 +1,13 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { about, Failure } from '../contract/failure';
+import { leniently } from '../engine/apply/member';
 import { admitMembers } from '../engine/apply/members';
 import { isFound } from '../engine/claims/claim';
 import { holdingsIn } from '../engine/claims/holdings';
 import type { Write } from '../engine/driver';
 import type { Session } from '../engine/session';
+import { forChart } from '../kube/errors';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
 import { gunzip } from '../objects/gunzip';
 import { addressOf, CRD, displayName, groupKind, identity } from '../objects/identity';
@@ -31,7 +33,7 @@ export async function crdsOf(helm: Helm, archive: string, spec: Spec, namespace:
   if (spec.crds === 'Skip' || !(await unpackBare(archive, folder, 0))) return [];
   // Helm decides which subcharts count. Without the templates, it needs nothing from the cluster to do so.
   const { gitVersion } = await session.client.json<{ gitVersion: string }>({ path: '/version' });
-  const command = ['template', '--include-crds', `--kube-version=${gitVersion}`, '--values=-'];
+  const command = ['template', '--include-crds', `--kube-version=${gitVersion.replace(/-.*/, '')}`, '--values=-'];
   const chart = join(folder, ...(await readdir(folder)));
   const manifest = await helm.run(command, [chart], { input: spec.values });
   const [described] = parseYamlDocuments(await helm.run(['show', 'chart'], [chart]));
@@ -89,13 +91,17 @@ export async function writeCrds(session: Session, crds: readonly KubeObject[], r
     const why = before && whyCrdStays(before, crd, request);
     if (why) return session.record('kept', address, why);
     try {
-      const after = await session.objects.apply(normalize(crd), { manager: MEMBER_MANAGER, detail: 'metadata' });
+      const apply = (object: KubeObject): Promise<KubeObject> =>
+        session.objects.apply(object, { manager: MEMBER_MANAGER, detail: 'metadata' });
+      const after = await (specOf(request.object).serverSide === false
+        ? leniently(normalize(crd), apply)
+        : apply(normalize(crd)));
       for (const { item } of holdingsOf({ address })) item.uid = after.metadata.uid;
       const same = after.metadata.resourceVersion === before?.metadata.resourceVersion;
       session.record(same ? 'unchanged' : before ? 'configured' : 'created', address);
       if (!same && groupKind(crd) === CRD) await established(session, crd);
     } catch (error) {
-      throw about(displayName(address), error);
+      throw about(displayName(address), forChart(error, address));
     }
   });
   session.discovery.forgetCustom();

@@ -29,6 +29,7 @@ export function desiredRelease(given: Mapping): Desired {
     mirror: Object.keys(properties.ImageMirror ?? {}).length > 0 ? properties.ImageMirror : undefined,
     credentials,
     crds,
+    serverSide: properties.ServerSide,
   };
   const content = { ...HELM_RELEASE, metadata: { name }, spec };
   const address = { ...HELM_RELEASE, name, namespace };

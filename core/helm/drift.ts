@@ -1,3 +1,4 @@
+import { leniently } from '../engine/apply/member';
 import type { Item } from '../engine/claims/claim';
 import { difference, missing } from '../engine/drift/difference';
 import type { Drift } from '../engine/driver';
@@ -8,10 +9,19 @@ import { normalize } from '../objects/normalize';
 import type { KubeObject } from '../objects/object';
 import { isHeadOnly, membersOf } from './members';
 
+/** None for what only a client-side apply can store, such as two volumes of one name. */
+function comparableForm(object: KubeObject): KubeObject[] {
+  try {
+    return isHeadOnly(object) ? [] : [normalize(object)];
+  } catch {
+    return [];
+  }
+}
+
 /** The objects of a release that were edited or deleted by hand. */
 export async function driftOfMembers(session: Session, item: Item, live: KubeObject): Promise<Drift[]> {
   const manager = MEMBER_MANAGER;
-  const rendered = (await membersOf(session, live)).filter((one) => !isHeadOnly(one)).map(normalize);
+  const rendered = (await membersOf(session, live)).flatMap(comparableForm);
   const objects = await session.objects.readMany(rendered.map(addressOf));
   // What another release has taken, or a rollback has left alone, is not this release's to repair.
   const passedBy = new Set(item.members?.filter(({ ready }) => ready).map(({ address }) => identity(address)));
@@ -26,8 +36,9 @@ export async function driftOfMembers(session: Session, item: Item, live: KubeObj
     const now = objects.get(identity(member.address));
     // A release has no `ignore`, so what autoscalers and certificate injectors have set is left to them.
     const isController = (other: string): boolean => !other.startsWith('kubectl');
-    const compared = now && { item: member, object: content, live: now, manager };
-    drifts.set(content, compared ? await difference(session, compared, isController) : missing(member));
+    const compare = (object: KubeObject, live: KubeObject): Promise<Drift[]> =>
+      difference(session, { item: member, object, live, manager }, isController);
+    drifts.set(content, now ? await leniently(content, (known) => compare(known, now)) : missing(member));
   });
   return members.flatMap((content) => drifts.get(content) ?? []).map((drift) => ({ ...drift, manager }));
 }

@@ -13,6 +13,7 @@ const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
     /don't meet the specifications of the schema/,
     { remedy: 'Correct Values. Where a type matters, give them as YAML text, which is never retyped.' },
   ],
+  [/chart requires kubeVersion/, { remedy: 'Use a version of the chart that supports this version of Kubernetes.' }],
   [/resource mapping not found/, { retryForMs: BRIEFLY / 3, remedy: 'Install its CustomResourceDefinition first.' }],
   [/execution error at|parse error|template: |YAML parse error/, { remedy: "Check Values against the chart's docs." }],
 ];

@@ -11,7 +11,7 @@ import type { Connection } from '../kube/connection';
 import { ApiError, refusalOf, webhookDownIn } from '../kube/errors';
 import { createAgent, type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
-import { type Review, statusAnswer } from './calls';
+import { answer, type Call, type Review, statusAnswer } from './calls';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
@@ -88,9 +88,9 @@ export class Gateway {
   /** Helm resumes a watch that breaks. */
   private async stream(url: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const options = { agent: this.agent, headers: await this.headersFor(request) };
-    const upstream = (url.startsWith('https:') ? https : http).get(url, options, (answer) => {
-      response.writeHead(answer.statusCode as number, answer.headers).flushHeaders();
-      pipeline(answer, response, () => undefined);
+    const upstream = (url.startsWith('https:') ? https : http).get(url, options, (events) => {
+      response.writeHead(events.statusCode as number, events.headers).flushHeaders();
+      pipeline(events, response, () => undefined);
     });
     upstream.on('error', () => response.destroy());
     response.on('close', () => upstream.destroy());
@@ -99,21 +99,32 @@ export class Gateway {
   private async answerTo(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
     const { method = 'GET' } = request;
     if (method === 'GET') return this.exchange(url, request, response);
-    let refused: HttpResponse | undefined;
+    let isRefused = false;
     let attempts = 0;
     const send = async (body: Buffer): Promise<HttpResponse> => {
-      const answer = await this.exchange(url, request, response, body, () => attempts++);
-      if (answer.status < 400) return answer;
-      refused = answer;
-      throw refusalOf(answer, this.connection);
+      const result = await this.exchange(url, request, response, body, () => attempts++);
+      if (result.status < 400) return result;
+      isRefused = true;
+      throw refusalOf(result, this.connection);
     };
     const [path = '', query = ''] = (request.url ?? '').split('?');
-    const call = { method, path, body: await buffer(request), send, isRepeat: () => attempts > 1 };
+    const call: Call = {
+      method,
+      path,
+      body: await buffer(request),
+      isApply: !!request.headers['content-type']?.includes('apply-patch'),
+      send,
+      isRepeat: () => attempts > 1,
+      isAbandoned: () => this.closed || response.destroyed,
+    };
     try {
       return await (method !== 'DELETE' && /\bdryRun=All\b/.test(query) ? send(call.body) : this.review(call));
     } catch (error) {
-      if (refused && error instanceof ApiError) return refused;
-      if (attempts > 0 && !refused) throw error;
+      if (attempts > 0 && error instanceof Failure && error.details.remedy) this.refusal = error;
+      if (isRefused && error instanceof ApiError) {
+        return answer(error.status.code, { apiVersion: 'v1', kind: 'Status', status: 'Failure', ...error.status });
+      }
+      if (attempts > 0 && !isRefused) throw error;
       this.denial ??= error;
       return statusAnswer(403, 'Stopped by cfn-kubernetes.');
     }
@@ -157,7 +168,8 @@ export class Gateway {
         if (this.waitingFor === cause && !response.destroyed) this.waitingFor = undefined;
       });
     } catch (error) {
-      if (error instanceof Failure && error.details.remedy) this.refusal = error;
+      // The review may yet get a write through.
+      if (!body && error instanceof Failure && error.details.remedy) this.refusal = error;
       if (!last) throw error;
       return last;
     }

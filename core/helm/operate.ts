@@ -5,6 +5,7 @@ import { OutOfTime } from '../net/deadline';
 import { type Address, addressOf, displayName } from '../objects/identity';
 import type { Helm } from './helm';
 import { objectsIn } from './members';
+import { HooksHeldBack } from './post-hooks';
 import { readRelease, storedIn } from './release';
 import { failOurPending } from './unfinished';
 
@@ -26,6 +27,7 @@ export async function operate(helm: Helm, { address, command, operands = [], val
     await helm.run([...command, ...flags], [address.name, ...operands], { input: values });
   } catch (error) {
     const hook = await cleanUp(session.inGrace(0.4), address, startedAt).catch(() => undefined);
+    if (error instanceof HooksHeldBack) throw await error.explained();
     if (!hook || !(error instanceof Failure) || error.details.retryForMs) throw error;
     if (!(error instanceof OutOfTime)) throw new Failure(`its hook ${hook.name} failed. ${hook.why || error.message}`);
     const problem = `its hook ${hook.name} had not finished when time ran out. ${hook.why || error.message}`;

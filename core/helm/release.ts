@@ -5,6 +5,7 @@ import { HELM_RELEASE } from '../objects/helm-release';
 import { type Address, addressOf } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
+import { specOf } from './spec';
 import { historyOf, isOurs, recordOf, type ReleaseRecord, type Revision, setLabels } from './storage';
 
 export interface Stored {
@@ -39,6 +40,11 @@ export async function readRelease(session: Session, address: Address): Promise<K
 
 export function storedIn(live: KubeObject): Stored {
   return (live as unknown as { [STORED]: Stored })[STORED];
+}
+
+/** Without ServerSide, a release keeps the way that it has, as one from Helm 3 must. */
+export function isServerSide(wanted: KubeObject, live: KubeObject | undefined): boolean {
+  return specOf(wanted).serverSide ?? (!live || storedIn(live).record.apply_method === 'ssa');
 }
 
 /** Sets and removes the engine's marks on this very release. */

@@ -18,6 +18,7 @@ export interface Spec {
   readonly mirror?: ImageMirror;
   readonly credentials?: SecretReference;
   readonly crds: HelmProperties['Crds'];
+  readonly serverSide?: boolean;
 }
 
 export function specOf(release: KubeObject): Spec {
@@ -26,8 +27,8 @@ export function specOf(release: KubeObject): Spec {
 
 /** Equal when Helm has nothing to do. The stack's id salts it, as the values may hold secrets. */
 export function fingerprintOf(release: KubeObject, stackId: string): string {
-  const { chart, repository, version, values, crds, mirror } = specOf(release);
-  return digest([stackId, { chart, repository, version, values, crds, mirror }]);
+  const { chart, repository, version, values, crds, mirror, serverSide } = specOf(release);
+  return digest([stackId, { chart, repository, version, values, crds, mirror, serverSide }]);
 }
 
 /** The same values get other types if other ones are open. It is apart, as earlier versions' fingerprints lack it. */

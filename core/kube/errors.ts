@@ -1,6 +1,8 @@
 import { Failure, type FailureDetails } from '../contract/failure';
 import type { HttpResponse } from '../net/http';
 import { UNTIL_DEADLINE } from '../net/retry';
+import { holdsData } from '../objects/data';
+import { groupKind, type Kind } from '../objects/identity';
 import type { Connection } from './connection';
 
 /** The body of the API server's refusals. */
@@ -35,6 +37,11 @@ export function ignoreNotFound(error: unknown): undefined {
   throw error;
 }
 
+/** Someone else has written the object since it was read. A webhook may deny with the same code. */
+export function isConflict(error: unknown): error is ApiError {
+  return hasCode(error, 409) && !DENIED.test(error.status.message);
+}
+
 export function isMissingNamespace(error: unknown): boolean {
   return hasCode(error, 404) && error.status.details?.kind === 'namespaces';
 }
@@ -58,6 +65,31 @@ export function refusedNulls(error: unknown): string[] {
   return causes.flatMap(({ field, message }) => (field && /must be of type \S+ "null"$/.test(message) ? field : []));
 }
 
+/** The fields that a kind does not have, without the keys of the list items that they are in. */
+export function undeclaredFields(error: unknown): string[] {
+  const message = isSchemaMismatch(error) ? error.status.message : '';
+  const lines = message.replace(/^failed to create typed patch object \(.*?\): (errors:\s*)?/, '').split('\n');
+  const paths = lines.flatMap((line) => /^\s*(\..*): field not declared in schema$/.exec(line)?.[1] ?? []);
+  return paths.map((path) => path.replace(/\[[^\]]*\]/g, ''));
+}
+
+/** The object's `managedFields` name a version that its CRD no longer has, which fails every apply. */
+export function hasStaleManagers(error: unknown): boolean {
+  return error instanceof ApiError && STALE_MANAGERS.test(error.status.message);
+}
+
+/** Whether the server, a webhook or a policy objects to a change as such. It may object to something else as well. */
+export function isImmutable(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false;
+  const { code, message, details } = error.status;
+  const denial = /denied (?:the )?request: (.*)/s.exec(message)?.[1];
+  const verdicts = denial ? [denial] : code === 422 ? (details?.causes ?? []).map((cause) => cause.message) : [];
+  // A value or name that is quoted is the user's text, and may say anything.
+  const ownWords = (verdict: string): string =>
+    verdict.replace(/^Invalid value: .*["}\]]: /s, '').replace(/"[^"]*"|'[^'\s]*'/g, '""');
+  return verdicts.some((verdict) => IMMUTABLE.test(ownWords(verdict)));
+}
+
 export const BRIEFLY = 30_000;
 // Long enough for a first node to boot and start the webhook's pod.
 const WEBHOOK_START = 300_000;
@@ -65,14 +97,32 @@ const WEBHOOK_START = 300_000;
 const SCHEMA_MISMATCH = /failed to create typed patch object|failed to convert new object|strict decoding error/;
 const DENIED = /denied (the )?request|violates PodSecurity/;
 const VERSION_ON_CREATE = /resourceVersion should not be set on objects to be created/;
+const STALE_MANAGERS = /request to convert CR to an invalid group\/version/;
+// There is no code for this, only these wordings. As part of a longer name, the word is a policy's or an object's.
+const IMMUTABLE =
+  /(?<![\w/.-])immutable(?![\w/-])|(may not|must not|can ?not|can't) (change|be changed)|updates to .* (are|is) forbidden|pod updates may not/i;
+const ONLY_SERVER_SIDE = /field not declared in schema|unknown field|duplicate entries for key|associative list/;
 const CAUSES_SHOWN = 5;
 const FIX_TEMPLATE = 'Correct the object in the template.';
+const FIX_CHART = "Check Values against the chart's docs, or use another version of the chart.";
+
+interface Advice extends FailureDetails {
+  /** In place of the remedy, for an object that a chart renders. */
+  readonly forChart?: string;
+}
 
 // The first match decides. Several permanent faults arrive as HTTP 500, so the text counts before the code.
-const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
-  [DENIED, { remedy: "Change the object to meet the cluster's policy." }],
+const RULES: readonly (readonly [RegExp, Advice])[] = [
+  [
+    DENIED,
+    {
+      remedy: "Change the object to meet the cluster's policy.",
+      forChart: "Set Values so that the chart meets the cluster's policy.",
+    },
+  ],
+  [STALE_MANAGERS, {}],
   [VERSION_ON_CREATE, {}],
-  [SCHEMA_MISMATCH, { remedy: "Check that field's spelling and type." }],
+  [SCHEMA_MISMATCH, { remedy: "Check that field's spelling and type.", forChart: FIX_CHART }],
   [
     /failed calling webhook|conversion webhook for .* failed/,
     {
@@ -82,9 +132,15 @@ const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
   ],
   [/is being terminated|definition is terminating/, { retryForMs: BRIEFLY, remedy: 'Try again once it is gone.' }],
   [/serviceaccount ".*" not found|status unknown for quota|not yet ready to handle/, { retryForMs: BRIEFLY }],
-  [/request is too large|larger than max/, { remedy: 'Split it into smaller objects.' }],
+  [/request is too large|larger than max/, { remedy: 'Split it into smaller objects.', forChart: FIX_CHART }],
   [/exceeded quota|failed quota/, { remedy: "Raise the namespace's ResourceQuota or ask for less." }],
-  [/^namespaces ".*" not found/, { remedy: 'Add that Namespace to the template, or set CreateNamespace to true.' }],
+  [
+    /^namespaces ".*" not found/,
+    {
+      remedy: 'Add that Namespace to the template, or set CreateNamespace to true.',
+      forChart: "Create that Namespace first. If it is the release's own, set CreateNamespace to true.",
+    },
+  ],
 ];
 
 /** The error that an answer stands for. After a 401, the next request gets fresh credentials. */
@@ -120,6 +176,30 @@ export function apiError(status: Status, connection: Connection, retryAfter?: st
     });
   }
   return refusal(cause, { remedy: [400, 413, 422].includes(code) ? FIX_TEMPLATE : undefined });
+}
+
+/** The same error, with a remedy that is open to a chart's user, who cannot edit the object. */
+export function forChart<T>(error: T, kind: Kind): T | ApiError {
+  const remedy = error instanceof ApiError && chartRemedy(error, kind);
+  return remedy ? new ApiError(error.status, error.problem, { ...error.details, remedy }) : error;
+}
+
+function chartRemedy(error: ApiError, kind: Kind): string | undefined {
+  if (isImmutable(error)) {
+    if (groupKind(kind) === 'apps/StatefulSet') {
+      return 'Undo the change, or delete that StatefulSet with "kubectl delete --cascade=orphan", which keeps its pods, and deploy again.';
+    }
+    return holdsData({ ...kind, metadata: { name: '' } })
+      ? 'Undo the change, as deleting that object would lose its data.'
+      : 'Undo the change, or delete that object and deploy again.';
+  }
+  if (
+    [SCHEMA_MISMATCH, ONLY_SERVER_SIDE].every((pattern) => pattern.test(error.status.message)) ||
+    refusedNulls(error).length > 0
+  ) {
+    return 'Set ServerSide to false to apply the chart as Helm 3 did, or correct it through Values.';
+  }
+  return error.details.remedy === FIX_TEMPLATE ? FIX_CHART : (error.details as Advice).forChart;
 }
 
 /** The server's own words, without the objects that it likes to quote. */

@@ -1,12 +1,13 @@
 import { about, Failure } from '../contract/failure';
 import { groupBy } from '../objects/group-by';
-import { type Address, displayName, identity, type Kind } from '../objects/identity';
+import { type Address, addressOf, displayName, identity, type Kind } from '../objects/identity';
+import { withOneVersion } from '../objects/managed-fields';
 import { FIELD_MANAGER } from '../objects/marks';
 import { withoutNulls } from '../objects/nulls';
 import type { KubeObject } from '../objects/object';
 import type { KubeClient } from './client';
 import { type ApiResource, type Discovery, versionPath } from './discovery';
-import { hasCode, ignoreNotFound, refusedNulls } from './errors';
+import { hasCode, hasStaleManagers, ignoreNotFound, refusedNulls } from './errors';
 
 /** `metadata` spares the server and us the body, which for a CRD can be a megabyte. */
 export type Detail = 'metadata' | 'whole';
@@ -133,10 +134,21 @@ export class Objects {
       });
       return typed(applied, object);
     } catch (error) {
+      if (hasStaleManagers(error) && !dryRun && (await this.renewManagers(addressOf(object)))) {
+        return this.apply(object, options);
+      }
       const corrected = withoutNulls(object, refusedNulls(error));
       if (!corrected) throw error;
       return this.apply(corrected, options);
     }
+  }
+
+  /** Rids an object's `managedFields` of versions that may be gone. Says whether it had any. */
+  async renewManagers(address: Address): Promise<boolean> {
+    const live = await this.read(address, 'metadata');
+    const managedFields = live && withOneVersion(live);
+    if (managedFields) await this.merge(live, { metadata: { managedFields } });
+    return !!managedFields;
   }
 
   /** Checks the object as if it did not exist yet. */

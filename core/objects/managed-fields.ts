@@ -1,4 +1,5 @@
 import { isMapping, type Mapping } from '../contract/schema';
+import { groupBy } from './group-by';
 import { FIELD_MANAGER } from './marks';
 import { field, type KubeObject, type ManagedFields } from './object';
 
@@ -28,9 +29,14 @@ export function patchesOf(object: KubeObject): ManagedFields[] {
 
 export function valueAt(root: unknown, path: FieldPath): unknown {
   return path.reduce((value, step) => {
+    if (step === '.') return value;
     if (step.startsWith('f:')) return field(value, step.slice(2));
-    const key = Object.entries(JSON.parse(step.slice(2)) as Mapping);
-    return Array.isArray(value) ? value.find((item) => key.every(([k, v]) => field(item, k) === v)) : undefined;
+    if (!Array.isArray(value)) return undefined;
+    const key: unknown = JSON.parse(step.slice(2));
+    if (!step.startsWith('k:')) return value.find((item) => item === key);
+    // A manifest may leave a port's protocol to the server.
+    const keyOf = (item: unknown, name: string): unknown => field(item, name) ?? (name === 'protocol' ? 'TCP' : null);
+    return value.find((item) => Object.entries(key as Mapping).every(([name, part]) => keyOf(item, name) === part));
   }, root);
 }
 
@@ -40,47 +46,70 @@ export function setValueAt(root: unknown, path: FieldPath, value: unknown): void
   if (isMapping(parent)) parent[(path.at(-1) as string).slice(2)] = value;
 }
 
-const LAST_APPLIED = ['f:metadata', 'f:annotations', 'f:kubectl.kubernetes.io/last-applied-configuration'];
-
-/**
- * The object's managers with kubectl's fields moved to us, or undefined if it owns none. Without the move, a field
- * that the template does not have would stay for ever.
- */
-export function withKubectlFieldsTaken(live: KubeObject): ManagedFields[] | undefined {
-  const entries = live.metadata.managedFields ?? [];
-  const fromKubectl = entries.filter(
-    (entry) =>
-      entry.manager === 'kubectl-client-side-apply' ||
-      (entry.manager === 'kubectl' && entry.operation === 'Apply') ||
-      (entry.manager !== FIELD_MANAGER && owns(entry, LAST_APPLIED)),
-  );
-  const [first] = fromKubectl;
-  if (!first) return undefined;
-  const ours = entries.filter(isOurApply);
-  const merged = [...ours, ...fromKubectl];
-  const fieldsV1 = merged.map((entry) => entry.fieldsV1 ?? {}).reduce(union);
-  return [
-    ...entries.filter((entry) => !merged.includes(entry)),
-    { ...first, manager: FIELD_MANAGER, operation: 'Apply', fieldsV1 },
-  ];
+/** All that a manager owns. A path that ends in `.` is a mapping or list item itself, without what is in it. */
+export function membersOf({ fieldsV1 = {} }: ManagedFields): FieldPath[] {
+  const walk = (node: Mapping, path: FieldPath): FieldPath[] =>
+    Object.entries(node as Record<string, Mapping>).flatMap(([step, child]) =>
+      Object.keys(child).length > 0 ? walk(child, [...path, step]) : [[...path, step]],
+    );
+  return walk(fieldsV1, []);
 }
 
-/** The object's managers with these fields, and all below them, moved to us. */
-export function withFieldsTaken(live: KubeObject, paths: readonly FieldPath[]): ManagedFields[] {
-  const entries = structuredClone(live.metadata.managedFields ?? []);
-  let ours = entries.find(isOurApply);
+export function isAppliedBy({ manager, operation }: ManagedFields, name: string): boolean {
+  return manager === name && operation === 'Apply';
+}
+
+export function hasApplied(live: KubeObject, manager: string): boolean {
+  return live.metadata.managedFields?.some((entry) => isAppliedBy(entry, manager)) ?? false;
+}
+
+/** The object's managers, with these fields of each moved to `manager`. */
+export function withFieldsTaken(
+  live: KubeObject,
+  manager: string,
+  taken: readonly { entry: ManagedFields; paths: readonly FieldPath[] }[],
+): ManagedFields[] {
+  const entries = taken.map(({ entry, paths }) => {
+    const copy = structuredClone(entry);
+    for (const path of paths) disown(copy.fieldsV1, path);
+    return copy;
+  });
+  let ours = entries.find((entry) => isAppliedBy(entry, manager));
   if (!ours) {
-    ours = { manager: FIELD_MANAGER, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
+    ours = { manager, operation: 'Apply', apiVersion: live.apiVersion, fieldsType: 'FieldsV1' };
     entries.push(ours);
   }
-  for (const path of paths) {
-    for (const { fieldsV1 } of entries) disown(fieldsV1, path);
-    ours.fieldsV1 = union(
-      ours.fieldsV1 ?? {},
-      path.reduceRight<Mapping>((below, step) => ({ [step]: below }), {}),
-    );
-  }
-  return entries;
+  const fields = (ours.fieldsV1 ??= {});
+  for (const path of taken.flatMap(({ paths }) => paths)) own(fields, path);
+  return entries.filter(({ fieldsV1 = {} }) => Object.keys(fieldsV1).length > 0);
+}
+
+/** The object's managers, with these parts moved to `manager`, whoever owns what is in them. */
+export function withPartsTaken(live: KubeObject, manager: string, paths: readonly FieldPath[]): ManagedFields[] {
+  const nobody: ManagedFields = { manager: '', operation: 'Update', apiVersion: live.apiVersion };
+  const entries = live.metadata.managedFields ?? [nobody];
+  return withFieldsTaken(
+    live,
+    manager,
+    entries.map((entry) => ({ entry, paths })),
+  );
+}
+
+/** The object's managers, all in its own version. Undefined if they are already. */
+export function withOneVersion({ apiVersion, metadata }: KubeObject): ManagedFields[] | undefined {
+  const entries = metadata.managedFields ?? [];
+  if (entries.every((entry) => entry.apiVersion === apiVersion)) return undefined;
+  // The server tells a manager's entries apart by their version, so those become one.
+  const groups = groupBy(entries, ({ manager, operation, subresource }) => [manager, operation, subresource].join());
+  return [...groups.values()].map((group) => {
+    const fieldsV1 = {};
+    for (const path of group.flatMap(membersOf)) own(fieldsV1, path);
+    return { ...(group.at(-1) as ManagedFields), apiVersion, fieldsV1 };
+  });
+}
+
+function own(fields: Mapping, path: FieldPath): void {
+  path.reduce((node, step) => (node[step] ??= {}) as Mapping, fields);
 }
 
 /** A node that is left empty goes too, as it would read as owning that field itself. */
@@ -90,14 +119,4 @@ export function disown(node: unknown, [step, ...rest]: FieldPath): void {
   const ledFurther = Object.keys(child).length > 0;
   disown(child, rest);
   if (rest.length === 0 || (ledFurther && Object.keys(child).length === 0)) delete node[step];
-}
-
-function isOurApply({ manager, operation }: ManagedFields): boolean {
-  return manager === FIELD_MANAGER && operation === 'Apply';
-}
-
-function union(a: Mapping, b: Mapping): Mapping {
-  const merged = { ...a };
-  for (const [key, child] of Object.entries(b)) merged[key] = union((a[key] ?? {}) as Mapping, child as Mapping);
-  return merged;
 }

@@ -1,5 +1,6 @@
 import { Failure } from '../contract/failure';
 import { isMapping, type Mapping } from '../contract/schema';
+import { withoutFilledFields } from './filled-fields';
 import { groupKind, isBuiltIn } from './identity';
 import { withUniqueKeys } from './keyed-lists';
 import type { KubeObject } from './object';
@@ -43,9 +44,7 @@ export function normalize(object: KubeObject): KubeObject {
   delete result.metadata.annotations?.[LAST_APPLIED];
 
   if (kind === '/Secret') encodeStringData(result);
-  // A controller fills in these rules, and each apply would take them away again.
-  if (kind === 'rbac.authorization.k8s.io/ClusterRole' && result.aggregationRule) delete result.rules;
-  return result;
+  return withoutFilledFields(result);
 }
 
 function tidy(node: unknown, path: Path): unknown {

@@ -1,5 +1,6 @@
 import { groupBy } from './group-by';
-import { CRD, groupKind, isBuiltIn, type Kind, NAMESPACE } from './identity';
+import { type Address, CRD, groupKind, isBuiltIn, type Kind, NAMESPACE } from './identity';
+import type { KubeObject } from './object';
 
 interface Stage {
   readonly kinds: readonly string[];
@@ -15,7 +16,7 @@ const STAGES: readonly Stage[] = [
   // Pods read these as they start, and controllers need their permissions until they have cleaned up.
   {
     kinds: [
-      ...inGroup('', 'ServiceAccount', 'ConfigMap', 'Secret', 'LimitRange', 'ResourceQuota'),
+      ...inGroup('', 'ConfigMap', 'Secret', 'LimitRange', 'ResourceQuota'),
       ...inGroup('', 'PersistentVolume', 'PersistentVolumeClaim'),
       ...inGroup('rbac.authorization.k8s.io', 'Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'),
       ...inGroup('networking.k8s.io', 'IngressClass', 'NetworkPolicy'),
@@ -27,6 +28,8 @@ const STAGES: readonly Stage[] = [
   },
   // A volume claim takes the default class only if that exists when the claim is made.
   { kinds: ['storage.k8s.io/StorageClass'], apply: 1, remove: 6 },
+  // The token controller deletes a token Secret whose account does not exist.
+  { kinds: ['/ServiceAccount'], apply: 1, remove: 5 },
   // Their finalizers hold load balancers, which only a running controller with its settings can remove.
   { kinds: ['networking.k8s.io/Ingress'], apply: 3, remove: 1 },
   { kinds: ['/Service'], apply: 3, remove: 3 },
@@ -54,6 +57,13 @@ const STAGE_BY_KIND = new Map(STAGES.flatMap((stage) => stage.kinds.map((kind) =
 
 export function stageOf(kind: Kind): Stage {
   return STAGE_BY_KIND.get(groupKind(kind)) ?? (isBuiltIn(kind.apiVersion) ? OTHER_BUILT_INS : CUSTOM_RESOURCES);
+}
+
+/** The account of a token Secret, which must exist before it. */
+export function accountOf(object: KubeObject | undefined, namespace: string | undefined): Address | undefined {
+  const isToken = object?.type === 'kubernetes.io/service-account-token' && groupKind(object) === '/Secret';
+  const name = isToken && object.metadata.annotations?.['kubernetes.io/service-account.name'];
+  return name ? { apiVersion: 'v1', kind: 'ServiceAccount', name, namespace } : undefined;
 }
 
 /** Groups of equal rank, lowest first. A group's members may be handled at once. */

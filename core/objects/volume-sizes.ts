@@ -1,6 +1,7 @@
 import type { Mapping } from '../contract/schema';
 import { field, type KubeObject } from './object';
 import { mappingsAt } from './pod-spec';
+import { amountOf } from './quantity';
 
 const STORAGE = ['spec', 'resources', 'requests', 'storage'];
 
@@ -47,10 +48,8 @@ export function compareSizes(a: string | undefined, b: string | undefined): numb
   return bytesOf(a) - bytesOf(b);
 }
 
-function bytesOf(quantity = ''): number {
-  const [, digits, prefix = '', binary] = /^(.*?\d\.?)(?:([kKMGTPE])(i)?|m)?$/.exec(quantity) ?? [];
-  const power = prefix ? 'KMGTPE'.indexOf(prefix.toUpperCase()) + 1 : quantity.endsWith('m') ? -1 : 0;
-  return Math.ceil(Number(digits) * (binary ? 1024 : 1000) ** power);
+function bytesOf(quantity: string | undefined): number {
+  return Math.ceil(amountOf(quantity));
 }
 
 function templatesOf(set: KubeObject): Mapping[] {

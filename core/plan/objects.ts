@@ -5,7 +5,7 @@ import type { Item } from '../engine/claims/claim';
 import { comparable, type Preview, preview } from '../engine/drift/preview';
 import type { Session } from '../engine/session';
 import type { KubeClient } from '../kube/client';
-import { hasCode, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
+import { hasCode, hasStaleManagers, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
 import { type ApplyOptions, type Detail, type ListOptions, type LiveObjects, Objects } from '../kube/objects';
 import { excludedFields } from '../objects/exclusive-fields';
 import { type Address, addressOf, CRD, groupKind, identity, type Kind, namespaceAddress } from '../objects/identity';
@@ -164,6 +164,8 @@ export class DryRunObjects extends Objects {
       const { live, result } = await this.dryRun(object, outcome, manager);
       return { before: live, after: result };
     } catch (error) {
+      if (hasStaleManagers(error))
+        return { after: merged(now, object), unchecked: 'its managedFields are repaired first' };
       if (!isInvalid(error) || !this.isSchemaChanging(object)) throw error;
       return { after: merged(now, object), unchecked: 'its CRD changes first' };
     }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
+import { sendClearing } from '../engine/apply/clear';
+import { leniently } from '../engine/apply/member';
 import { admitMembers } from '../engine/apply/members';
-import { isImmutable } from '../engine/apply/recreate';
 import { sendResizing } from '../engine/apply/volumes';
 import { removeInOrder } from '../engine/delete/remove';
 import type { Doomed, Driver, Write, Written } from '../engine/driver';
@@ -12,7 +13,9 @@ import { driftOfMembers } from '../helm/drift';
 import { releaseDriver } from '../helm/driver';
 import { inferMembers } from '../helm/inferred-members';
 import { membersOf } from '../helm/members';
+import { isServerSide } from '../helm/release';
 import { specOf } from '../helm/spec';
+import { forChart, isImmutable } from '../kube/errors';
 import { groupBy } from '../objects/group-by';
 import { type Address, addressOf, identity } from '../objects/identity';
 import { MEMBER_MANAGER } from '../objects/marks';
@@ -34,6 +37,8 @@ type Send = (object: KubeObject) => Promise<unknown>;
 /** Helm releases as they would be, by Helm's dry run. Their objects get a dry run like any others. */
 export class DryRunReleases {
   readonly members = new Map<string, Member>();
+  /** The releases that are not applied server-side. */
+  private readonly clientSide = new Set<string>();
   /** By release, where it would change. */
   private readonly rendered = new Map<string, KubeObject[]>();
 
@@ -69,6 +74,7 @@ export class DryRunReleases {
     const { address } = request.item;
     const earlier = this.objects.outcomes.get(identity(address));
     const live = await this.read(address);
+    if (!isServerSide(object, earlier ? undefined : live)) this.clientSide.add(identity(address));
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       if (!earlier) await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
       const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live);
@@ -126,13 +132,23 @@ export class DryRunReleases {
     objects: readonly KubeObject[],
     through = (object: KubeObject, send: Send): Promise<unknown> => send(object),
   ): Promise<void> {
-    const send: Send = (object) => this.objects.apply(normalize(object), { manager: MEMBER_MANAGER });
+    const { objects: planned } = this;
+    const manager = MEMBER_MANAGER;
+    const apply: Send = (wanted) =>
+      sendClearing(planned, {
+        wanted,
+        manager,
+        read: () => planned.read(addressOf(wanted)),
+        send: () => planned.apply(wanted, { manager }),
+      });
+    const send: Send = async (object) =>
+      this.clientSide.has(identity(release)) ? leniently(normalize(object), apply) : apply(normalize(object));
     for (const rank of inRanks(objects, (object) => stageOf(object).apply)) {
       for (const address of rank.map(addressOf)) this.members.set(identity(address), { address, release });
       await this.real.client.each(rank, (object) =>
         through(object, send).catch((error: unknown) => {
           const address = addressOf(object);
-          const refusal = { message: messageOf(error), isFinal: isImmutable(error) };
+          const refusal = { message: messageOf(forChart(error, address)), isFinal: isImmutable(error) };
           this.members.set(identity(address), { address, release, refusal });
         }),
       );

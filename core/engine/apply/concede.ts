@@ -1,10 +1,8 @@
-import { hasCode } from '../../kube/errors';
-import { type Address, addressOf, groupKind, JOB } from '../../objects/identity';
-import { MEMBER_MANAGER } from '../../objects/marks';
+import { hasCode, isImmutable } from '../../kube/errors';
+import { type Address, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { concede, hasOneWayChanges } from '../rules/one-way';
 import type { Session } from '../session';
-import { isImmutable } from './recreate';
 
 /**
  * Sends an object. If the server refuses it over a change that cannot be taken back, and `mayConcede` allows that, it
@@ -28,11 +26,4 @@ export async function sendConceding<T>(
     session.leave(address, concession.why);
     return result;
   }
-}
-
-/** Applies a member's content as its release would, for a repair or a rollback. */
-export async function applyMember(session: Session, object: KubeObject): Promise<KubeObject | undefined> {
-  const send = (body: KubeObject): Promise<KubeObject> =>
-    session.objects.apply(body, { manager: MEMBER_MANAGER, detail: 'metadata' });
-  return sendConceding(session, addressOf(object), object, send, () => true);
 }

@@ -7,6 +7,7 @@ import { type Mapping, parse } from '../../contract/schema';
 import type { Deadline } from '../../net/deadline';
 import { Budget } from '../../objects/budget';
 import { digest } from '../../objects/digest';
+import { otherOccasionsOf } from '../../objects/hooks';
 import { type Address, addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
 import { objectsIn, parseManifest } from '../../objects/parse';
 import { findNearPlaceholder, withParameters } from '../../objects/placeholders';
@@ -14,7 +15,7 @@ import { podSpecOf } from '../../objects/pod-spec';
 import { hasAmbiguousScalars } from '../../objects/retype';
 import type { Path } from '../../objects/tree';
 import { parseYamlDocuments } from '../../objects/yaml';
-import type { Content, Item, StoredSources } from '../claims/claim';
+import { type Content, isWhole, type Item, type StoredSources } from '../claims/claim';
 import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
 
 /** What a resource's properties ask for, whatever its type. */
@@ -25,7 +26,12 @@ export interface Desired {
   /** The objects that are known without a download. */
   readonly inline: readonly Address[];
   /** Fresh items on each call. Those that name no namespace have none yet. */
-  items(stored: StoredSources, deadline: Deadline, direction?: Direction): Promise<Item[]>;
+  items(
+    stored: StoredSources,
+    deadline: Deadline,
+    direction?: Direction,
+    notify?: (text: string) => void,
+  ): Promise<Item[]>;
 }
 
 export function digestOfProperties(properties: Mapping): string {
@@ -81,7 +87,7 @@ export function desiredObjects(given: Mapping): Desired {
     digest: propertiesDigest,
     properties,
     inline: [...inline.values()].flatMap((objects) => objects.map(({ content }) => addressOf(content))),
-    async items(stored, deadline, direction = FORWARD) {
+    async items(stored, deadline, direction = FORWARD, notify) {
       const items: Item[] = [];
       const budget = inlineBudget.copy();
       for (const entry of entries) {
@@ -95,9 +101,18 @@ export function desiredObjects(given: Mapping): Desired {
       }
       // An earlier release may have accepted it, and a rollback cannot correct it.
       if (slips[0] && !mayBeUndo(direction)) throw slips[0];
-      return withImpliedNamespace(items, properties);
+      return withImpliedNamespace(withoutHooks(items, notify), properties);
     },
   };
+}
+
+/** The output of `helm template` has the chart's tests and clean-up jobs too, which an apply would start at once. */
+function withoutHooks(items: Item[], notify?: (text: string) => void): Item[] {
+  const occasionsOf = (item: Item): string[] => (isWhole(item) && item.content ? otherOccasionsOf(item.content) : []);
+  const hooks = items.filter((item) => occasionsOf(item).length > 0);
+  const named = hooks.map((item) => `${displayName(item.address)} (${occasionsOf(item).join()})`);
+  if (hooks.length > 0) notify?.(`Hooks that are not for an installation are left out: ${named.join(', ')}.`);
+  return items.filter((item) => occasionsOf(item).length === 0);
 }
 
 export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace }: CommonProperties): Item[] {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../contract/failure';
-import { hasCode } from '../../kube/errors';
+import { hasCode, hasStaleManagers } from '../../kube/errors';
 import {
   type FieldPath,
   ownedFields,
@@ -44,8 +44,11 @@ export async function setPatch(
   fields?: KubeObject,
 ): Promise<KubeObject | undefined> {
   return retry(session.deadline, () =>
-    attempt(session, target, fields).catch((error) => {
-      throw hasCode(error, 409) ? new Failure(error.problem, { retryForMs: UNTIL_DEADLINE }) : error;
+    attempt(session, target, fields).catch(async (error) => {
+      const isRepaired = hasStaleManagers(error) && (await session.objects.renewManagers(target.item.address));
+      throw isRepaired || hasCode(error, 409)
+        ? new Failure((error as Failure).problem, { retryForMs: UNTIL_DEADLINE })
+        : error;
     }),
   );
 }

@@ -56,7 +56,9 @@ export async function prepare(session: Session, application: Application, own: r
     session.options.log({ action: `going ${direction.way === 'undo' ? 'back' : 'forward'}`, why: direction.why });
   if (begun) return { claim: begun, earlier };
 
-  const items = await desired.items(storedSources(earlier), session.deadline, direction);
+  const items = await desired.items(storedSources(earlier), session.deadline, direction, (text) =>
+    session.notify(text),
+  );
   await locate(session, items, desired.properties.Namespace);
   const { outputs, secrets } = resolveReferences(items, desired.properties);
   const wouldReplace = current && !reverted && desired.properties.Prune !== 'Immediate' && !isSameSet(current, items);

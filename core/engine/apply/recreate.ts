@@ -1,7 +1,10 @@
 import { Failure } from '../../contract/failure';
-import { type ApiError, hasCode } from '../../kube/errors';
+import { ApiError } from '../../kube/errors';
+import type { Objects } from '../../kube/objects';
 import { holdsData, mayHoldDataBySpec } from '../../objects/data';
+import { fitsQuotaWithout, withoutAllocationsOf } from '../../objects/held';
 import { groupKind, JOB } from '../../objects/identity';
+import { owns } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
 import type { Item } from '../claims/claim';
@@ -10,25 +13,12 @@ import type { Write } from '../driver';
 import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';
 
-// The server has no code for this, only these wordings.
-const IMMUTABLE =
-  /immutable|may not (change|be changed)|cannot (change|be changed)|updates to .* (are|is) forbidden|pod updates may not/i;
-
-/** Whether the server objects to a change as such. A dry run then shows whether it objects to anything else. */
-export function isImmutable(error: unknown): error is ApiError {
-  if (!hasCode(error, 422)) return false;
-  const causes = error.status.details?.causes ?? [];
-  // The value that a cause quotes is the user's text, and may say anything.
-  const verdict = (message: string): string => message.replace(/^Invalid value: .*["}\]]: /s, '');
-  return causes.some(({ message }) => IMMUTABLE.test(verdict(message)));
-}
-
 /** Deletes the live object so that it can be created anew, or explains why that is not done. */
 export async function clearForRecreation(
   session: Session,
   { claim, item, object }: Write,
   live: KubeObject,
-  refusal: ApiError,
+  refusal: Failure,
 ): Promise<void> {
   const refuse = (remedy: string): Failure => new Failure(refusal.problem, { remedy });
   const rename = 'Undo the change, or give the object a new name.';
@@ -50,10 +40,35 @@ export async function clearForRecreation(
   if (verdict.action !== 'delete') {
     throw refuse('Recreating it would delete its volumes. First set its whenDeleted policy to Retain.');
   }
-  await session.objects.validateAsNew(object);
+  await validateInPlaceOf(session.objects, whole, object);
   await deleteObject(session, { item, live, verdict });
   item.uid = undefined;
   await session.claims.save(claim);
+}
+
+/** Checks by dry run that the object could be created once the live one is gone. */
+export async function validateInPlaceOf(objects: Objects, live: KubeObject, object: KubeObject): Promise<void> {
+  try {
+    const { uid: _uid, resourceVersion: _version, ...metadata } = object.metadata;
+    await objects.validateAsNew({ ...object, metadata });
+  } catch (error) {
+    const message = error instanceof ApiError ? error.status.message : '';
+    // Ports are allocated before anything is validated. Quotas come last, so all else has passed by then.
+    const freed = /already allocated/.test(message) && withoutAllocationsOf(live, object);
+    if (freed) return validateInPlaceOf(objects, live, freed);
+    if (!fitsQuotaWithout(live, message)) throw error;
+  }
+}
+
+/** A Service that is no longer to be headless. The server takes the apply, and keeps `clusterIP: None`. */
+export async function staysHeadless(objects: Objects, { item, object }: Write, live: KubeObject): Promise<boolean> {
+  if (groupKind(object) !== '/Service' || field(object, 'spec', 'type') === 'ExternalName') return false;
+  const isSet = (name: string): boolean =>
+    live.metadata.managedFields?.some((entry) => owns(entry, ['f:spec', `f:${name}`])) ?? false;
+  const names = ['clusterIP', 'clusterIPs'];
+  if (item.origin !== 'created' || names.some((name) => field(object, 'spec', name)) || !names.some(isSet))
+    return false;
+  return field(await objects.read(item.address), 'spec', 'clusterIP') === 'None';
 }
 
 /** A Job that only awaits its TTL would be created anew a moment later anyway. */

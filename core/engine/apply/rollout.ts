@@ -6,7 +6,7 @@ import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
 import { type Address, CRD, displayName, groupKind, identity, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { inRanks, stageOf } from '../../objects/order';
+import { accountOf, inRanks, stageOf } from '../../objects/order';
 import { findPlaceholders } from '../../objects/placeholders';
 import { type Claim, type Item, needsOf } from '../claims/claim';
 import type { ApplicationTerms } from '../driver';
@@ -109,9 +109,17 @@ export class Rollout {
     )
       return [];
     const unready = new Set(this.items.filter((item) => !this.isSettled(item)).map(({ entry }) => entry));
+    const unwritten = new Set(
+      this.items.filter((item) => !item.writtenAt && !this.isSettled(item)).map(({ address }) => identity(address)),
+    );
+    const lacksAccount = ({ content, address }: Item): boolean => {
+      const account = !this.input.claim.rollback && accountOf(content, address.namespace);
+      return !!account && unwritten.has(identity(account));
+    };
     return this.items.filter(
       (item) =>
         !item.writtenAt &&
+        !lacksAccount(item) &&
         !this.waiting.has(item) &&
         !this.refused.has(item) &&
         !item.dependsOn?.some((entry) => unready.has(entry)) &&

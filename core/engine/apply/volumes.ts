@@ -1,5 +1,5 @@
 import { about, Failure } from '../../contract/failure';
-import { hasCode } from '../../kube/errors';
+import { hasCode, isImmutable } from '../../kube/errors';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
 import { MEMBER_MANAGER, UID_ANNOTATION } from '../../objects/marks';
@@ -12,7 +12,6 @@ import type { Write } from '../driver';
 import { decideDeletion, type Verdict } from '../rules/deletion';
 import { mayBeUndo } from '../rules/direction';
 import type { Session } from '../session';
-import { isImmutable } from './recreate';
 
 const STATEFUL_SET = 'apps/StatefulSet';
 const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };

@@ -1,37 +1,36 @@
 import { Failure } from '../../contract/failure';
 import {
-  type ApiError,
   BRIEFLY,
   hasCode,
+  isConflict,
+  isImmutable,
   isMissingNamespace,
   isSchemaMismatch,
-  refusedNulls,
   refusesVersionOnCreate,
 } from '../../kube/errors';
-import type { Objects } from '../../kube/objects';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { holdsData } from '../../objects/data';
-import { excludedFields } from '../../objects/exclusive-fields';
 import { displayName, groupKind, JOB } from '../../objects/identity';
 import { withLiveValues } from '../../objects/ignore';
-import { withFieldsTaken, withKubectlFieldsTaken } from '../../objects/managed-fields';
 import { FIELD_MANAGER, withMark } from '../../objects/marks';
-import { withEmptied } from '../../objects/nulls';
-import type { KubeObject, ManagedFields } from '../../objects/object';
+import type { KubeObject } from '../../objects/object';
+import { accountOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
 import type { Item } from '../claims/claim';
 import type { Write, Written } from '../driver';
 import { isSureUndo, mayBeUndo } from '../rules/direction';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Session } from '../session';
+import { adoptFields, sendClearing } from './clear';
 import { sendConceding } from './concede';
 import { establish, NotOurs } from './establish';
-import { clearForRecreation, isImmutable, mayRecreate } from './recreate';
+import { clearForRecreation, mayRecreate, staysHeadless } from './recreate';
 import { growClaims, resizeVolumes } from './volumes';
 
 // No object has this version, so an apply that names it can create but never overwrite.
 const ONLY_IF_ABSENT = '1';
 const SCHEMA_LAG_MS = 3000;
+const ACCOUNT_LAG_MS = 10_000;
 
 /** Creates or updates one object, and never one that has taken its name since it was checked. */
 export async function write(session: Session, request: Write): Promise<Written> {
@@ -39,6 +38,18 @@ export async function write(session: Session, request: Write): Promise<Written> 
   let { live } = request;
   let stale = item.ignore !== undefined;
   let recreated = false;
+  let goneAt: number | undefined;
+  const marked = withMark(request.object, request.markFor ?? claim.stackId);
+  const recreate = async (old: KubeObject, refusal: Failure): Promise<never> => {
+    if (recreated) throw refusal;
+    if (!(await resizeVolumes(session, { ...request, object: marked }, FIELD_MANAGER))) {
+      await clearForRecreation(session, request, old, refusal);
+      await growClaims(session, marked, true);
+    }
+    recreated = true;
+    throw new Failure('is being recreated.', { retryForMs: UNTIL_DEADLINE });
+  };
+  if (!live) await awaitAccount(session, request);
   return retry(session.deadline, async () => {
     if (stale) live = await reread(session, request);
     stale = true;
@@ -49,7 +60,10 @@ export async function write(session: Session, request: Write): Promise<Written> 
       session.leave(item.address, whyNot);
       return { object: request.object, action: 'kept' };
     }
-    const marked = withMark(request.object, request.markFor ?? claim.stackId);
+    if (live && (await staysHeadless(session.objects, request, live))) {
+      if (item.recreate && !item.retain) return recreate(live, new Failure('spec.clusterIP: may not change once set'));
+      session.leave(item.address, 'it stays headless, as only recreate can give it an address');
+    }
     try {
       const send = (body: KubeObject): Promise<KubeObject> => applyOver(session, live, body, item);
       const object = await sendConceding(session, item.address, marked, send, (whole) => mayConcede(request, whole));
@@ -60,14 +74,10 @@ export async function write(session: Session, request: Write): Promise<Written> 
       return { object, action: same ? 'unchanged' : 'configured' };
     } catch (error) {
       if (hasChangedMeanwhile(error)) throw new Failure(error.problem, { retryForMs: UNTIL_DEADLINE });
-      if (live && isImmutable(error)) {
-        if (recreated) throw error;
-        if (!(await resizeVolumes(session, { ...request, object: marked }, FIELD_MANAGER))) {
-          await clearForRecreation(session, request, live, error);
-          await growClaims(session, marked, true);
-        }
-        recreated = true;
-        throw new Failure('is being recreated.', { retryForMs: UNTIL_DEADLINE });
+      if (live && isImmutable(error)) return recreate(live, error as Failure);
+      // The old object's port and quota are freed a moment after it has gone.
+      if (recreated && isStillHeld(error) && Date.now() - (goneAt ??= Date.now()) < BRIEFLY) {
+        throw new Failure(error.message, { retryForMs: UNTIL_DEADLINE });
       }
       const retryForMs = lagAllowedFor(error, request);
       throw retryForMs ? new Failure((error as Error).message, { retryForMs }) : error;
@@ -83,8 +93,26 @@ function mayConcede(request: Write, live: KubeObject): boolean {
 }
 
 function hasChangedMeanwhile(error: unknown): error is Failure {
-  if (hasCode(error, 409)) return !/denied/.test(error.status.message);
-  return hasCode(error, 422) && /metadata\.uid/.test(error.status.message);
+  return isConflict(error) || (hasCode(error, 422) && /metadata\.uid/.test(error.status.message));
+}
+
+function isStillHeld(error: unknown): error is Failure {
+  return hasCode(error, 403, 422) && /already allocated|exceeded quota/.test(error.status.message);
+}
+
+/** Another resource may be creating the account, as Kubernetes does for `default`. */
+async function awaitAccount(session: Session, { item, object, direction }: Write): Promise<void> {
+  const account = accountOf(object, item.address.namespace);
+  if (!account) return;
+  await retry(session.deadline, async () => {
+    if (await session.objects.read(account, 'metadata')) return;
+    throw new Failure(`its ${displayName(account)} does not exist, so Kubernetes would delete it at once`, {
+      retryForMs: ACCOUNT_LAG_MS,
+      remedy: 'Add that account, or make this resource depend on the one that has it.',
+    });
+  }).catch((error: unknown) => {
+    if (!mayBeUndo(direction) && account.name !== 'default') throw error;
+  });
 }
 
 function lagAllowedFor(error: unknown, { schemaIsFresh }: Write): number {
@@ -123,38 +151,17 @@ async function applyOver(
     });
   }
 
-  let current = live;
-  const adopted = item.origin === 'adopted' && withKubectlFieldsTaken(live);
-  if (adopted) current = await setManagers(objects, live, adopted);
+  const current = item.origin === 'adopted' ? await adoptFields(objects, live, object) : live;
   const { uid } = live.metadata;
-  const attempt = ({ metadata: { resourceVersion } }: KubeObject): Promise<KubeObject> =>
-    // The version keeps us from undoing a change that an autoscaler has just made.
-    item.ignore ? send(withLiveValues(object, live, item.ignore), { uid, resourceVersion }) : send(object, { uid });
-  return attempt(current).catch(async (error) => {
-    if (!hasCode(error, 422)) throw error;
-    const whole = item.ignore ? current : await objects.read(item.address);
-    const cleared = whole && whole.metadata.uid === uid && (await clearTheWay(objects, object, whole, error));
-    if (!cleared) throw error;
-    return attempt(cleared);
+  return sendClearing(objects, {
+    wanted: object,
+    manager: FIELD_MANAGER,
+    async read() {
+      const whole = item.ignore ? current : await objects.read(item.address);
+      return whole?.metadata.uid === uid ? whole : undefined;
+    },
+    send: ({ metadata: { resourceVersion } } = current) =>
+      // The version keeps us from undoing a change that an autoscaler has just made.
+      item.ignore ? send(withLiveValues(object, live, item.ignore), { uid, resourceVersion }) : send(object, { uid }),
   });
-}
-
-/** Deals with what in the live object made the server refuse a valid one. Undefined if there is no such thing. */
-async function clearTheWay(
-  objects: Objects,
-  wanted: KubeObject,
-  live: KubeObject,
-  refusal: ApiError,
-): Promise<KubeObject | undefined> {
-  // Once they are ours, the apply itself removes them, so no state in between is rolled out.
-  const excluded = excludedFields(wanted, live);
-  if (excluded.length > 0) return setManagers(objects, live, withFieldsTaken(live, excluded));
-  // With any other complaint the apply would fail again, and leave the object half changed.
-  const nulls = refusedNulls(refusal);
-  const emptied = nulls.length === refusal.status.details?.causes?.length && withEmptied(live, nulls);
-  return emptied ? objects.replace(emptied) : undefined;
-}
-
-function setManagers(objects: Objects, live: KubeObject, managedFields: ManagedFields[]): Promise<KubeObject> {
-  return objects.merge(live, { metadata: { managedFields, resourceVersion: live.metadata.resourceVersion } });
 }

@@ -4,7 +4,7 @@ import { type Address, addressOf, displayName, identity } from '../../objects/id
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import { normalize } from '../../objects/normalize';
 import type { KubeObject } from '../../objects/object';
-import { applyMember } from '../apply/concede';
+import { applyMember } from '../apply/member';
 import { isRefusal } from '../apply/not-restored';
 import { setPatch } from '../apply/patch';
 import { readValues, render, type Values } from '../apply/render';

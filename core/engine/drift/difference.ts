@@ -1,4 +1,4 @@
-import { hasCode } from '../../kube/errors';
+import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { ownedFields, setValueAt, valueAt } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
@@ -24,7 +24,7 @@ export async function difference(
     const { changed, ...states } = await preview(session, item, wanted, live, manager);
     return changed ? [{ item, state: 'differs', object: wanted(states.live), ...states }] : [];
   } catch (error) {
-    if (!hasCode(error, 422)) throw error;
+    if (!hasCode(error, 422) && !hasStaleManagers(error)) throw error;
     return [{ item, state: 'differs', live, object: wanted(live) }];
   }
 }

@@ -2,6 +2,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { controlPlanePath } from '../../tools/kubernetes';
 import { toolPath } from '../../tools/tools';
 import { type Certificates, createCertificates } from '../network/certificates';
 import { freePorts, LOOPBACK } from '../network/loopback';
@@ -60,9 +61,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     const admin = new KubeAdmin(plane);
     supervisor.start(toolPath('etcd'), etcdFlags(etcdUrl, `http://${LOOPBACK}:${peerPort}`));
     await supervisor.until('etcd', () => fetch(`${etcdUrl}/health`).then((response) => response.text()));
-    supervisor.start(toolPath('kube-apiserver'), apiServerFlags(plane, etcdUrl, options));
+    supervisor.start(controlPlanePath('kube-apiserver'), apiServerFlags(plane, etcdUrl, options));
     await supervisor.until('kube-apiserver', () => admin.request('GET', '/readyz'));
-    supervisor.start(toolPath('kube-controller-manager'), controllerManagerFlags(plane));
+    supervisor.start(controlPlanePath('kube-controller-manager'), controllerManagerFlags(plane));
     await supervisor.until('kube-controller-manager', () =>
       admin.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'),
     );
