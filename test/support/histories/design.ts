@@ -110,9 +110,16 @@ export function resourcesOf(design: Design, { Chart, publish, ...setting }: Sett
           { DependsOn, Properties: { ...common, Objects: part.elaborate ? Objects.map(downloaded) : Objects } },
         ];
       const Name = releaseOf(chartedIn(part)!);
+      // Helm leaves a hook behind, which would rightly keep the stack's own namespace.
       const annotations = { 'helm.sh/hook': 'pre-install,post-upgrade,pre-rollback,pre-delete' };
       const hooks = part.elaborate
-        ? [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: Name, annotations } }]
+        ? [
+            {
+              apiVersion: 'v1',
+              kind: 'ServiceAccount',
+              metadata: { name: `${setting.Namespace}-${Name}`, namespace: 'default', annotations },
+            },
+          ]
         : [];
       const Values = JSON.stringify({ objects: [...Objects.map(({ content }) => content), ...hooks] });
       return [id, { Type: HELM, DependsOn, Properties: { ...common, Name, Chart, Values } }];
