@@ -94,16 +94,16 @@ export class Admission {
 
     const { direction } = purpose;
     const live = this.admitted?.live.get(identity(address));
+    const rendered = this.rendered.get(identity(address));
     const skipped = answer(200, { ...object, ...live, apiVersion: address.apiVersion, kind: address.kind });
-    const whyNot = !live && isSureUndo(direction) && whyNotCreatedAgain(address);
+    const whyNot = !live && isSureUndo(direction) && whyNotCreatedAgain(object);
     if (whyNot) session.leave(address, whyNot);
     const mayConcede = async (): Promise<boolean> =>
       mayBeUndo(direction) ||
       isSameOneWay(
-        { ...object, ...address },
+        rendered ?? { ...object, ...address },
         (await this.lastGood()).find((one) => identity(addressOf(one)) === identity(address)),
       );
-    const rendered = this.rendered.get(identity(address));
     const send = (body: KubeObject): Promise<HttpResponse> =>
       rendered
         ? sendMember(session, { call, sent: object, rendered, exists: !!live }, body)
@@ -129,6 +129,7 @@ export class Admission {
     if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.waitFor) {
       await (this.objectsReady ??= awaitObjects(session, purpose, call));
     }
+    if (!this.members.has(identity(address))) await hooks.checkName(address);
     return hooks.write(call, address, hook);
   }
 

@@ -2,9 +2,11 @@ import { Failure, messageOf } from '../contract/failure';
 import { admitMembers } from '../engine/apply/members';
 import { isRefusal } from '../engine/apply/not-restored';
 import { reread } from '../engine/apply/write';
+import { isFound } from '../engine/claims/claim';
 import { isRepairable, repairAll } from '../engine/drift/repair';
-import type { Write, Written } from '../engine/driver';
+import type { Drift, Write, Written } from '../engine/driver';
 import { ownerKey } from '../engine/request';
+import { whyNotCreatedAgain } from '../engine/rules/one-way';
 import type { Session } from '../engine/session';
 import { BRIEFLY } from '../kube/errors';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
@@ -107,7 +109,9 @@ async function undoHandEdits(session: Session, live: KubeObject, request: Write)
   await admitMembers(session, request, await membersOf(session, live));
   const values = { secrets: new Map(), outputs: {} };
   await retry(session.deadline, async () => {
-    const drifts = await driftOfMembers(session, item, live);
+    const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
+    const found = await driftOfMembers(session, item, live);
+    const drifts = request.direction.way === 'undo' ? found.filter((drift) => !hasRun(drift)) : found;
     const repaired = await repairAll(session, { claim, values, drifts });
     if (repaired < drifts.filter(isRepairable).length)
       throw new Failure('its objects keep changing.', { retryForMs: BRIEFLY });
@@ -133,6 +137,12 @@ async function rollBack(helm: Helm, request: Write, target: Revision): Promise<v
   await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
   const command = ['rollback', ...applyFlags(request, live)];
   await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
+  for (const member of request.item.members?.filter((one) => one.role === 'crd' && !isFound(one)) ?? []) {
+    session.leave(
+      member.address,
+      "a rollback does not take back a chart's crds/, as an older schema would drop fields",
+    );
+  }
 }
 
 async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {

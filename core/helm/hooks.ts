@@ -1,7 +1,5 @@
 import { Failure } from '../contract/failure';
-import type { Item } from '../engine/claims/claim';
 import { deleteObject } from '../engine/delete/remove';
-import { stackName } from '../engine/request';
 import { decideDeletion } from '../engine/rules/deletion';
 import type { Session } from '../engine/session';
 import type { HttpResponse } from '../net/http';
@@ -9,7 +7,7 @@ import { holdsData, mayHoldDataBySpec } from '../objects/data';
 import { withoutFilledFields } from '../objects/filled-fields';
 import { eventsOf, HELM_HOOK } from '../objects/hooks';
 import { type Address, displayName, groupKind, identity, JOB, providedBy } from '../objects/identity';
-import { isRetained, STACK_ANNOTATION } from '../objects/marks';
+import { isRetained, parentOf, STACK_ANNOTATION } from '../objects/marks';
 import { field, type KubeObject } from '../objects/object';
 import { type Call, sendAs } from './calls';
 import type { Hook } from './storage';
@@ -20,6 +18,8 @@ const MIN_TTL_SECONDS = 60;
 export class Hooks {
   /** Those that this run has created. */
   private readonly made = new Map<string, KubeObject>();
+  /** The names that are known to be free for a hook. */
+  private readonly checked = new Set<string>();
   private readonly started = new Set<string>();
 
   constructor(
@@ -54,27 +54,36 @@ export class Hooks {
     return response;
   }
 
-  /** Helm deletes a hook before it runs it, and afterwards if the chart says so. It goes by the name alone. */
+  /** Helm goes by the name alone, and would overwrite or delete whatever has it. Gives the earlier hook, if there is one. */
+  async checkName(address: Address): Promise<KubeObject | undefined> {
+    const id = identity(address);
+    if (!address.name || this.checked.has(id)) return this.made.get(id);
+    const live = await this.session.objects.read(address, mayHoldDataBySpec(address) ? 'whole' : 'metadata');
+    const { annotations = {} } = live?.metadata ?? {};
+    // A hook that an earlier run left has the marks of neither a stack nor a release.
+    if (live && (!(HELM_HOOK in annotations) || STACK_ANNOTATION in annotations || parentOf(live))) {
+      throw new Failure(`${displayName(address)} exists already, and is not the chart's hook of that name`, {
+        remedy: 'Remove that object, or have the chart name its hook otherwise.',
+      });
+    }
+    this.checked.add(id);
+    return live;
+  }
+
+  /** Helm deletes a hook before it runs it, and afterwards if the chart says so. */
   async delete(address: Address): Promise<void> {
     const { session } = this;
     const made = this.made.get(identity(address));
-    const live = made ?? (await session.objects.read(address, mayHoldDataBySpec(address) ? 'whole' : 'metadata'));
+    if (!made) this.checked.delete(identity(address));
+    const live = made ?? (await this.checkName(address));
     if (!live) return;
-    const item: Item = { address, entry: 'hook', mode: 'Apply' };
-    const isHook = live.metadata.annotations?.[HELM_HOOK] !== undefined;
-    // A hook that an earlier run left has no mark of a stack, as one that a manifest lists has.
-    const stack = live.metadata.annotations?.[STACK_ANNOTATION];
     const verdict = decideDeletion({
       cause: 'replace',
-      origin: isHook ? 'created' : undefined,
-      heir: stack && `stack ${stackName(stack)}`,
+      origin: 'created',
       retained: isRetained(live),
       holdsData: holdsData(live) && (!made || !!providedBy(live)),
     });
-    if (verdict.action === 'delete') return void (await deleteObject(session, { item, live, verdict }));
-    if (isHook && !stack) return session.record('kept', address, verdict.why);
-    throw new Failure(`${displayName(address)} exists already, and is not the chart's hook of that name`, {
-      remedy: 'Remove that object, or have the chart name its hook otherwise.',
-    });
+    if (verdict.action !== 'delete') return session.record('kept', address, verdict.why);
+    await deleteObject(session, { item: { address, entry: 'hook', mode: 'Apply' }, live, verdict });
   }
 }

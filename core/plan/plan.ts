@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
 import { type Applied, outputValuesOf } from '../engine/apply/apply';
 import { check } from '../engine/apply/check';
-import { setLeavingAside } from '../engine/apply/members';
+import { setLeavingAside } from '../engine/apply/dropped-members';
 import { setPatch } from '../engine/apply/patch';
 import { type Application, prepare } from '../engine/apply/prepare';
 import { producerOf } from '../engine/apply/references';

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
 import { sendClearing } from '../engine/apply/clear';
+import { sendConceding } from '../engine/apply/concede';
 import { leniently } from '../engine/apply/member';
 import { admitMembers } from '../engine/apply/members';
 import { sendResizing } from '../engine/apply/volumes';
 import { removeInOrder } from '../engine/delete/remove';
 import type { Doomed, Driver, Write, Written } from '../engine/driver';
+import { isSameOneWay } from '../engine/rules/one-way';
 import type { Session } from '../engine/session';
 import { isAsWanted, previewRelease, type ReleaseState } from '../helm/compare';
 import { whyCrdStays } from '../helm/crds';
@@ -39,6 +41,8 @@ export class DryRunReleases {
   readonly members = new Map<string, Member>();
   /** The releases that are not applied server-side. */
   private readonly clientSide = new Set<string>();
+  /** Each member as its release has it now. */
+  private readonly earlier = new Map<string, KubeObject>();
   /** By release, where it would change. */
   private readonly rendered = new Map<string, KubeObject[]>();
 
@@ -86,6 +90,7 @@ export class DryRunReleases {
     }
 
     const { before, after, crds, unchecked } = await previewRelease(this.real, object, live);
+    for (const member of before?.objects ?? []) this.earlier.set(identity(addressOf(member)), member);
     const spec = specOf(object);
     const { live: present } = await admitMembers(session, { ...request, live }, crds, 'crd');
     if (after) await admitMembers(session, { ...request, live }, after.objects);
@@ -146,7 +151,13 @@ export class DryRunReleases {
     for (const rank of inRanks(objects, (object) => stageOf(object).apply)) {
       for (const address of rank.map(addressOf)) this.members.set(identity(address), { address, release });
       await this.real.client.each(rank, (object) =>
-        through(object, send).catch((error: unknown) => {
+        sendConceding(
+          this.real,
+          addressOf(object),
+          object,
+          (body) => through(body, send),
+          () => isSameOneWay(object, this.earlier.get(identity(addressOf(object)))),
+        ).catch((error: unknown) => {
           const address = addressOf(object);
           const refusal = { message: messageOf(forChart(error, address)), isFinal: isImmutable(error) };
           this.members.set(identity(address), { address, release, refusal });

@@ -10,7 +10,7 @@ import { directionOf, isSureUndo } from '../rules/direction';
 import { prunedKeyOf, settled, unanswered } from '../rules/succession';
 import type { Session } from '../session';
 import { check } from './check';
-import { setLeavingAside } from './members';
+import { setLeavingAside } from './dropped-members';
 import { NotAllRestored } from './not-restored';
 import { type Application, prepare, type Prepared } from './prepare';
 import { recallSecrets } from './recall';

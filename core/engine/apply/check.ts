@@ -1,11 +1,14 @@
 import type { Adoption } from '../../contract/common';
 import type { LiveObjects } from '../../kube/objects';
 import { displayName, identity } from '../../objects/identity';
+import { isMarked } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
 import { type Claim, isWhole, type Item, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
 import { isEntangled } from '../claims/in-flight';
 import type { Listed } from '../claims/listing';
 import { claimsListing } from '../claims/lookup';
+import { formatPhysicalId } from '../claims/physical-id';
 import { directionOf, mayBeUndo } from '../rules/direction';
 import type { OwnershipFacts } from '../rules/ownership';
 import { prunedBefore } from '../rules/succession';
@@ -14,6 +17,7 @@ import { establish, NotOurs, passBy } from './establish';
 import { inheritedValues } from './patch';
 import type { Prepared } from './prepare';
 import { producerOf } from './references';
+
 export interface Checked {
   readonly live: LiveObjects;
   /** Another resource lists some of the objects, or what they live in. */
@@ -23,7 +27,7 @@ export interface Checked {
 /** Finds out whose each object is, and refuses all those of others in one message. Writes nothing. */
 export async function check(
   session: Session,
-  { claim, earlier, hasLostClaim }: Prepared,
+  { claim, earlier, lostId }: Prepared,
   listing: readonly Listed[],
   adopt: Adoption,
 ): Promise<Checked> {
@@ -50,13 +54,19 @@ export async function check(
   if (refusals.length > 0 || adopt === 'Own') {
     // Another resource of the stack may have claimed and created the object since the claims were listed.
     listing = await session.claims.list();
-    refusals = await refusalsUnder({ adopt, hasLostClaim });
+    refusals = await refusalsUnder({ adopt, hasLostClaim: !!lostId });
   }
   if (refusals.length > 0 && !claim.rollback) {
     throw new NotOurs(refusals.map(([{ address }, why]) => `${displayName(address)} (${why})`));
   }
   for (const [item, why] of refusals) passBy(session, item, why);
-  if (hasLostClaim && unwritten.some(({ origin }) => origin === 'adopted')) {
+  const isOursByMark = (object?: KubeObject): boolean => !!object && isMarked(object, claim.stackId);
+  if (
+    lostId &&
+    unwritten.some(({ origin, address }) => origin === 'adopted' && isOursByMark(live.get(identity(address))))
+  ) {
+    // A new id would be rolled back by a Delete, which has no earlier claim to restore from.
+    Object.assign(claim, { key: lostId.key, physicalId: formatPhysicalId(lostId), replaces: undefined });
     session.notify("The resource's claim was lost, so the objects that it found now count as adopted, and outlive it.");
   }
   inheritMemories(claim, live, others);

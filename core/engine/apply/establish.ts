@@ -30,6 +30,7 @@ export function establish(claim: Claim, facts: Omit<OwnershipFacts, 'stackId'>):
       : record?.item.takenBy;
   item.takenBy = origin === 'adopted' ? (inherited ?? (adopt === 'Own' ? claim.requestId : undefined)) : undefined;
   item.origin = origin;
+  item.wasMember = (origin === 'created' && !item.memberOf && (item.wasMember || !!record?.item.memberOf)) || undefined;
   item.uid = live?.metadata.deletionTimestamp ? undefined : live?.metadata.uid;
   return ownership;
 }

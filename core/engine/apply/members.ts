@@ -5,17 +5,14 @@ import { digest } from '../../objects/digest';
 import { type Address, addressOf, displayName, identity, providedBy } from '../../objects/identity';
 import { hasKeepPolicy, KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isLive, isSameParent, type Item, itemKey, needsOf, needsOfAll } from '../claims/claim';
+import { type Claim, isLive, isSameParent, type Item, needsOf, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
 import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
 import type { Listed } from '../claims/listing';
 import { claimsListing, readForRules } from '../claims/lookup';
-import { formatPhysicalId } from '../claims/physical-id';
-import { heirsOf, judge } from '../delete/judge';
 import type { Write } from '../driver';
-import { isSureUndo } from '../rules/direction';
-import { asKept, prunedKeyOf, setAside } from '../rules/succession';
 import type { Session } from '../session';
+import { fateOf, moveToNewKey, noteOwnersOfVolumes } from './dropped-members';
 import { establish, NotOurs, passBy } from './establish';
 import { staleOwnersOf } from './owners';
 
@@ -49,7 +46,10 @@ export async function admitMembers(
   const absent = before.filter(({ address }) => !wanted.has(identity(address)));
   const stays = ({ role: its, retain }: Item): boolean =>
     role === 'crd' || its === 'crd' || (its === 'kept' && !!retain && application?.prune === 'Never');
-  const dropped = absent.filter((member) => !stays(member));
+  const unlisted = role
+    ? []
+    : (await unlistedMembers(session, parent, request.live)).filter(({ address }) => !wanted.has(identity(address)));
+  const dropped = [...absent.filter((member) => !stays(member)), ...unlisted];
 
   const live = await readForRules(session, [...members, ...dropped]);
   const ownRecords = holdingsIn([claim]);
@@ -64,6 +64,11 @@ export async function admitMembers(
 
   const holdingsOf = holdingsIn([claim, ...others]);
   const moving = await establishMembers(session, request, members, wanted, live, holdingsOf);
+  for (const item of unlisted) {
+    const facts = { item, live: live.get(identity(item.address)), holdings: holdingsOf(item) };
+    establish(claim, { ...facts, adopt: request.adopt, parentExists: true });
+  }
+  await noteOwnersOfVolumes(session, dropped, live);
   const leaving: Item[] = [];
   let needsCleanup = false;
   for (const member of dropped) {
@@ -85,6 +90,13 @@ export async function admitMembers(
   return { live, others, listing };
 }
 
+/** What a release has and its claim does not know of, as it was installed or upgraded by hand. */
+export async function unlistedMembers(session: Session, parent: Item, live: KubeObject | undefined): Promise<Item[]> {
+  const rendered = live && (await (await session.driverOf(parent.address)).members?.rendered(live));
+  const known = new Set(parent.members?.map(({ address }) => identity(address)));
+  return (rendered ?? []).filter((one) => !known.has(identity(addressOf(one)))).map((one) => memberFor(parent, one));
+}
+
 export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item {
   return {
     address: addressOf(object),
@@ -98,7 +110,7 @@ export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item 
   };
 }
 
-/** Gives the live objects that hold data and come from another resource. */
+/** Gives the live objects that come from another resource. */
 async function establishMembers(
   session: Session,
   { claim, item: parent, live: installed, adopt, direction }: Write,
@@ -119,7 +131,7 @@ async function establishMembers(
     const isLent = holdings.some(
       (one) => isLive(one.claim) && one.claim !== claim && !isSameParent(one.item, item) && !one.item.role,
     );
-    if (object && origin && isLent && item.holdsData && !item.role && direction.way === 'forward') moving.push(object);
+    if (object && origin && isLent && !item.retain && !item.role && direction.way === 'forward') moving.push(object);
     const [stale] = direction.way === 'forward' ? await staleOwnersOf(session, wanted.get(id) as KubeObject) : [];
     if (stale) {
       throw new Failure(
@@ -134,61 +146,12 @@ async function establishMembers(
   return moving;
 }
 
-/** What the claim goes on to say of a member that its release no longer renders. */
-async function fateOf(
-  session: Session,
-  { claim, application, direction }: Write,
-  member: Item,
-  live: KubeObject | undefined,
-  others: readonly Claim[],
-): Promise<Item | 'replace the claim' | undefined> {
-  if (!live) return undefined;
-  const leaving: Item = { ...member, role: 'leaving' };
-  const holdings = holdingsIn(others.filter(isLive))(member);
-  const { verdict } = judge(session, { claim, item: member, live, holdings: [], cause: 'upgrade' });
-  // Should the resource that has taken it roll back, the old claim must be there to have it again.
-  const isTaken = member.holdsData && heirsOf({ claim, item: member, live, holdings }).length > 0;
-  if (!application || (verdict.action !== 'delete on commit' && !isTaken)) return leaving;
-  if (application.prune === 'Never' && direction.way === 'forward') return asKept(member);
-  // The Delete of an earlier claim of this release is still to come.
-  if (holdings.some(({ item }) => isSameParent(item, member))) return undefined;
-  const isDue = application.prune === 'Immediate' || isSureUndo(direction) || member.role === 'kept';
-  if (isDue || !claim.fallback?.overwritten) return leaving;
-  return (await session.options.askStack?.())?.rollbackOff
-    ? { ...asKept(member), retain: undefined }
-    : 'replace the claim';
-}
-
-/**
- * Puts the overwritten claim back, and carries on under a new physical id. What holds data then stays in the old claim,
- * which CloudFormation deletes only once the whole stack has succeeded.
- */
-async function moveToNewKey(session: Session, { claim, application }: Write): Promise<void> {
-  const { claim: overwritten, nextKey: key } = claim.fallback?.overwritten as { claim: Claim; nextKey: string };
-  await session.claims.save(overwritten);
-  const physicalId = formatPhysicalId({ key, replaced: overwritten.key });
-  Object.assign(claim, { key, physicalId, replaces: overwritten.key, fallback: undefined });
-  application?.onClaim?.(physicalId);
-}
-
-/** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from the data. */
+/** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from deleting it. */
 async function markAsMoving(session: Session, live: KubeObject): Promise<void> {
   if (KEEP_POLICY in (live.metadata.annotations ?? {})) return;
   await (
     await session.driverOf(live)
   ).mark(live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } });
-}
-
-/** Moves the members that are still there, and no longer wanted, to a claim that is to be dropped. Says whether any are. */
-export async function setLeavingAside(session: Session, claim: Claim): Promise<boolean> {
-  const leaving = claim.items.flatMap(({ members = [] }) => members.filter(({ role }) => role === 'leaving'));
-  if (leaving.length === 0) return false;
-  const aside = await session.claims.load(prunedKeyOf(claim, claim.requestId));
-  const items = new Map([...(aside?.items ?? []), ...leaving].map((item) => [itemKey(item), item]));
-  await session.claims.save(setAside(aside ?? claim, claim, [...items.values()]));
-  for (const item of claim.items) item.members &&= item.members.filter(({ role }) => role !== 'leaving');
-  claim.needs = needsOfAll(claim.items);
-  return true;
 }
 
 const inNamespace = ({ namespace }: Address): string => (namespace ? ` in ${namespace}` : '');

@@ -1,6 +1,6 @@
 import { type Claim, type Head, isLive } from '../claims/claim';
 import { loadWithMembers } from '../claims/lookup';
-import { parsePhysicalId } from '../claims/physical-id';
+import { isFromElsewhere, parsePhysicalId, type PhysicalId } from '../claims/physical-id';
 import type { Request } from '../request';
 import { decideDirection } from '../rules/direction';
 import { isSameSet, storedSources, succeed, unanswered } from '../rules/succession';
@@ -25,7 +25,8 @@ export interface Prepared {
   readonly pruned?: Claim;
   /** The resource's stored claims that were read on the way. */
   readonly earlier: readonly Claim[];
-  readonly hasLostClaim?: boolean;
+  /** The id that the stack holds, if it has no claim here. */
+  readonly lostId?: PhysicalId;
 }
 
 /** Works out which way a request goes, and the claim that it stands for. Writes nothing. */
@@ -65,5 +66,7 @@ export async function prepare(session: Session, application: Application, own: r
   const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;
   const course = { direction, rollbackOff };
   const succession = succeed(request, held, { current, reverted }, desired, { items, outputs, secrets }, course);
-  return { ...succession, earlier, hasLostClaim: !!held && !held.unclaimed && earlier.length === 0 };
+  const isLost =
+    held && !held.unclaimed && !own.some(({ key }) => key === held.key) && !isFromElsewhere(held.key, request.home);
+  return { ...succession, earlier, lostId: isLost ? held : undefined };
 }

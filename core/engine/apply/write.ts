@@ -55,7 +55,7 @@ export async function write(session: Session, request: Write): Promise<Written> 
     stale = true;
     if (live?.metadata.deletionTimestamp) throw new Failure(whyStillThere(live), { retryForMs: UNTIL_DEADLINE });
     if (live && (item.mode === 'CreateOnly' || item.role === 'implied')) return { object: live, action: 'unchanged' };
-    const whyNot = !live && isSureUndo(request.direction) && whyNotCreatedAgain(item.address);
+    const whyNot = !live && isSureUndo(request.direction) && whyNotCreatedAgain(request.object);
     if (whyNot) {
       session.leave(item.address, whyNot);
       return { object: request.object, action: 'kept' };

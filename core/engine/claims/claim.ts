@@ -55,6 +55,8 @@ export interface Item {
   before?: { path: FieldPath; value?: unknown; aside?: boolean }[];
   /** The request that adopted it with `Adopt: Own`. Once that has committed, it is deleted like a created one. */
   takenBy?: string;
+  /** It came from a release. It is stored as adopted, as version 0.1.0 sees no heir in a member and would delete it. */
+  wasMember?: boolean;
   /** What cannot be taken back is as in the last template that succeeded. */
   unchanged?: boolean;
 
@@ -102,6 +104,8 @@ export interface Body {
   /** What a rollback needs of the last revision that succeeded under this key. */
   fallback?: {
     digest: string;
+    /** Of the revisions before that one. With rollback off, a stack may go back several at once. */
+    earlier?: string[];
     sources: Record<string, KubeObject[]>;
     /** The `parameters` of the objects of those sources that have any. */
     parameters?: Record<string, Path[][]>;

@@ -34,7 +34,7 @@ export async function withRecordsExempt<T>(
   const { stateNamespace } = session.options;
   const expression = [
     `!(has(request.namespace) && request.namespace == ${JSON.stringify(stateNamespace)})`,
-    `!(has(request.name) && request.name.startsWith("${RELEASE_RECORD}"))`,
+    `!(request.resource.resource == "secrets" && has(request.name) && request.name.startsWith("${RELEASE_RECORD}"))`,
   ].join(' && ');
 
   const onWebhookDown: Terms['onWebhookDown'] = async (name, path) => {

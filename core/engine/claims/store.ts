@@ -11,7 +11,7 @@ import { identity } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { describeOwner, type Owner, ownerKey } from '../request';
-import { type Body, type Claim, CLAIM_FORMAT } from './claim';
+import { type Body, type Claim, CLAIM_FORMAT, type Item } from './claim';
 import { type Listed, overlapping, printsOf } from './listing';
 
 const CLAIM_LABEL = 'cfn-kubernetes/claim';
@@ -53,6 +53,10 @@ function bodyOf(parts: readonly (string | undefined)[]): Body | undefined {
   } catch {
     return undefined;
   }
+}
+
+function withOrigin(items: readonly Item[], origin: Item['origin']): Item[] {
+  return items.map((item) => (item.wasMember && item.origin ? { ...item, origin } : item));
 }
 
 export class DamagedClaim extends Failure {}
@@ -100,7 +104,7 @@ export class ClaimStore {
       const rest = await Promise.all(chunkNames(listed).map(async (name, n) => (n === 0 ? first : this.read(name))));
       const parts = rest.map((secret) => field<string>(secret, 'data', 'claim'));
       const body = bodyOf(parts);
-      if (body) return { ...head, ...body };
+      if (body) return { ...head, ...body, items: withOrigin(body.items, 'created') };
       const isPartial = parts.slice(1).includes(undefined);
       throw new DamagedClaim(`${subject} ${isPartial ? 'lacks some of its Secrets' : 'is damaged'}`, {
         remedy: `Restore it, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
@@ -147,7 +151,7 @@ export class ClaimStore {
 
   private async write(claim: Claim): Promise<void> {
     const { items, needs, outputs, secrets, fallback, rollback, unsure, ...head } = claim;
-    const body: Body = { items, needs, outputs, secrets, fallback, rollback, unsure };
+    const body: Body = { items: withOrigin(items, 'adopted'), needs, outputs, secrets, fallback, rollback, unsure };
     const packed = gzipSync(JSON.stringify(body));
     const listed: Listed = {
       format: CLAIM_FORMAT,

@@ -3,6 +3,8 @@ import type { LiveObjects } from '../../kube/objects';
 import { addressOf, displayName, identity } from '../../objects/identity';
 import { RETAINED_LABEL } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
+import { establish } from '../apply/establish';
+import { unlistedMembers } from '../apply/members';
 import { type Claim, isFound, isSameParent, isWhole, type Item, needsOf, withMembers } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
 import { among, type Listed, listedPrints } from '../claims/listing';
@@ -24,7 +26,7 @@ export interface Remainder {
   readonly listing: readonly Listed[];
 }
 
-/** Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner. Deletes nothing. */
+/** Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner. */
 export async function handOver(session: Session, claim: Claim, restorer = new Restorer(claim)): Promise<Remainder> {
   for (;;) {
     const items = claim.items.filter(({ mode }) => mode !== 'Read');
@@ -46,6 +48,8 @@ export async function handOver(session: Session, claim: Claim, restorer = new Re
     });
     const writesBefore = restorer.writes;
     await pass.decideAll(items);
+    const release = pass.doomed.find(({ item }) => item.members);
+    if (release && (await learnMembers(session, claim, release))) continue;
     // A release that has been rolled back has other members than it had.
     if (restorer.writes === writesBefore) for (const item of items) await pass.decideMembers(item);
     // A claim that got an object back may have been dropped meanwhile, without seeing what we did.
@@ -53,6 +57,18 @@ export async function handOver(session: Session, claim: Claim, restorer = new Re
     await session.client.each(pass.afterwards, (step) => step());
     return { doomed: pass.doomed, cascading: pass.cascading, refusals: [...restorer.refusals.values()], listing };
   }
+}
+
+/** Adds to a release that is to go what an upgrade by hand has added to it. Says whether there was any. */
+async function learnMembers(session: Session, claim: Claim, { item, live }: Doomed): Promise<boolean> {
+  const unlisted = item.members ? await unlistedMembers(session, item, live) : [];
+  const objects = await readForRules(session, unlisted);
+  for (const member of unlisted) {
+    const object = objects.get(identity(member.address));
+    establish(claim, { item: member, live: object, holdings: [], adopt: false, parentExists: true });
+    item.members?.push(member);
+  }
+  return unlisted.length > 0;
 }
 
 interface Sight {

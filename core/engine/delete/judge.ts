@@ -66,7 +66,7 @@ export function judge(session: Session, subject: Case): Judgement {
     stillUsed: subject.isRendered || wanting(item, holdings).some((one) => sameOwner(one.claim, claim)),
     isChartCrd: item.role === 'crd',
     holdsClaims: identity(item.address) === identity(namespaceAddress(session.options.stateNamespace)),
-    holdsData: holdsData(live),
+    holdsData: !!item.holdsData || holdsData(live),
     cascade: item.provides ? { ...subject.cascade, takesContentsAlong: takesContentsAlong(item) } : undefined,
   };
   return { verdict: decideDeletion(facts), facts, heirs };

@@ -3,12 +3,15 @@ import { ownedFields, setValueAt, valueAt } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
 import type { Drift } from '../driver';
+import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Session } from '../session';
 import { preview } from './preview';
 
 export function missing(item: Item): Drift[] {
   // Such a Job is meant to go, and must not run again.
   if (field(item.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) return [];
+  // A rollback has left it out, as it had run.
+  if (item.origin && !item.uid && whyNotCreatedAgain(item.content as KubeObject)) return [];
   return [{ item, state: 'missing', object: item.content as KubeObject }];
 }
 

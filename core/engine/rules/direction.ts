@@ -41,7 +41,8 @@ export function decideDirection(facts: DirectionFacts, status?: StackStatus): Di
   const { digest, isCreate, begun, current, isReverse } = facts;
   if (begun) return { ...directionOf(begun), isRepeat: true, why: 'this request has been here before' };
   const isReturn = current?.fallback?.digest === digest;
-  if (isCreate || (current && !isReverse && !isReturn && current.digest !== digest)) {
+  const isOther = current && !isReverse && !isReturn && current.digest !== digest;
+  if (isCreate || (isOther && !current.fallback?.earlier?.includes(digest))) {
     return { ...FORWARD, why: 'its properties are new' };
   }
   if (status) return { ...(status.rollingBack ? UNDO : FORWARD), why: "the stack's status says so" };
@@ -52,6 +53,7 @@ export function decideDirection(facts: DirectionFacts, status?: StackStatus): Di
     why,
     mayAsk: true,
   });
+  if (isOther) return presume('forward', true, 'it asks for properties from several updates ago');
   if (isReverse) return presume('undo', true, 'it reverses a replacement that was not cleaned up');
   if (!current) return presume('forward', false, 'its claim is not in this cluster');
   if (current.state === 'applied') {

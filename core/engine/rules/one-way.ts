@@ -93,6 +93,8 @@ export function concede(wanted: KubeObject, live: KubeObject): Concession | unde
 }
 
 /** Why an undo does not create this object where it is missing. */
-export function whyNotCreatedAgain(kind: Kind): string | undefined {
-  return groupKind(kind) === JOB ? 'it has run, so a rollback does not start it again' : undefined;
+export function whyNotCreatedAgain(object: KubeObject): string | undefined {
+  return groupKind(object) === JOB && !field(object, 'spec', 'suspend')
+    ? 'it has run, so a rollback does not start it again'
+    : undefined;
 }

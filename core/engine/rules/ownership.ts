@@ -1,5 +1,6 @@
 import type { Adoption } from '../../contract/common';
 import { holdsData } from '../../objects/data';
+import { HELM_HOOK } from '../../objects/hooks';
 import {
   belongsTo,
   isMarked,
@@ -50,8 +51,11 @@ export function decideOwnership(facts: OwnershipFacts): Ownership {
   if (isSystem && (adopt || !heldElsewhere)) return { origin: 'system', why: 'Kubernetes made it' };
 
   const { memberOf } = item;
-  if (memberOf && belongsTo(memberOf, live)) {
-    return facts.parentExists && isWrittenBy(memberOf, live) && !holdsData(live)
+  // A chart may make a hook of a member and back, and Helm gives a hook no marks.
+  const isHook =
+    facts.parentExists && !heldElsewhere && !parentOf(live) && HELM_HOOK in (live.metadata.annotations ?? {});
+  if (memberOf && (isHook || belongsTo(memberOf, live))) {
+    return facts.parentExists && (isHook || isWrittenBy(memberOf, live)) && !holdsData(live)
       ? { origin: 'created', why: 'its release made it' }
       : { origin: 'adopted', why: "it has its release's marks" };
   }

@@ -22,6 +22,8 @@ import { hasOneWayChanges, isSameOneWay } from './one-way';
 
 // These rules are pure: which claim a request writes, and which claims CloudFormation will never ask us to drop.
 
+const REVISIONS_REMEMBERED = 16;
+
 /** The key under which a request sets aside the objects that it removes without a new physical id. */
 export function prunedKeyOf({ stackId, logicalId }: Owner, requestId: string): string {
   return digest([keyOf({ stackId, logicalId, id: requestId }), 'pruned']);
@@ -192,6 +194,10 @@ function fallbackOf(
   nextKey: string,
 ): Body['fallback'] {
   const lastGood = overwritten.state === 'applied' || !overwritten.fallback ? overwritten : overwritten.fallback;
+  const { fallback } = overwritten;
+  const earlier = [...new Set(fallback ? [fallback.digest, ...(fallback.earlier ?? [])] : [])]
+    .filter((one) => one !== lastGood.digest)
+    .slice(0, REVISIONS_REMEMBERED);
   const stillHeld = new Set(items.map(({ source }) => source));
   const downloads = 'items' in lastGood ? downloadsIn(lastGood.items) : [...storedSources([overwritten])];
   const sources = downloads.filter(([key]) => !stillHeld.has(key));
@@ -199,6 +205,7 @@ function fallbackOf(
   const pruned = [...('items' in lastGood ? [] : (lastGood.pruned ?? [])), ...leaving.filter(isWhole).map(asKept)];
   return {
     digest: lastGood.digest,
+    earlier: earlier.length > 0 ? earlier : undefined,
     sources: Object.fromEntries(sources.map(([key, objects]) => [key, objects.map(({ content }) => content)])),
     parameters:
       typed.length > 0

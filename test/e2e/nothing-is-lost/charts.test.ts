@@ -277,6 +277,65 @@ longDescribe('further', () => {
     },
   );
 
+  test.concurrent('a hook that deletes itself afterwards does not overwrite what has its name', async () => {
+    const { holder, live, byHand } = await holders(world);
+    const annotations = { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' };
+    const theirs = await byHand(configMap('theirs', { a: '1' }));
+    expect(await holder('chart').install([withMetadata(configMap('theirs'), { annotations })])).toFailWith(
+      'theirs exists already',
+    );
+    expect(await live(theirs)).toEqual(theirs);
+  });
+
+  test.concurrent('a member that became a hook is a member again after a rollback', async () => {
+    const { holder, live } = await holders(world, { described: true });
+    const release = holder('chart');
+    expect(await release.install([configMap('c', { v: '1' })])).toSucceed();
+    expect(
+      await release.change([
+        withMetadata(configMap('c', { v: '2' }), { annotations: { 'helm.sh/hook': 'pre-upgrade' } }),
+      ]),
+    ).toSucceed();
+    expect(await release.rollback()).toSucceed();
+    expect((await live(configMap('c'))).data).toEqual({ v: '1' });
+  });
+
+  test.concurrent('the owner of a volume claim goes only on commit', async () => {
+    const { holder, uid, byHand } = await holders(world);
+    const [release, db] = [holder('chart'), workload('StatefulSet', 'db', 'app:1', { replicas: 0 })];
+    expect(await release.install([db])).toSucceed();
+    const owner = { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: await uid(db) };
+    const { metadata } = await byHand(withMetadata(data, { ownerReferences: [owner] }));
+    expect(await release.change([])).toSucceed();
+    expect(await release.rollback()).toSucceed();
+    expect([await uid(db), await uid(data)]).toEqual([owner.uid, metadata.uid]);
+  });
+
+  test.concurrent('what Helm added by hand goes with an upgrade or a Delete, unless it holds data', async () => {
+    const { holder, uid, Namespace } = await holders(world);
+    const release = holder('chart');
+    const upgradeByHand = (...objects) =>
+      world.helm([
+        'upgrade',
+        'chart',
+        chartFolder('notes'),
+        '-n',
+        Namespace,
+        '--set-json',
+        `objects=${JSON.stringify(objects)}`,
+      ]);
+    expect(await release.install([])).toSucceed();
+    expect(await upgradeByHand(configMap('first'), data)).toMatchObject({ code: 0 });
+    expect((await release.change([configMap('own')])).reason).toContain('data: the stack did not create it');
+    expect(await upgradeByHand(configMap('second'))).toMatchObject({ code: 0 });
+    expect(await release.delete()).toSucceed();
+    expect(await Promise.all([configMap('first'), configMap('second'), data].map(uid))).toEqual([
+      undefined,
+      undefined,
+      expect.any(String),
+    ]);
+  });
+
   describeWithReleased('beside the released function', () => {
     test.concurrent('a release that it installed gives up a volume claim', async () => {
       const provider = releasedFunction(world);
@@ -295,18 +354,21 @@ longDescribe('further', () => {
       expect([await uid(data), await uid(volumeClaim('other'))]).toEqual([before[0], undefined]);
     });
 
-    test.concurrent('it rolls back a move into a chart without losing the data', async () => {
-      const provider = releasedFunction(world);
-      const { holder, uid } = await holders(world, { function: provider });
-      const release = holder('chart');
-      expect(await holder('manifest').install([data])).toSucceed();
-      const original = await uid(data);
-      provider.switchTo('today');
-      expect(await release.install([data])).toSucceed();
-      provider.switchTo('released');
-      expect(await release.undoCreate()).toSucceed();
-      expect(await uid(data)).toBe(original);
-    });
+    test.concurrent.each(PAIRS)(
+      'it undoes the taker of a move from a %s to a %s, and loses nothing',
+      async (from, to) => {
+        const provider = releasedFunction(world);
+        const { holder, uid } = await holders(world, { function: provider });
+        const [taker, objects] = [holder(to, 'Taker'), [data, configMap('c')]];
+        expect(await holder(from, 'Giver').install(objects)).toSucceed();
+        const original = await Promise.all(objects.map(uid));
+        provider.switchTo('today');
+        expect(await taker.install(objects)).toSucceed();
+        provider.switchTo('released');
+        expect(await taker.undoCreate()).toSucceed();
+        expect(await Promise.all(objects.map(uid))).toEqual(original);
+      },
+    );
 
     test.concurrent("a release's event costs at most three more requests, and a read for each kind", async () => {
       async function requestsOf(version) {

@@ -191,11 +191,9 @@ test.concurrent.each<Holder>(LONG ? ['manifest', 'chart'] : ['manifest'])(
     const app = holder(type);
     expect(await app.install([configMap('c', { v: '1' })])).toSucceed();
     await world.kube.delete('v1', 'Secret', 'cfn-kubernetes', `claim-${(await claims())[0].key}`);
-    expect(await app.change([configMap('c', { v: '2' })], { Wait: 'maybe' })).toFailWith('Wait must be');
-    const undone = await app.rollback();
-    expect(undone).toSucceed();
-    expect((await app.change([configMap('c', { v: '2' })])).status).toBe('SUCCESS');
-    expect((await live(configMap('c'))).data.v).toBe('2');
+    expect((await app.change([configMap('c', { v: '2' })])).reason).toContain('claim was lost');
+    expect(await app.rollback()).toSucceed();
+    expect((await live(configMap('c'))).data.v).toBe('1');
   },
 );
 

@@ -46,7 +46,6 @@ export class History {
   private readonly story: string[] = [];
   private design: Design = {};
   private live: Live = {};
-  private jobIsSpent = false;
   private readonly tenant: Tenant;
 
   private constructor(
@@ -204,13 +203,9 @@ export class History {
     if (this.setting.CreateNamespace && Object.keys(settled).length > 0) expected.add(SPACE);
     for (const name of await this.tenant.checkedNeeds()) expected.add(name);
     for (const name of CHARTED.filter((one) => one in wanted)) expected.add(releaseOf(name)).add(historyOf(name));
-    // A rollback does not start a Job again that has gone.
-    if (!now.job && this.mayBeRecreated('job', attempted)) this.jobIsSpent = true;
-    if (now.job || !('job' in wanted)) this.jobIsSpent = false;
-    if (this.jobIsSpent) expected.delete('job');
     expect(names.sort()).toEqual([...expected].sort());
 
-    for (const [name, version] of Object.entries(wanted).filter(([one]) => expected.has(one))) {
+    for (const [name, version] of Object.entries(wanted)) {
       // Kubernetes, Helm and the provider add labels of their own, which have a prefix.
       const labels = Object.fromEntries(
         Object.entries(now[name].metadata.labels ?? {}).filter(([key]) => !key.includes('/')),

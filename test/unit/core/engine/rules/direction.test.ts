@@ -29,6 +29,7 @@ describe.each([
   ['A succeeded and was undone', holding('B', 'applied', { ...after('A'), rollback: true }), 'forward', false],
   ['A failed, with rollback off', holding('A', 'applying', after('B')), 'forward', true],
   ['an undo to A failed', holding('A', 'applying', { ...after('A'), rollback: true }), 'undo', true],
+  ['B and then C succeeded', holding('C', 'applied', { fallback: { digest: 'B', earlier: ['A'] } }), 'forward', true],
   ['the claim was lost', {}, 'forward', false],
 ])('after %s', (_, facts, way, sure) => {
   test('the events alone give a presumption', () => expect(decide(facts)).toMatchObject({ way, sure, mayAsk: true }));
