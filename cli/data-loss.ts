@@ -2,11 +2,18 @@ import type { Session } from '../core/engine/session';
 import { dataIn } from '../core/objects/data';
 import { groupKind, NAMESPACE } from '../core/objects/identity';
 import { field, type KubeObject } from '../core/objects/object';
+import { sizeChanges } from '../core/objects/volume-sizes';
 
 const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
-/** What is lost for good when this object is deleted, if anything. */
-export async function dataLossOf(session: Session, object: KubeObject): Promise<string | undefined> {
+/** What is lost for good when this object is deleted or replaced by `successor`, if anything. */
+export async function dataLossOf(
+  session: Session,
+  object: KubeObject,
+  successor?: KubeObject,
+): Promise<string | undefined> {
+  // For a new size, a StatefulSet is replaced under its pods and volumes.
+  if (successor && sizeChanges(object, successor).length > 0) return undefined;
   if (field(object, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain') return undefined;
   if (groupKind(object) !== NAMESPACE) return dataIn(object);
   const claims = await session.objects.list(VOLUME_CLAIM, { namespace: object.metadata.name, detail: 'metadata' });

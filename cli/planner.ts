@@ -196,7 +196,8 @@ async function rowsOf(session: Session, plan: Plan, noEcho: NoEcho): Promise<Row
       why: why && session.options.redactor.redact(why),
       unknown,
       fields: isEdit ? fieldChanges(before, after, maskingOf(address), action === 'replace') : undefined,
-      dataLoss: before && (action === 'delete' || action === 'replace') ? await dataLossOf(session, before) : undefined,
+      dataLoss:
+        before && (action === 'delete' || action === 'replace') ? await dataLossOf(session, before, after) : undefined,
     });
   }
   return rows;

@@ -10,6 +10,7 @@ import { releaseIn, renderRelease } from '../offline/charts';
 import { findingAt } from '../offline/findings';
 import { Outline } from '../offline/outline';
 import { KnownSchemas } from '../offline/schemas';
+import { wrongKinds } from '../offline/wiring';
 import { EXIT, type Options } from '../options';
 import { print, printable, printAside, printJson } from '../output/terminal';
 import { Secrets } from '../secrets';
@@ -28,9 +29,11 @@ interface Use {
 export async function images(template: string, options: Options): Promise<number> {
   const evaluator = new Input(template, options).evaluator();
   const outlines = await Promise.all(engineResources(evaluator).map((id) => Outline.of(evaluator, id, 'download')));
-  const problems = outlines.flatMap(({ id, mistakes }) =>
-    mistakes.map((one) => findingAt(evaluator, id, 'error', one)),
-  );
+  const problems = [
+    ...outlines.flatMap(({ id, mistakes }) => mistakes.map((one) => findingAt(evaluator, id, 'error', one))),
+    // The images of a misspelt kind would be missed.
+    ...wrongKinds(evaluator, outlines).filter(({ severity }) => severity === 'error'),
+  ];
   if (problems.length > 0) throw new InvalidTemplate(problems);
 
   const whole = outlines.flatMap(({ items }) => items.filter(isWhole).map(({ content }) => content as KubeObject));

@@ -7,7 +7,7 @@ import { crdsOf } from './crds';
 import { Helm } from './helm';
 import { despiteVersionSuffix } from './kube-version';
 import { membersOf, objectsIn, withHelmMarks } from './members';
-import { withPostRenderer } from './post-renderer';
+import { mirroredRecord } from './mirror';
 import { storedIn } from './release';
 import { fingerprintOf, specOf, typingOf } from './spec';
 import { isOurs, LABELS, type ReleaseRecord, type Revision } from './storage';
@@ -59,12 +59,10 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
       '--values=-',
     ];
     try {
-      const output = await withPostRenderer(helm, spec.mirror, (flags) =>
-        despiteVersionSuffix(helm, archive, (chart) =>
-          helm.run([...command, ...flags, '--output=json'], [name, chart], { input: spec.values }),
-        ),
+      const output = await despiteVersionSuffix(helm, archive, (chart) =>
+        helm.run([...command, '--output=json'], [name, chart], { input: spec.values }),
       );
-      const record = JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord;
+      const record = mirroredRecord(JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord, spec.mirror);
       const objects = withHelmMarks(await objectsIn(session, record.manifest, namespace), wanted);
       return { before, after: stateOf(record, objects), crds };
     } catch (error) {

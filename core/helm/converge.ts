@@ -22,8 +22,8 @@ import { driftOfMembers } from './drift';
 import { Helm } from './helm';
 import { despiteVersionSuffix } from './kube-version';
 import { membersOf, objectsIn } from './members';
+import { mirroring, mirrorRecord } from './mirror';
 import { operate } from './operate';
-import { withPostRenderer } from './post-renderer';
 import { isServerSide, readRelease, storedIn } from './release';
 import { listSurvivors, repairLostKinds } from './repair-record';
 import { fingerprintOf, specOf, typingOf } from './spec';
@@ -36,6 +36,8 @@ import { uninstall } from './uninstall';
 export async function converge(session: Session, asked: Write): Promise<Written> {
   const { item } = asked;
   const written = await retry(session.deadline, async (): Promise<Written> => {
+    // An earlier run may have been killed before it got to this.
+    await mirrorRecord(session, asked);
     const live = await reread(session, asked);
     const request = { ...asked, live };
     if (live && needsNoHelm(live, request)) {
@@ -48,7 +50,15 @@ export async function converge(session: Session, asked: Write): Promise<Written>
     }
     if (live) await clearUnfinished(session, live, request);
     const { review } = new Admission(session, request, () => lastGoodMembers(session, live));
-    await Helm.use(session, item.address.namespace, (helm) => deploy(helm, request), review);
+    const reviewed = mirroring(session, request, review);
+    await Helm.use(session, item.address.namespace, (helm) => deploy(helm, request), reviewed).catch(
+      async (error: unknown) => {
+        // The failed revision's hooks may yet be run by an uninstall.
+        await mirrorRecord(session.inGrace(0.6), request).catch(() => undefined);
+        throw error;
+      },
+    );
+    await mirrorRecord(session, request);
     const object = await readRelease(session, item.address);
     if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
     return { object, action: live ? 'configured' : 'created' };
@@ -173,10 +183,8 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
     '--values=-',
     `--labels=${labels.join()}`,
   ];
-  await withPostRenderer(helm, spec.mirror, (flags) =>
-    despiteVersionSuffix(helm, archive, (chart) =>
-      operate(helm, { address, command: [...command, ...flags], operands: [chart], values: spec.values }),
-    ),
+  await despiteVersionSuffix(helm, archive, (chart) =>
+    operate(helm, { address, command, operands: [chart], values: spec.values }),
   );
 }
 

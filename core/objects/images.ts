@@ -10,12 +10,13 @@ export function imagesOf(object: KubeObject): string[] {
   return placesIn(object).map(([holder, key]) => holder[key] as string);
 }
 
-/** The same object if it has no image that the mirror covers. */
-export function withMirror(object: KubeObject, mirror: ImageMirror): KubeObject {
-  if (imagesOf(object).every((image) => mirrored(image, mirror) === image)) return object;
+/** The same object if it has no image that the mirror covers. With `only`, other images stay. */
+export function withMirror(object: KubeObject, mirror: ImageMirror, only?: readonly string[]): KubeObject {
+  const rewrite = (image: string): string => (only && !only.includes(image) ? image : mirrored(image, mirror));
+  if (imagesOf(object).every((image) => rewrite(image) === image)) return object;
   // Through JSON, as a YAML alias makes two places share one mapping.
   const copy = JSON.parse(JSON.stringify(object)) as KubeObject;
-  for (const [holder, key] of placesIn(copy)) holder[key] = mirrored(holder[key] as string, mirror);
+  for (const [holder, key] of placesIn(copy)) holder[key] = rewrite(holder[key] as string);
   return copy;
 }
 
@@ -26,9 +27,8 @@ export function mirrored(image: string, mirror: ImageMirror): string {
     .map(([from, to]) => ({ from: canonical(from), to }))
     .filter(({ from }) => isBelow(name, from))
     .sort((a, b) => b.from.length - a.from.length);
-  if (!match) return image;
-  const isCopy = isBelow(canonical(match.to), match.from) && isBelow(name, canonical(match.to));
-  return isCopy ? image : match.to + name.slice(match.from.length);
+  const isCopy = Object.values(mirror).some((to) => isBelow(name, canonical(to)));
+  return match && !isCopy ? match.to + name.slice(match.from.length) : image;
 }
 
 /** As a container runtime reads it: `nginx:1.27` is `docker.io/library/nginx:1.27`. */

@@ -182,8 +182,15 @@ function read(
       return objectsIn(filled).map((one) => ({ content: one, parameters: paths.length > 0 ? paths : undefined }));
     });
   } catch (error) {
-    throw about(`Entry ${entry.name}`, error);
+    throw about(`Entry ${entry.name}`, entry.source === undefined ? withEscapingHint(error) : error);
   }
+}
+
+/** `Fn::Sub` escapes nothing, so a customer's quote or line break can break text that the vendor never saw fail. */
+function withEscapingHint(error: unknown): unknown {
+  if (!(error instanceof Failure) || !error.problem.startsWith('Cannot read the YAML')) return error;
+  const hint = "If Fn::Sub puts a value there, declare it in Parameters and write '{{parameter:Name}}' instead.";
+  return new Failure(error.problem, { remedy: [error.details.remedy, hint].filter(Boolean).join(' ') });
 }
 
 function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }: CommonProperties): Item {

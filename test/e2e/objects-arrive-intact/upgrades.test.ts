@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
-import { helmResource, inlineChart } from '../../support/charts';
+import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { chartFolder, helmResource, inlineChart } from '../../support/charts';
 import { configMap, entry, job, object, scene, workload } from '../../support/entries';
 import { eventually } from '../../support/eventually';
 import { LONG } from '../../support/tier';
@@ -187,11 +189,13 @@ test.concurrent("ImageMirror reaches a release's objects and hooks, also when on
   const release = helmResource(world);
   const hook = job('migrate', 'ghcr.io/acme/migrate:1');
   hook.metadata.annotations = { 'helm.sh/hook': 'pre-install' };
+  const farewell = job('farewell', 'busybox');
+  farewell.metadata.annotations = { 'helm.sh/hook': 'pre-delete' };
   const note = configMap('note', { image: 'nginx:1.27' });
   const env = [{ name: 'TEXT', value: `on\n"${'long line '.repeat(20)}"\u00e9\u{1F600}` }];
   const web = workload('Deployment', 'web', 'nginx:1.27', { replicas: 0 });
   web.spec.template.spec.containers[0].env = env;
-  const Values = JSON.stringify({ objects: [web, hook, note] });
+  const Values = JSON.stringify({ objects: [web, hook, farewell, note] });
   const properties = (host) => ({
     Namespace,
     Name: 'mirrored',
@@ -210,4 +214,35 @@ test.concurrent("ImageMirror reaches a release's objects and hooks, also when on
   expect((await containerOf(web)).image).toBe('b.example/hub/library/nginx:1.27');
   expect(await release.rollback()).toSucceed();
   expect((await containerOf(web)).image).toBe('a.example/hub/library/nginx:1.27');
+
+  // An update that needs no Helm compares the objects with the release's record.
+  expect(await release.update({ ...properties('a.example'), Adopt: true })).toSucceed();
+  expect((await containerOf(web)).image).toBe('a.example/hub/library/nginx:1.27');
+  expect(await release.delete()).toSucceed();
+  expect((await containerOf(farewell)).image).toBe('a.example/hub/library/busybox');
 });
+
+longTest(
+  'ImageMirror reaches a release that Helm applies client-side, and leaves all other text as it is',
+  async () => {
+    const Namespace = await world.namespace();
+    const folder = mkdtempSync(join(world.cloud.folder, 'chart-'));
+    cpSync(chartFolder('notes'), folder, { recursive: true });
+    const text = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: text}\ndata:\n  text: |\n    a line\n';
+    const web = workload('Deployment', 'web', 'nginx:1.27', { replicas: 0 });
+    writeFileSync(join(folder, 'templates/notes.yaml'), `${text}---\n${JSON.stringify(web)}\n`);
+    expect(await world.helm(['install', 'old', folder, '-n', Namespace, '--server-side=false'])).toMatchObject({
+      code: 0,
+    });
+
+    const properties = { Namespace, Name: 'old', Chart: await inlineChart(world, folder), Adopt: true };
+    const image = async () =>
+      (await world.kube.get('apps/v1', 'Deployment', Namespace, 'web')).spec.template.spec.containers[0].image;
+    const release = helmResource(world);
+    expect(await release.create({ ...properties, ImageMirror: { 'docker.io': 'a.example' } })).toSucceed();
+    expect(await image()).toBe('a.example/library/nginx:1.27');
+    expect((await world.kube.get('v1', 'ConfigMap', Namespace, 'text')).data).toEqual({ text: 'a line\n' });
+    expect(await release.update(properties)).toSucceed();
+    expect(await image()).toBe('nginx:1.27');
+  },
+);

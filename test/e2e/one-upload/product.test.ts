@@ -70,6 +70,7 @@ test('a product is installed, survives a failed upgrade, is upgraded, gets a new
   expect(renewed.databasePod).not.toBe(upgraded.databasePod);
 
   expect(await stack.delete()).toMatchObject({ status: 'DELETE_COMPLETE', failures: [] });
+  expect(stack.deliveries.at(-1).reason).toContain('data-database-0');
   await eventually(async () => expect(await list('Pod')).toEqual([]));
   expect((await list('PersistentVolumeClaim')).map(({ metadata }) => metadata.uid)).toEqual([installed.volume]);
   await world.kube.delete('v1', 'Namespace', undefined, NAMESPACE);

@@ -1,6 +1,6 @@
 import { imageMirror } from '../../../../core/contract/image-mirror';
 import { parse } from '../../../../core/contract/schema';
-import { mirrorManifest } from '../../../../core/helm/post-renderer';
+import { mirrorManifest } from '../../../../core/helm/mirror';
 import { imagesOf, mirrored, withMirror } from '../../../../core/objects/images';
 import { parseYamlDocuments } from '../../../../core/objects/yaml';
 

@@ -75,3 +75,12 @@ test('a near placeholder is refused, unless a rollback brings it back', async ()
   await expect(release.items()).rejects.toThrow(/^Values.a has a malformed placeholder of secret P/);
   expect(await release.items(undefined, undefined, true)).toHaveLength(1);
 });
+
+test('text that a value has broken points to Parameters, which keeps it whole', () => {
+  const titled = (title, Parameters = {}) => {
+    const content = `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {title: '${title}'}}`;
+    return desiredObjects({ Objects: [{ name: 'c', content }], Parameters });
+  };
+  expect(() => titled("O'Neil")).toThrow(/Cannot read the YAML.*'\{\{parameter:Name\}\}'/);
+  expect(titled('{{parameter:Title}}', { Title: "O'Neil" }).inline).toHaveLength(1);
+});
