@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { secretReference } from './common';
-import { choice, fields, flag, isMapping, list, mapping, text } from './schema';
+import { choice, fields, flag, isMapping, list, mapping, oneOf, text, withKeyOr } from './schema';
 
 const MAX_NODE_POOLS = 100;
 
@@ -62,11 +62,7 @@ const gkeAccess = {
   Project: like(/^[a-z0-9][-a-z0-9.:]{0,99}$/, "a project's ID"),
   Location: like(/^[a-z]+-[a-z]+\d+(-[a-z])?$/, 'a region or zone, such as europe-west1 or europe-west1-b'),
   Name: name,
-  Credentials: v.lazy((value) =>
-    isMapping(value) && ('WorkloadIdentityProvider' in value || 'ServiceAccount' in value)
-      ? federation
-      : secretReference,
-  ),
+  Credentials: withKeyOr(['WorkloadIdentityProvider', 'ServiceAccount'], federation, secretReference),
 };
 
 const doksAccess = { Cloud: v.literal('digitalocean'), Name: name, Credentials: secretReference };
@@ -90,7 +86,7 @@ const doksProperties = fields({
 const unknownCloud = v.pipe(mapping, v.object({ Cloud: choice(['gcp', 'digitalocean']) }, 'is required'));
 
 function byCloud<G extends v.GenericSchema, D extends v.GenericSchema>(gcp: G, digitalocean: D): v.LazySchema<G | D> {
-  return v.lazy((value) => {
+  return oneOf<G | D>([gcp, digitalocean], (value) => {
     const cloud = isMapping(value) && value.Cloud;
     return cloud === 'gcp' ? gcp : cloud === 'digitalocean' ? digitalocean : (unknownCloud as never);
   });

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { imageMirror } from './image-mirror';
-import { choice, fields, flag, list, mappingOr, named, text } from './schema';
+import { choice, fields, flag, listOr, mappingOr, named, text, withKeyOr } from './schema';
 
 const eksCluster = v.pipe(
   fields({
@@ -18,10 +18,8 @@ const eksCluster = v.pipe(
 
 const kubeconfigCluster = fields({ KubeconfigSecret: text, Context: v.optional(text) });
 
-const hasKey = (value: unknown, ...keys: string[]): boolean => keys.some((key) => key in Object(value));
-
 export const cluster = mappingOr(
-  v.lazy((value) => (hasKey(value, 'KubeconfigSecret', 'Context') ? kubeconfigCluster : eksCluster)),
+  withKeyOr(['KubeconfigSecret', 'Context'], kubeconfigCluster, eksCluster),
   text,
 );
 
@@ -33,9 +31,7 @@ const secretsManagerReference = fields({
 });
 const parameterReference = fields({ Parameter: text });
 
-export const secretReference = v.lazy((value) =>
-  hasKey(value, 'Parameter') ? parameterReference : secretsManagerReference,
-);
+export const secretReference = withKeyOr(['Parameter'], parameterReference, secretsManagerReference);
 
 const objectAddress = fields({ ApiVersion: text, Kind: text, Name: text, Namespace: v.optional(text) });
 
@@ -51,7 +47,7 @@ const adoption = v.union([v.literal('Own'), flag], 'must be true, false or Own')
 const prune = v.optional(choice(['OnCommit', 'Immediate', 'Never']), 'OnCommit');
 
 const anyText = v.string('must be text, or a list of text');
-const parameterValue = v.lazy((value) => (Array.isArray(value) ? list(anyText) : anyText));
+const parameterValue = listOr(anyText, anyText);
 
 export const EXPRESSION_KEY_LENGTH = 10;
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { commonProperties, secretReference } from './common';
-import { choice, fields, flag, list, mapping, mappingOr, text } from './schema';
+import { choice, fields, flag, listOr, mapping, mappingOr, text } from './schema';
 
 export const HELM_RESOURCE_TYPE = 'Custom::HelmRelease';
 
@@ -29,7 +29,7 @@ export const helmProperties = fields({
   Chart: text,
   Repository: v.optional(text),
   Version: v.optional(text),
-  Values: v.optional(v.lazy((input) => (Array.isArray(input) ? list(valuesLayer) : valuesLayer))),
+  Values: v.optional(listOr(valuesLayer, valuesLayer)),
   Credentials: v.optional(secretReference),
   Crds: v.optional(choice(['Apply', 'Create', 'Skip']), 'Apply'),
   ServerSide: v.optional(flag),

@@ -1,15 +1,12 @@
 import * as v from 'valibot';
 import { commonProperties } from './common';
-import { choice, fields, flag, list, mapping, mappingOr, text } from './schema';
+import { choice, fields, flag, list, listOr, mapping, mappingOr, text, withKeyOr } from './schema';
 
 export const KUBERNETES_RESOURCE_TYPE = 'Custom::Kubernetes';
 
 const value = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String));
 
-const values = v.lazy((input) =>
-  Array.isArray(input)
-    ? list(value)
-    : v.pipe(
+const values = listOr(value, v.pipe(
         value,
         v.transform((one) => [one]),
       ),
@@ -19,7 +16,7 @@ const conditionWait = fields({ condition: text });
 const jsonPathWait = fields({ jsonPath: text, equals: v.optional(values), failsOn: v.optional(values) });
 
 const waitFor = mappingOr(
-  v.lazy((input) => ('condition' in Object(input) ? conditionWait : jsonPathWait)),
+  withKeyOr(['condition'], conditionWait, jsonPathWait),
   flag,
 );
 

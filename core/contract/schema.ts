@@ -58,12 +58,36 @@ export function fields<const T extends v.ObjectEntries>(
   return v.pipe(mapping, knownKeys, v.object(entries, 'is required')) as never;
 }
 
-/** Picks the schema by the value's shape, so that an error speaks of the form that was written. */
+/**
+ * Picks the schema by the value's shape, so that an error speaks of the form that was written. The build reads `forms`
+ * for the JSON Schema.
+ */
+export function oneOf<T extends v.GenericSchema>(forms: readonly T[], pick: (value: unknown) => T): v.LazySchema<T> {
+  return Object.assign(v.lazy(pick), { forms });
+}
+
 export function mappingOr<A extends v.GenericSchema, B extends v.GenericSchema>(
   ifMapping: A,
   otherwise: B,
 ): v.LazySchema<A | B> {
-  return v.lazy((value) => (isMapping(value) ? ifMapping : otherwise));
+  return oneOf<A | B>([ifMapping, otherwise], (value) => (isMapping(value) ? ifMapping : otherwise));
+}
+
+export function listOr<A extends v.GenericSchema, B extends v.GenericSchema>(
+  item: A,
+  otherwise: B,
+): v.LazySchema<v.ArraySchema<A, string> | B> {
+  const ifList = list(item);
+  return oneOf<typeof ifList | B>([ifList, otherwise], (value) => (Array.isArray(value) ? ifList : otherwise));
+}
+
+/** For two kinds of mapping, of which any of `keys` marks the first. */
+export function withKeyOr<A extends v.GenericSchema, B extends v.GenericSchema>(
+  keys: readonly string[],
+  ifAny: A,
+  otherwise: B,
+): v.LazySchema<A | B> {
+  return oneOf<A | B>([ifAny, otherwise], (value) => (keys.some((key) => key in Object(value)) ? ifAny : otherwise));
 }
 
 export interface PropertyProblem {

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
-import { PROJECT_ROOT } from '../tools/tools';
+import { SAMPLES } from '../tools/tools';
 
 export interface Workload {
   readonly name: string;
@@ -44,10 +44,10 @@ export function configMaps(count: number): Workload {
   return { name: `${count} ConfigMaps`, objects };
 }
 
-/** Another project's manifests as one text. Undefined, with a note, if they are not beside this project. */
+/** Another project's manifests as one text. Undefined, with a note, if they are not among the samples. */
 export function corpusText(set: string): string | undefined {
-  const folder = join(PROJECT_ROOT, '../shared/corpus', set);
-  if (!existsSync(folder)) return void console.error(`Skipped ${set}: ../shared/corpus/${set} is absent.`);
+  const folder = join(SAMPLES, 'corpus', set);
+  if (!existsSync(folder)) return void console.error(`Skipped ${set}: ${folder} is absent.`);
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.yaml'))
     .sort()

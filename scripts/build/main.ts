@@ -2,6 +2,7 @@ import { CLOUDS_BUNDLE } from '../../core/contract/clouds';
 import { bundleFunction } from './bundle';
 import { buildCdk, writeKubernetesFields } from './cdk';
 import { bundleCli } from './cli';
+import { writeJsonSchemas } from './json-schema';
 import { writeNotices } from './notices';
 import { buildTemplates } from './templates';
 
@@ -13,6 +14,7 @@ async function build(): Promise<void> {
   // "npm run build -- lambda" stops here, which is enough after a change to the handler or a template.
   if (process.argv[2] === 'lambda') return;
   await bundleCli('dist/cli/index.js');
+  writeJsonSchemas('dist/schema');
   await buildCdk();
   const entryPoints = ['lambda/index.ts', 'lambda/clouds.ts', 'cli/main.ts', 'cdk/index.ts'];
   await writeNotices(entryPoints, 'dist/THIRD-PARTY-NOTICES.txt');

@@ -55,8 +55,7 @@ export async function deployAndDelete(cloud: LocalCloud, run: Run): Promise<bool
 
   const exists = !stack.state.status.startsWith('ROLLBACK');
   if (exists) console.log(`\nLive objects\n${(await objects.describe()).trimEnd()}`);
-  const outputs = Object.entries(stack.state.outputs).map(([name, text]) => `${name} = ${text}`);
-  if (outputs.length > 0) console.log(`\nOutputs\n${outputs.join('\n')}`);
+  printOutputs(stack);
   const pages = exists ? await run.pages?.() : undefined;
   if (keep) {
     if (pages) console.log(`\n${pages}`);
@@ -78,6 +77,7 @@ export async function deployAndDelete(cloud: LocalCloud, run: Run): Promise<bool
 async function deployAll(stack: Stack, { versions, keep, failUpdate }: Run): Promise<readonly StackEvent[]> {
   let outcome: Outcome | undefined;
   for (const version of versions) {
+    if (outcome) printOutputs(stack);
     console.log(`\n${outcome ? 'Updating to' : 'Deploying'} ${version.source.file}`);
     const failWith = failUpdate && version === versions.at(-1) ? REHEARSAL : undefined;
     // A failed stack that is kept shows what went wrong only if it is not rolled back.
@@ -86,6 +86,11 @@ async function deployAll(stack: Stack, { versions, keep, failUpdate }: Run): Pro
     if (!outcome.succeeded) break;
   }
   return outcome?.failures.filter(({ reason }) => reason !== REHEARSAL) ?? [];
+}
+
+function printOutputs({ state }: Stack): void {
+  const outputs = Object.entries(state.outputs).map(([name, text]) => `${name} = ${text}`);
+  if (outputs.length > 0) console.log(`\nOutputs\n${outputs.join('\n')}`);
 }
 
 /** There is no CloudWatch to search for it. */

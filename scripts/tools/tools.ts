@@ -5,6 +5,9 @@ import { delimiter, join, resolve } from 'node:path';
 export const PROJECT_ROOT = resolve(__dirname, '../..');
 export const TOOLS_PREFIX = join(PROJECT_ROOT, '.tools');
 
+/** Other projects' files, which the tests and the benchmark use if they are there: see docs/testing.md. */
+export const SAMPLES = resolve(PROJECT_ROOT, process.env.SAMPLES_DIR || '../shared');
+
 interface Tool {
   /** The conda-forge package that provides it. */
   readonly spec: string;

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { PROJECT_ROOT } from '../../scripts/tools/tools';
+import { SAMPLES } from '../../scripts/tools/tools';
 
-/** A path under ../shared, which holds other projects' files. If it is absent, says so and gives undefined. */
+/** A path among the samples. If it is absent, says so and gives undefined. */
 export function sharedPath(path: string): string | undefined {
-  const full = join(PROJECT_ROOT, '../shared', path);
+  const full = join(SAMPLES, path);
   if (existsSync(full)) return full;
-  writeSync(2, `Skipped: the tests that need ../shared/${path}, which is absent.\n`);
+  writeSync(2, `Skipped: the tests that need ${full}, which is absent. See SAMPLES_DIR in docs/testing.md.\n`);
   return undefined;
 }
 

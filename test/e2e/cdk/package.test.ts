@@ -1,5 +1,5 @@
 import {
-  existsSync,
+  
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -15,6 +15,7 @@ import ts from 'typescript';
 import * as library from '../../../cdk/index';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
+import { blocksOf, PAGES } from '../../support/manual';
 import { packed } from '../../support/packed';
 import { LONG } from '../../support/tier';
 
@@ -24,16 +25,12 @@ const readJson = (...path: string[]) => JSON.parse(readFileSync(join(...path), '
 const inFolder = (command: string, args: string[], env = {}) =>
   output(command, args, { cwd: folder, env: { ...process.env, ...env } });
 
-const examplesIn = (page: string) =>
-  [...readFileSync(join(PROJECT_ROOT, page), 'utf8').matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code]) => code);
+const examplesIn = (page: string) => blocksOf(page, 'ts').map(({ code }) => code);
 
 /** The first example of the guide, as it is printed. */
 const [EXAMPLE] = examplesIn('docs/cdk.md');
 
-const DOCUMENTED = ['README.md', ...readdirSync(join(PROJECT_ROOT, 'docs')).map((name) => `docs/${name}`)]
-  .filter((page) => page.endsWith('.md') && existsSync(join(PROJECT_ROOT, page)))
-  .flatMap((page) => examplesIn(page).map((code, index) => ({ file: `${basename(page)}-${index + 1}.cts`, code })))
-  .filter(({ code }) => /\b(K8s[A-Z]\w+|KubernetesCluster|RemovalPolicies)\b/.test(code));
+const DOCUMENTED = PAGES.flatMap((page) => examplesIn(page).map((code, index) => ({ file: `${basename(page)}-${index + 1}.cts`, code })));
 
 /** What an example may use without defining it. */
 const CONTEXT = `

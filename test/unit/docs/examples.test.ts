@@ -1,14 +1,16 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Outline } from '../../../cli/offline/outline';
-import { Input } from '../../../cli/template/input';
-import { engineResources } from '../../../cli/template/selection';
+import { findingsIn } from '../../../cli/commands/validate';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
+import { blocksOf, DOCS, fileNameOf, PAGES, readPage } from '../../support/manual';
 
-const docs = readdirSync(join(PROJECT_ROOT, 'docs')).map((name) => `docs/${name}`);
-const pages = ['README.md', ...docs];
-const read = (page) => readFileSync(join(PROJECT_ROOT, page), 'utf8');
+// The command looks for the function's code beside its own bundle, and here it runs from source.
+jest.mock('../../../core/packaging/inline-code', () => {
+  const actual = jest.requireActual('../../../core/packaging/inline-code');
+  return { ...actual, bundlesIn: () => actual.bundlesIn(`${__dirname}/../../../dist`) };
+});
+
 const indent = (text, by) => text.replace(/^/gm, ' '.repeat(by));
 
 const folder = mkdtempSync(join(tmpdir(), 'examples-'));
@@ -17,9 +19,10 @@ mkdirSync(join(folder, 'manifests'));
 writeFileSync(join(folder, 'manifests/app.yaml'), '{apiVersion: v1, kind: ConfigMap, metadata: {name: app}}');
 afterAll(() => rmSync(folder, { recursive: true }));
 
-/** An example may be a template, some resources, or some properties of one. This supplies what it leaves out. */
+/** An example may be a template, some resources, some properties of one, or a manifest. This supplies what it leaves out. */
 function asTemplate(example: string) {
   if (/^Resources:/m.test(example)) return example;
+  if (/^kind:/m.test(example)) return asTemplate(`Objects:\n- name: manifest\n  content: |\n${indent(example, 4)}`);
   let resources = example;
   if (!/^ {2}Type:/m.test(example)) {
     const service = '{name: service, content: {apiVersion: v1, kind: Service, metadata: {name: web}}}';
@@ -35,28 +38,28 @@ function asTemplate(example: string) {
   return `Parameters: {${parameters}}\nResources:\n${indent(resources + others.join(''), 2)}`;
 }
 
-const examples = pages.flatMap((page) =>
-  [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, example], n) => [page, n + 1, example] as const),
+const examples = PAGES.flatMap((page) =>
+  blocksOf(page, 'yaml').map(({ code }, n) => [page, n + 1, code] as const),
 );
 
-test.each(examples)('%s: YAML example %d is valid', async (_page, _n, example) => {
+test.each(examples)('%s: YAML example %d passes validate', async (_page, _n, example) => {
+  if (fileNameOf(example)) writeFileSync(join(folder, fileNameOf(example)), example);
   const file = join(folder, 'example.yaml');
   writeFileSync(file, asTemplate(example));
-  const evaluator = new Input(file, {}).evaluator();
-  const outlines = await Promise.all(engineResources(evaluator).map((id) => Outline.of(evaluator, id)));
-  expect(outlines.flatMap(({ mistakes }) => mistakes)).toEqual([]);
+  const findings = await findingsIn(file, {});
+  expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
 });
 
 const anchorsOf = (page) =>
-  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+  [...readPage(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
     title
       .toLowerCase()
       .replace(/[^\w -]/g, '')
       .replaceAll(' ', '-'),
   );
 
-test.each(pages)('%s links only to what exists', (page) => {
-  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)];
+test.each(PAGES)('%s links only to what exists', (page) => {
+  const links = [...readPage(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)];
   const broken = links.filter(([, path, anchor]) => {
     const target = path ? join(dirname(page), path) : page;
     return !existsSync(join(PROJECT_ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
@@ -65,10 +68,10 @@ test.each(pages)('%s links only to what exists', (page) => {
 });
 
 test('the README lists every page', () => {
-  expect(docs.filter((page) => !read('README.md').includes(`](${page})`))).toEqual([]);
+  expect(DOCS.filter((page) => !readPage('README.md').includes(`](${page})`))).toEqual([]);
 });
 
 test('every npm script that a page names exists', () => {
-  const named = pages.flatMap((page) => [...read(page).matchAll(/npm run ([\w:-]+)/g)].map(([, name]) => name));
-  expect(Object.keys(JSON.parse(read('package.json')).scripts)).toEqual(expect.arrayContaining([...new Set(named)]));
+  const named = PAGES.flatMap((page) => [...readPage(page).matchAll(/npm run ([\w:-]+)/g)].map(([, name]) => name));
+  expect(Object.keys(JSON.parse(readPage('package.json')).scripts)).toEqual(expect.arrayContaining([...new Set(named)]));
 });

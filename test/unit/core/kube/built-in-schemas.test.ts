@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtInSchema } from '../../../../core/kube/built-in-schemas';
 import { parseManifest } from '../../../../core/objects/parse';
 import { retype, schemaOfCrd } from '../../../../core/objects/retype';
+import { sharedPath } from '../../../support/corpus';
 
-const CORPUS = join(__dirname, '../../../../../shared/corpus');
+const CORPUS = sharedPath('corpus');
 
 const asText = (object) =>
   JSON.parse(JSON.stringify(object), (_, value) => (typeof value === 'object' ? value : String(value)));
@@ -27,7 +28,7 @@ test('knows no custom kind, even under a built-in name', () => {
   expect(builtInSchema({ apiVersion: 'serving.knative.dev/v1', kind: 'Service' })).toBeUndefined();
 });
 
-if (existsSync(CORPUS)) {
+if (CORPUS) {
   const sets = readdirSync(CORPUS).filter((name) => !/^[A-Z]/.test(name));
 
   test.each(sets)('%s from the corpus is the same after being sent as text', (set) => {
@@ -47,6 +48,4 @@ if (existsSync(CORPUS)) {
       if (JSON.stringify(result.object) !== JSON.stringify(object)) expect(result.object).toEqual(object);
     }
   });
-} else {
-  console.warn('Skipped retyping the corpus: ../../shared/corpus is absent.');
 }
