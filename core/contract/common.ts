@@ -18,10 +18,7 @@ const eksCluster = v.pipe(
 
 const kubeconfigCluster = fields({ KubeconfigSecret: text, Context: v.optional(text) });
 
-export const cluster = mappingOr(
-  withKeyOr(['KubeconfigSecret', 'Context'], kubeconfigCluster, eksCluster),
-  text,
-);
+export const cluster = mappingOr(withKeyOr(['KubeconfigSecret', 'Context'], kubeconfigCluster, eksCluster), text);
 
 const secretsManagerReference = fields({
   SecretId: text,

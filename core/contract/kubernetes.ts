@@ -6,19 +6,18 @@ export const KUBERNETES_RESOURCE_TYPE = 'Custom::Kubernetes';
 
 const value = v.pipe(v.union([v.string(), v.number(), v.boolean()], 'must be text'), v.transform(String));
 
-const values = listOr(value, v.pipe(
-        value,
-        v.transform((one) => [one]),
-      ),
+const values = listOr(
+  value,
+  v.pipe(
+    value,
+    v.transform((one) => [one]),
+  ),
 );
 
 const conditionWait = fields({ condition: text });
 const jsonPathWait = fields({ jsonPath: text, equals: v.optional(values), failsOn: v.optional(values) });
 
-const waitFor = mappingOr(
-  withKeyOr(['condition'], conditionWait, jsonPathWait),
-  flag,
-);
+const waitFor = mappingOr(withKeyOr(['condition'], conditionWait, jsonPathWait), flag);
 
 const entry = v.pipe(
   fields({
@@ -43,7 +42,6 @@ export const kubernetesProperties = fields({
   RestartOnChange: v.optional(flag, false),
 });
 
-export type KubernetesProperties = v.InferOutput<typeof kubernetesProperties>;
 export type Entry = v.InferOutput<typeof entry>;
 export type Mode = Entry['mode'];
 export type WaitFor = v.InferOutput<typeof waitFor>;

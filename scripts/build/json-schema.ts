@@ -45,7 +45,9 @@ export function templateSchema(reader: 'exact' | 'editor'): Mapping {
   const among = (values: unknown[]): Mapping => (reader === 'exact' ? { enum: values } : { examples: values });
   const orIntrinsic = (part: Part): Mapping => ({ if: { $ref: '#/definitions/intrinsic' }, else: convert(part) });
   const mapValues = (parts: Record<string, Part>): Mapping =>
-    Object.fromEntries(Object.entries(parts).map(([key, part]) => [key, orIntrinsic(key === 'source' ? LOCAL_OR_URL : part)]));
+    Object.fromEntries(
+      Object.entries(parts).map(([key, part]) => [key, orIntrinsic(key === 'source' ? LOCAL_OR_URL : part)]),
+    );
 
   function convert(part: Part): Mapping {
     if (part === (flag as unknown)) return exactly({ type: ['boolean', 'string'], pattern: caseless('true|false') });

@@ -1,13 +1,4 @@
-import {
-  
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -30,7 +21,9 @@ const examplesIn = (page: string) => blocksOf(page, 'ts').map(({ code }) => code
 /** The first example of the guide, as it is printed. */
 const [EXAMPLE] = examplesIn('docs/cdk.md');
 
-const DOCUMENTED = PAGES.flatMap((page) => examplesIn(page).map((code, index) => ({ file: `${basename(page)}-${index + 1}.cts`, code })));
+const DOCUMENTED = PAGES.flatMap((page) =>
+  examplesIn(page).map((code, index) => ({ file: `${basename(page)}-${index + 1}.cts`, code })),
+);
 
 /** What an example may use without defining it. */
 const CONTEXT = `

@@ -38,9 +38,7 @@ function asTemplate(example: string) {
   return `Parameters: {${parameters}}\nResources:\n${indent(resources + others.join(''), 2)}`;
 }
 
-const examples = PAGES.flatMap((page) =>
-  blocksOf(page, 'yaml').map(({ code }, n) => [page, n + 1, code] as const),
-);
+const examples = PAGES.flatMap((page) => blocksOf(page, 'yaml').map(({ code }, n) => [page, n + 1, code] as const));
 
 test.each(examples)('%s: YAML example %d passes validate', async (_page, _n, example) => {
   if (fileNameOf(example)) writeFileSync(join(folder, fileNameOf(example)), example);
@@ -73,5 +71,7 @@ test('the README lists every page', () => {
 
 test('every npm script that a page names exists', () => {
   const named = PAGES.flatMap((page) => [...readPage(page).matchAll(/npm run ([\w:-]+)/g)].map(([, name]) => name));
-  expect(Object.keys(JSON.parse(readPage('package.json')).scripts)).toEqual(expect.arrayContaining([...new Set(named)]));
+  expect(Object.keys(JSON.parse(readPage('package.json')).scripts)).toEqual(
+    expect.arrayContaining([...new Set(named)]),
+  );
 });
