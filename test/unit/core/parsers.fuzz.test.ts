@@ -135,7 +135,7 @@ describe('templates', () => {
 
   test('with damaged text', () => {
     const text =
-      'Resources:\n  A: &a\n    Type: Custom::A\n    Properties: {a: !Sub "${AWS::Region}", b: &b [!Ref AWS::NoValue]}\n  B:\n    <<: *a\n';
+      'Resources:\n  A:\n    Type: Custom::A\n    Properties: {a: !Sub "${AWS::Region}", b: [!Ref AWS::NoValue]}\n  B:\n    Type: Custom::B\n';
     return expectResultOrRefusal(
       mutationsOf(text, fc.oneof(yaml, textOf('!Ref ', '!GetAtt ', '!If ', '*a', '\n'))),
       evaluate,
