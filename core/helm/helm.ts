@@ -13,6 +13,7 @@ import type { Review } from './calls';
 import { causeIn, helmFailure } from './errors';
 import { newFolder, removeFolder } from './folders';
 import { Gateway } from './gateway';
+import { savingHookLogs } from './hook-logs';
 
 /** Helm gets no other variable of ours, so a chart can see no AWS credential. */
 const INHERITED = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|SystemRoot)$/i;
@@ -41,7 +42,8 @@ export class Helm {
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
     const folder = await newFolder();
-    const gateway = await Gateway.open(session.client, review);
+    const ended = new AbortController();
+    const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
     try {
       const helm = new Helm(session, folder, binary, gateway);
       await helm.writeFile('kubeconfig', {
@@ -51,6 +53,7 @@ export class Helm {
       });
       return await work(helm);
     } finally {
+      ended.abort();
       gateway.close();
       await removeFolder(folder);
     }

@@ -13,6 +13,8 @@ export interface Saved {
   readonly object: KubeObject;
   readonly pods: readonly KubeObject[];
   readonly logs: readonly RawLog[];
+  /** The kubelet has used up the time for logs, and is not asked again. */
+  readonly wasSlow: boolean;
 }
 
 /** By operation, whose sessions all have the same options, and then by object. */
@@ -28,7 +30,7 @@ export async function lastWordsOf(
   const all = [...current, ...(saved?.pods ?? [])];
   const anyToRead = !session.options.withoutContainerLogs && all.some((pod) => failingIn(pod).length > 0);
   const [fresh, redactor] = await Promise.all([
-    fetchLogs(session, current),
+    saved?.wasSlow ? [] : fetchLogs(session, current),
     anyToRead ? redactorFor(session, all, own).catch(unread) : '',
   ]);
   const hasFreshCrash = current.some(hasCrashed) && fresh.some(({ text }) => text);
@@ -64,15 +66,14 @@ export function losesItsPods(object: KubeObject): boolean {
 export async function saveLastWords(session: Session, object: KubeObject): Promise<void> {
   const address = addressOf(object);
   const before = savedFor(session, { address, object });
-  // A kubelet that failed once is not asked again, as each try would hold up the wait.
-  if (before?.logs.some(({ problem }) => problem)) return;
+  if (before?.wasSlow) return;
   const brief = session.within(LOGS_MS);
   const pods = (await podsOf(brief, object).catch(() => [])).filter(hasCrashed);
   if (pods.length === 0 || crashesOf(pods) === crashesOf(before?.pods ?? [])) return;
   const logs = await fetchLogs(brief, pods);
-  if (before && logs.some(({ problem }) => problem)) return;
+  const kept = before && logs.some(({ problem }) => problem) ? before : { object, pods, logs };
   const all = savedBy.get(session.options) ?? new Map<string, Saved>();
-  savedBy.set(session.options, all.set(identity(address), { object, pods, logs }));
+  savedBy.set(session.options, all.set(identity(address), { ...kept, wasSlow: brief.deadline.passed }));
 }
 
 export function savedFor(session: Session, { address, object }: Omit<Unfinished, 'message'>): Saved | undefined {
