@@ -23,14 +23,21 @@ export function savingHookLogs(session: Session, review: Review, ended: AbortSig
   }
 
   return async (call) => {
-    if (running && call.method === 'DELETE' && identity(await targetOf(session, call)) === identity(addressOf(running))) {
+    if (
+      running &&
+      call.method === 'DELETE' &&
+      identity(await targetOf(session, call)) === identity(addressOf(running))
+    ) {
       // A Pod's own status says whether it has crashed.
       const hook = running.kind === 'Pod' ? await session.objects.read(addressOf(running)) : running;
       if (hook) await saveLastWords(session, hook);
       running = undefined;
     }
     const response = await review(call);
-    const made = response.status === 201 && call.body.includes('"helm.sh/hook"') && (JSON.parse(response.body.toString()) as KubeObject);
+    const made =
+      response.status === 201 &&
+      call.body.includes('"helm.sh/hook"') &&
+      (JSON.parse(response.body.toString()) as KubeObject);
     if (made && ['Job', 'Pod'].includes(made.kind)) {
       running = made;
       if (losesItsPods(made)) void follow(made);

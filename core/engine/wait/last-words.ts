@@ -41,14 +41,14 @@ export async function lastWordsOf(
     }
     const redact = (part: string): string => redactor.redact(session.options.redactor.redact(part));
     // Twice, as a secret may hold control characters, or be broken up by them.
-    const lines = redact(withoutControls(redact(text))).split('\n');
+    const lines = redact(withoutControls(redact(stripVTControlCharacters(text)))).split('\n');
     return { ...log, lines: lines.filter((line) => line.trim()).slice(-TAIL_LINES) };
   };
   return { pods, logs: logs.map(clean) };
 }
 
 function withoutControls(text: string): string {
-  return stripVTControlCharacters(text)
+  return text
     .replace(/\r\n?|[\u2028\u2029]/g, '\n')
     .replaceAll('\t', ' ')
     .replace(/(?!\n)[\p{Cc}\p{Bidi_Control}]/gu, '');

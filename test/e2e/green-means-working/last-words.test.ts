@@ -99,7 +99,11 @@ test.concurrent(
 
 test.concurrent.each([
   ['hook', { 'helm.sh/hook': 'pre-install' }, 'its hook Job'],
-  ['hook, which Helm deletes,', { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-failed' }, 'its hook Job'],
+  [
+    'hook, which Helm deletes,',
+    { 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-failed' },
+    'its hook Job',
+  ],
   ['Job', {}, 'migrate: it failed'],
 ])("a chart's failed %s is quoted without the chart's Secrets", async (_, annotations, cause) => {
   const failing = withMetadata(migration('login M4de-by-the-chart refused'), { annotations });

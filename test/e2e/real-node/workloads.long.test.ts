@@ -127,11 +127,16 @@ realNodeDescribe('on a real node', () => {
   });
 
   test.concurrent('a hook that restarts in place is quoted, though its pod and its Job are deleted', async () => {
-    const failing = hook('migrate', 'pre-install', 'sleep 1; echo locked; exit 1', { 'helm.sh/hook-delete-policy': 'hook-failed' });
+    const failing = hook('migrate', 'pre-install', 'sleep 1; echo locked; exit 1', {
+      'helm.sh/hook-delete-policy': 'hook-failed',
+    });
     failing.spec.backoffLimit = 2;
     failing.spec.template.spec.restartPolicy = 'OnFailure';
     const properties = { Name: 'app', Namespace: await world.namespace(), Chart: await chartOf(world, failing) };
-    expect(await helmResource(world).create({ ...properties, ServiceTimeout: 100 })).toFailWith('its hook Job', 'ends: "locked"');
+    expect(await helmResource(world).create({ ...properties, ServiceTimeout: 100 })).toFailWith(
+      'its hook Job',
+      'ends: "locked"',
+    );
   });
 
   test.concurrent('a file outlives the rename of its resource', async () => {
