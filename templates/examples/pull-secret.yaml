@@ -30,7 +30,7 @@ Resources:
       CreateNamespace: true
       Secrets:
         User: { SecretId: !Ref Login, JsonKey: username }
-        Password: { SecretId: !Ref Login, JsonKey: password }
+        Token: { SecretId: !Ref Login, JsonKey: password }
       Objects:
         - name: login
           content:
@@ -41,7 +41,7 @@ Resources:
             stringData:
               # Without the filter, a quote or backslash in the password would break the JSON.
               .dockerconfigjson: |
-                {"auths": {"registry.example": {"username": "{{secret:User|json}}", "password": "{{secret:Password|json}}"}}}
+                {"auths": {"registry.example": {"username": "{{secret:User|json}}", "password": "{{secret:Token|json}}"}}}
         # Pods that run under this account pull with the login.
         - name: account
           content:

@@ -49,7 +49,7 @@ Resources:
       RestartOnChange: true
       ImageMirror: !If [HasMirror, { docker.io: !Ref Mirror }, !Ref AWS::NoValue]
       Secrets:
-        Password:
+        Database:
           SecretId: !Ref Password
           VersionId: !If [HasPasswordVersion, !Ref PasswordVersion, !Ref AWS::NoValue]
       Parameters:

@@ -19,7 +19,7 @@ test('the command lists, plans and upgrades the example product', async () => {
   const app = await project(world);
   const [v1, v2] = ['v1', 'v2'].map((version) => join(TEMPLATES, `examples/product/${version}.yaml`));
   const flags = ['--stack-name', app.name, '--parameter', 'Mirror=mirror.example/hub', '--json'];
-  const secret = ['--secret', `Password=${app.write('password', 'first-password')}`];
+  const secret = ['--secret', `Database=${app.write('password', 'first-password')}`];
   const run = async (...args) => {
     const { code, stdout, stderr } = await app.cli(...args, ...flags);
     return { code, stderr, ...JSON.parse(stdout || '{}') };

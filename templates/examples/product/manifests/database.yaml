@@ -10,8 +10,8 @@ apiVersion: v1
 kind: Secret
 metadata: { name: database }
 stringData:
-  password: '{{secret:Password}}'
-  url: 'postgres://shop:{{secret:Password|url}}@database/shop'
+  password: '{{secret:Database}}'
+  url: 'postgres://shop:{{secret:Database|url}}@database/shop'
 ---
 apiVersion: v1
 kind: Service
