@@ -4,7 +4,7 @@ import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
 import { MEMBER_MANAGER, UID_ANNOTATION } from '../../objects/marks';
 import { normalize } from '../../objects/normalize';
-import type { KubeObject } from '../../objects/object';
+import { field, type KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';
 import { deleteObject } from '../delete/remove';
@@ -30,7 +30,16 @@ export async function resizeVolumes(session: Session, request: Resize, manager: 
   const changes = live ? sizeChanges(live, object) : [];
   if (!live || changes.length === 0 || !(await isAcceptedButForSizes(session, object, live, manager))) return false;
 
-  // Its pods and volumes stay, whatever its retention policy says.
+  // Its pods and volumes stay. But after a kill it is made from the template, and that may scale it down.
+  const [running = 1, wanted = 1] = [live, object].map((set) => field<number>(set, 'spec', 'replicas'));
+  if (running > wanted && field(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete') {
+    throw new Failure(
+      'a new size in volumeClaimTemplates needs it replaced, which could scale it down and delete volumes',
+      {
+        remedy: 'First set its whenScaled policy to Retain.',
+      },
+    );
+  }
   const verdict = decideDeletion({ cause: 'replace', origin: item.origin, retained: item.retain, holdsData: false });
   if (verdict.action !== 'delete') {
     throw new Failure(`a new size in volumeClaimTemplates needs it replaced, but ${verdict.why}`, {

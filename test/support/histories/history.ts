@@ -233,6 +233,8 @@ export class History {
   /** The template has asked for it: by `recreate`, by `Prune: Immediate`, or as a chart has dropped what holds no data. */
   private mayBeRecreated(name: string, attempted: Design) {
     if (name === SPACE) return false;
+    const charted = CHARTED.find((one) => releaseOf(one) === name);
+    if (charted) return this.mayBeRecreated(charted, attempted);
     if (name === FROZEN && versionsIn(this.design)[name] !== versionsIn(attempted)[name]) return true;
     return Object.entries(this.design).some(([id, part]) => {
       const upgraded = isRelease(id) && Object.values(attempted).find((other) => chartedIn(other) === chartedIn(part));
