@@ -27,7 +27,17 @@ import { operate } from './operate';
 import { isServerSide, readRelease, storedIn } from './release';
 import { listSurvivors, repairLostKinds } from './repair-record';
 import { fingerprintOf, specOf, typingOf } from './spec';
-import { hasSucceeded, historyOf, isOurs, isUnfinished, LABELS, recordOf, type Revision, setLabels } from './storage';
+import {
+  hasSucceeded,
+  historyOf,
+  isOurs,
+  isUnfinished,
+  LABELS,
+  recordOf,
+  type ReleaseRecord,
+  type Revision,
+  setLabels,
+} from './storage';
 import { typedFor } from './typed-values';
 import { failOurPending, requireIdle } from './unfinished';
 import { uninstall } from './uninstall';
@@ -142,10 +152,11 @@ async function rollBack(helm: Helm, request: Write, target: Revision): Promise<v
   const { session } = helm;
   // An upgrade may have been tried since it was read.
   const live = (request.direction.sure ? request.live : await readRelease(session, request.item.address)) as KubeObject;
-  await listSurvivors(session, live, target);
+  const record = await recordOf(session, target);
+  await listSurvivors(session, live, record);
   // The command takes no labels, but copies those of its target.
   await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
-  const command = ['rollback', ...applyFlags(request, live)];
+  const command = ['rollback', ...applyFlags(request, record)];
   await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
   for (const member of request.item.members?.filter((one) => one.role === 'crd' && !isFound(one)) ?? []) {
     session.leave(
@@ -176,7 +187,7 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
   const verb = isInstall ? ['install', '--replace'] : ['upgrade', '--reset-values'];
   const command = [
     ...verb,
-    ...applyFlags(request, isInstall ? undefined : live),
+    ...applyFlags(request, isInstall ? undefined : storedIn(live).record),
     '--skip-crds',
     // Whose each object is has been decided by the time that Helm writes it.
     '--take-ownership',
@@ -199,6 +210,6 @@ function labelsFor(revisions: readonly number[], { claim, object }: Write): Reco
 }
 
 /** A field that was edited by hand must not block the stack. */
-function applyFlags({ object }: Write, live: KubeObject | undefined): string[] {
-  return isServerSide(object, live) ? ['--server-side=true', '--force-conflicts'] : ['--server-side=false'];
+function applyFlags({ object }: Write, earlier: ReleaseRecord | undefined): string[] {
+  return isServerSide(object, earlier) ? ['--server-side=true', '--force-conflicts'] : ['--server-side=false'];
 }

@@ -43,8 +43,8 @@ export function storedIn(live: KubeObject): Stored {
 }
 
 /** Without ServerSide, a release keeps the way that it has, as one from Helm 3 must. */
-export function isServerSide(wanted: KubeObject, live: KubeObject | undefined): boolean {
-  return specOf(wanted).serverSide ?? (!live || storedIn(live).record.apply_method === 'ssa');
+export function isServerSide(wanted: KubeObject, earlier: ReleaseRecord | undefined): boolean {
+  return specOf(wanted).serverSide ?? (!earlier || earlier.apply_method === 'ssa');
 }
 
 /** Sets and removes the engine's marks on this very release. */

@@ -3,7 +3,7 @@ import { addressOf, identity } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import { documentsOf, objectsIn, parseLeniently } from './members';
 import { readRelease, storedIn } from './release';
-import { recordOf, type Revision, rewrite } from './storage';
+import { recordOf, type ReleaseRecord, type Revision, rewrite } from './storage';
 
 // Helm goes by its records, not by the cluster. These put a record right where Helm would stop, or do harm.
 
@@ -23,10 +23,14 @@ export async function repairLostKinds(session: Session, release: KubeObject): Pr
 }
 
 /** A rollback refuses an object of its target that exists although the latest revision does not list it. */
-export async function listSurvivors(session: Session, release: KubeObject, target: Revision): Promise<void> {
+export async function listSurvivors(
+  session: Session,
+  release: KubeObject,
+  target: ReleaseRecord | undefined,
+): Promise<void> {
   const { latest, record } = storedIn(release);
   const listed = new Set((await objectsIn(session, record.manifest, namespaceOf(release))).map(idOf));
-  const manifest = (await recordOf(session, target))?.manifest;
+  const manifest = target?.manifest;
   const live = await liveObjectsOf(session, release, manifest);
   let survivors = '';
   for (const text of documentsOf(manifest)) {

@@ -15,7 +15,7 @@ import { driftOfMembers } from '../helm/drift';
 import { releaseDriver } from '../helm/driver';
 import { inferMembers } from '../helm/inferred-members';
 import { membersOf } from '../helm/members';
-import { isServerSide } from '../helm/release';
+import { isServerSide, storedIn } from '../helm/release';
 import { specOf } from '../helm/spec';
 import { forChart, isImmutable } from '../kube/errors';
 import { groupBy } from '../objects/group-by';
@@ -78,7 +78,8 @@ export class DryRunReleases {
     const { address } = request.item;
     const earlier = this.objects.outcomes.get(identity(address));
     const live = await this.read(address);
-    if (!isServerSide(object, earlier ? undefined : live)) this.clientSide.add(identity(address));
+    if (!isServerSide(object, live && !earlier ? storedIn(live).record : undefined))
+      this.clientSide.add(identity(address));
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       if (!earlier) await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
       const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live);

@@ -111,6 +111,14 @@ longDescribe('a chart', () => {
     expect(await live(object)).toBeDefined();
   });
 
+  test.concurrent('is rolled back client-side after a failed change to server-side', async () => {
+    const { resource, of } = await release();
+    expect(await resource.create({ ...(await of(careless('app:1'))), ServerSide: false })).toSucceed();
+    expect(await resource.update(await of(careless('app:2')))).toSucceed();
+    expect(await resource.update({ ...(await of(careless('app:3'))), ServerSide: true })).toFailWith('ServerSide');
+    expect(await resource.rollback()).toSucceed();
+  });
+
   test.concurrent('that changes an immutable field gets a remedy that works', async () => {
     const { Namespace, resource, of } = await release();
     const set = (serviceName) => workload('db', { kind: 'StatefulSet', spec: { serviceName } });

@@ -12,7 +12,7 @@ const budget = (spec: object) => sample('policy/v1', 'PodDisruptionBudget', 'x',
 const env = (...variables: object[]) => container({ env: variables });
 const ports = (...names: string[]) => container({ ports: names.map((name) => ({ name, containerPort: 80 })) });
 const volume = (source: object) => pod({ volumes: [{ name: 'data', ...source }] });
-const statefulSet = (spec: object) => workload('x', { kind: 'StatefulSet', spec });
+const statefulSet = (spec: object) => workload('x', { kind: 'StatefulSet', spec: { serviceName: 'x', ...spec } });
 
 const HTTP = { httpGet: { port: 80 } };
 const FROM_FIELD = { name: 'A', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } };
@@ -87,7 +87,8 @@ beforeAll(async () => {
     judged[side] = await world.namespace();
     const items = Object.entries(CHANGES).map(([name, pair]) => named(name, pair[side]));
     const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-    expect(await world.kubectl(['apply', '-n', judged[side], '-f', '-'], list)).toMatchObject({ code: 0 });
+    const { code, stderr } = await world.kubectl(['apply', '-n', judged[side], '-f', '-'], list);
+    expect(code === 0 ? '' : stderr).toBe('');
   }
 });
 
