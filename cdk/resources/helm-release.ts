@@ -48,19 +48,24 @@ export interface K8sHelmReleaseProps extends ResourceOptions {
    * @default 'OnCommit'
    */
   readonly prune?: 'OnCommit' | 'Immediate' | 'Never';
+  /**
+   * False applies the chart's objects on the client's side, for a chart that only Helm 3 accepted.
+   * @default - as Helm chooses
+   */
+  readonly serverSide?: boolean;
   /** A chart is configured by `values`. */
   readonly customConfig?: never;
 }
 
 // prettier-ignore
 const PROPS: ShapeOf<K8sHelmReleaseProps> = { ...RESOURCE_OPTIONS, ...names(
-  'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'prune', 'customConfig',
+  'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'prune', 'serverSide', 'customConfig',
 ) };
 
 const TYPE = {
   name: HELM_RESOURCE_TYPE,
   schema: helmProperties,
-  propertyNames: ['Name', 'Chart', 'Repository', 'Version', 'Values', 'Credentials', 'Crds', 'Prune'],
+  propertyNames: ['Name', 'Chart', 'Repository', 'Version', 'Values', 'Credentials', 'Crds', 'Prune', 'ServerSide'],
   title: 'a K8sHelmRelease',
   shape: PROPS,
 };
@@ -106,7 +111,7 @@ export class K8sHelmRelease extends K8sResource {
 
   /** @internal */
   protected _render(encoder: Encoder): Rendered {
-    const { name, version, credentials, crds, prune } = this.props;
+    const { name, version, credentials, crds, prune, serverSide } = this.props;
     const layers = this.layers(encoder);
     const texts = layers.map(toJsonText);
     return {
@@ -118,6 +123,7 @@ export class K8sHelmRelease extends K8sResource {
         Credentials: credentials?._reference,
         Crds: crds,
         Prune: prune,
+        ServerSide: serverSide,
       },
       objects: [this.asObject(layers)],
       texts,

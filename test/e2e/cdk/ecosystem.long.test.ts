@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { CfnParameter } from 'aws-cdk-lib';
 import * as cdk8s from 'cdk8s';
 import * as k from '../../../cdk/index';
+import { credentialsEnv } from '../../../scripts/local/aws/iam';
 import { npmTools, oldestPeers } from '../../../scripts/tools/npm';
 import { output, run } from '../../../scripts/tools/run';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
@@ -126,4 +127,42 @@ test(
     expect(await app.stack.delete()).toMatchObject(SUCCEEDED);
   },
   20 * MINUTES,
+);
+
+test(
+  'cdk diff shows a changed image as one short line',
+  async () => {
+    const [before, after] = ['nginx:1.27', 'nginx:1.28'].map((image) => {
+      const app = cdkStack(world, 'Diff');
+      app.synth(
+        (stack) => new k.K8sDeployment(stack, 'web', { name: 'web', cluster: 'prod', containers: [{ image }] }),
+      );
+      return app.outdir;
+    });
+    const { iam, aws, account, folder } = world.cloud;
+    const env = {
+      PATH: process.env.PATH,
+      HOME: folder,
+      CDK_DISABLE_CLI_TELEMETRY: 'true',
+      AWS_EC2_METADATA_DISABLED: 'true',
+      AWS_ENDPOINT_URL: aws.url,
+      AWS_REGION: account.region,
+      ...credentialsEnv(iam.startSession(world.roleArn, 'cdk')),
+    };
+    const args = [
+      'diff',
+      '--app',
+      after,
+      '--template',
+      join(before, 'Diff.template.json'),
+      '--no-color',
+      '--no-notices',
+    ];
+    const { stdout, stderr } = await run(join(PROJECT_ROOT, 'node_modules/.bin/cdk'), args, { cwd: newFolder(), env });
+    expect(`${stdout}${stderr}`.match(/\[[-+]\] .*/g)).toEqual([
+      expect.stringMatching(/^\[-\] +.{0,50}nginx:1\.27.{0,8}$/),
+      expect.stringMatching(/^\[\+\] +.{0,50}nginx:1\.28.{0,8}$/),
+    ]);
+  },
+  5 * MINUTES,
 );

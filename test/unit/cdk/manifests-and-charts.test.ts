@@ -131,6 +131,7 @@ describe('K8sHelmRelease', () => {
       crds: 'Skip',
       prune: 'Never',
       adopt: 'Own',
+      serverSide: false,
     });
     expect(s.propertiesOf(chart)).toMatchObject({
       Values: ['{"on":false,"gone":null,"account":"012345678901"}', expect.stringContaining('"{{parameter:cdk1}}"')],
@@ -138,6 +139,7 @@ describe('K8sHelmRelease', () => {
       Crds: 'Skip',
       Prune: 'Never',
       Adopt: 'Own',
+      ServerSide: false,
     });
     expect(s.resourcesAllowed(chart, 'secretsmanager:GetSecretValue')).toEqual([stack.resolve(secret.secretArn)]);
   });
