@@ -6,7 +6,7 @@ import { PROJECT_ROOT } from '../tools/tools';
 import { jsiiModules } from './assembly';
 
 /** The API that programs in other languages are written against. Move it forward with each release. */
-export const API_BASELINE = 'HEAD';
+export const API_BASELINE = 'e99f32471d9ca94e9d6cf06df7219470eac3b772';
 
 /** Builds a commit with its own scripts and today's packages, and gives the folder of its assembly. */
 export async function assemblyOf(commit: string, folder: string): Promise<string> {
