@@ -14,21 +14,27 @@ export interface InlineCode {
 /** Gives a bundle's inline form by the bundle's name. */
 export type Bundles = (name: string) => InlineCode;
 
-/** The bundles at `FOLDER/NAME/index.js`. Compression takes seconds, so each is compressed once. */
+/** Where the build leaves a bundle's inline form, as compressing it takes seconds. */
+export function inlineFile(folder: string, name: string): string {
+  return join(folder, 'inline', `${name}.js`);
+}
+
+/** The bundles at `FOLDER/NAME/index.js`. */
 export function bundlesIn(folder: string): Bundles {
-  const compressed = new Map<string, InlineCode>();
   return (name) => {
-    const file = join(folder, name, 'index.js');
-    if (!existsSync(file)) throw new Failure(`There is no bundle ${name}: ${file} does not exist.`);
-    const code = compressed.get(name) ?? inlineCode(readFileSync(file));
-    compressed.set(name, code);
-    return code;
+    const [bundle, inline] = [join(folder, name, 'index.js'), inlineFile(folder, name)];
+    if (!existsSync(inline)) throw new Failure(`There is no bundle ${name}: ${inline} does not exist.`);
+    return { text: readFileSync(inline, 'utf8'), sha256: checksumOf(readFileSync(bundle)) };
   };
+}
+
+function checksumOf(bundle: Buffer): string {
+  return createHash('sha256').update(bundle).digest('hex');
 }
 
 /** Wraps a CommonJS bundle that exports `handler` in a small loader. */
 export function inlineCode(bundle: Buffer): InlineCode {
-  const sha256 = createHash('sha256').update(bundle).digest('hex');
+  const sha256 = checksumOf(bundle);
   const params = { [constants.BROTLI_PARAM_QUALITY]: constants.BROTLI_MAX_QUALITY };
   const lines = brotliCompressSync(bundle, { params })
     .toString('base64')

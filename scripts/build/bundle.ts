@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { inlineCode, inlineFile } from '../../core/packaging/inline-code';
 import { builtInTypesPlugin } from './built-in-types';
 import { bundleLazily } from './lazy-chunks';
 import { mapsFile } from './stack-traces';
@@ -10,7 +11,7 @@ const RARELY_USED = ['js-yaml', 'json-p3'];
 /** Bundled alone, it does not share a chunk with the core of the SDK's clients, which most events do not need. */
 const SIGNER = '@smithy/signature-v4';
 
-/** Writes a Lambda function as `dist/NAME/index.js`, one CommonJS file that needs no node_modules, and its maps. */
+/** Writes a function as `dist/NAME/index.js`, one CommonJS file that needs no node_modules, with its inline form and maps. */
 export async function bundleFunction(entry: string, name: string): Promise<void> {
   const trimming = trimDependencies();
   const { code, maps } = await bundleLazily(name, entry, [...RARELY_USED, SIGNER], {
@@ -27,6 +28,7 @@ export async function bundleFunction(entry: string, name: string): Promise<void>
   });
   trimming.requireAllUsed();
   await write(`dist/${name}/index.js`, code);
+  await write(inlineFile('dist', name), inlineCode(Buffer.from(code)).text);
   await write(mapsFile(name), JSON.stringify(maps));
 }
 
