@@ -27,10 +27,10 @@ function asTemplate(example: string) {
   if (!/^ {2}Type:/m.test(example)) {
     const service = '{name: service, content: {apiVersion: v1, kind: Service, metadata: {name: web}}}';
     const objects = /^Objects:/m.test(example) ? '' : `Objects: [${service}]\n`;
-    resources = `Example:\n  Type: Custom::Kubernetes\n  Properties:\n${indent(objects + example, 4)}`;
+    resources = `Example:\n  Type: Custom::Kubernetes\n  Properties:\n${indent(`ServiceToken: !GetAtt Provider.Arn\n${objects}${example}`, 4)}`;
   }
   const missing = (pattern) =>
-    [...new Set([...example.matchAll(pattern)].map(([, name]) => name))].filter(
+    [...new Set([...resources.matchAll(pattern)].map(([, name]) => name))].filter(
       (name) => !resources.match(`(^|\n)${name}:`),
     );
   const others = missing(/!GetAtt (\w+)/g).map((name) => `\n${name}: {Type: AWS::Lambda::Function}`);
@@ -45,11 +45,20 @@ test.each(examples)('%s: YAML example %d passes validate', async (_page, _n, exa
   const file = join(folder, 'example.yaml');
   writeFileSync(file, asTemplate(example));
   const findings = await findingsIn(file, {});
-  expect(findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+  expect(findings.filter(({ severity }) => severity !== 'note')).toEqual([]);
 });
 
+// TypeScript is compiled against the installed package, in test/e2e/cdk/package.test.ts.
+test('no block escapes its check under another name for its language', () => {
+  const known = ['yaml', 'ts', 'sh', 'text', 'mermaid', 'cue', 'python', 'java', 'xml', 'go'];
+  expect(PAGES.flatMap((page) => blocksOf(page)).filter(({ language }) => !known.includes(language))).toEqual([]);
+});
+
+// A comment in a block looks like a heading.
+const proseOf = (page) => readPage(page).replace(/^( *)```.*?^\1```/gms, '');
+
 const anchorsOf = (page) =>
-  [...readPage(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
     title
       .toLowerCase()
       .replace(/[^\w -]/g, '')
