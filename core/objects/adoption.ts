@@ -13,6 +13,9 @@ const NEVER = new RegExp(
 /** Where a chart's fields are taken from an object whose managers no longer show who set them. No controller writes here. */
 const DECLARED = /^f:(data|binaryData) |^f:spec (f:ports |(f:jobTemplate f:spec )?f:template f:spec )/;
 
+/** A label or annotation that someone has added is meant to last, and outlives `kubectl apply` too. */
+const BY_HAND = /^kubectl-(?!create|replace)/;
+
 /** Whether kubectl or Helm made it, although it has no managers to show which fields they set. */
 export function lacksManagers(live: KubeObject): boolean {
   return !live.metadata.managedFields?.length && (!!lastAppliedOf(live) || !!parentOf(live));
@@ -38,7 +41,10 @@ export function withFieldsAdopted(live: KubeObject, wanted: KubeObject): Managed
     const isApply = manager === 'kubectl-client-side-apply' || (manager === 'kubectl' && operation === 'Apply');
     if (subresource || manager.startsWith(FIELD_MANAGER)) return [];
     if (isApply || (isFirst && /^kubectl|helm/i.test(manager))) {
-      return membersOf(entry).filter((path) => isApply || path[1] !== 'f:finalizers');
+      const declares = !BY_HAND.test(manager);
+      return membersOf(entry).filter(
+        ([part, name]) => isApply || part !== 'f:metadata' || (declares && name !== 'f:finalizers'),
+      );
     }
     // A restore makes one manager the owner of everything, a controller's fields included.
     if (owns(entry, annotation(LAST_APPLIED))) return membersOf(entry).filter(isListed);

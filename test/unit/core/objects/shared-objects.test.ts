@@ -39,6 +39,16 @@ describe('adoption', () => {
   });
 
   test.each([
+    ['kubectl-create', true],
+    ['helm', true],
+    ['kubectl-label', false],
+    ['kubectl-edit', false],
+  ])('takes a label of %s: %s', (manager, isTaken) => {
+    const label = { 'f:metadata': { 'f:labels': { 'f:team': {} } } };
+    expect(takenFrom(managed(manager, label))).toEqual(isTaken ? ['f:metadata f:labels f:team'] : undefined);
+  });
+
+  test.each([
     ['an operator', [managed('operator', fields)]],
     ['kubectl scale', [managed('kubectl', fields, { subresource: 'scale' })]],
     ['a later edit', [managed('kubectl-edit', fields), managed('cfn-kubernetes', {}, { operation: 'Apply' })]],
