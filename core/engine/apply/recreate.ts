@@ -6,7 +6,6 @@ import { fitsQuotaWithout, withoutAllocationsOf } from '../../objects/held';
 import { groupKind, JOB } from '../../objects/identity';
 import { owns } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
-import { readiness } from '../../objects/readiness';
 import type { Item } from '../claims/claim';
 import { deleteObject } from '../delete/remove';
 import type { Write } from '../driver';
@@ -71,8 +70,8 @@ export async function staysHeadless(objects: Objects, { item, object }: Write, l
   return field(await objects.read(item.address), 'spec', 'clusterIP') === 'None';
 }
 
-/** A Job that only awaits its TTL would be created anew a moment later anyway. */
+/** A Job with a TTL is created anew once it has gone anyway. It need not be awaited while none of its pods runs. */
 export function mayRecreate({ address, origin, recreate }: Item, live: KubeObject): boolean {
   if (recreate || groupKind(address) !== JOB || origin !== 'created') return !!recreate;
-  return field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined && readiness(live).state !== 'waiting';
+  return field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined && !field(live, 'status', 'ready');
 }
