@@ -108,7 +108,7 @@ describe('a larger volumeClaimTemplates', () => {
     'grows the claims under pods that others scaled and restarted, and a rollback leaves them large',
     async () => {
       const { Namespace, create, update, resource, live } = await scene(world);
-      const persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Delete', whenScaled: 'Delete' };
+      const persistentVolumeClaimRetentionPolicy = { whenDeleted: 'Delete' };
       const set = await database(true, { persistentVolumeClaimRetentionPolicy, podManagementPolicy: 'Parallel' });
       expect(await create([asText(set('1Gi'))])).toSucceed();
       const edits = { replicas: 2, template: { metadata: { annotations: { restartedAt: 'noon' } } } };
@@ -137,6 +137,15 @@ describe('a larger volumeClaimTemplates', () => {
       expect(await live(set('1Gi'))).toBeUndefined();
     },
   );
+
+  test.concurrent('replaces none that a kill could scale down at the cost of its volumes', async () => {
+    const { Namespace, create, update, live } = await scene(world);
+    const set = await database(true, { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } });
+    expect(await create([asText(set('1Gi'))])).toSucceed();
+    const { metadata } = await world.kube.patch('apps/v1', 'StatefulSet', Namespace, 'db', { spec: { replicas: 2 } });
+    expect(await update([asText(set('2Gi'))])).toFailWith('whenScaled policy to Retain');
+    expect((await live(set('1Gi'))).metadata.uid).toBe(metadata.uid);
+  });
 
   longTest('names the claim whose class cannot expand', async () => {
     const { Namespace, create, update, live } = await scene(world);
