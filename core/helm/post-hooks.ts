@@ -3,8 +3,8 @@ import type { Observation, Write } from '../engine/driver';
 import { mayBeUndo } from '../engine/rules/direction';
 import type { Session } from '../engine/session';
 import { explain } from '../engine/wait/explain';
+import { Watcher } from '../engine/wait/watcher';
 import { OutOfTime } from '../net/deadline';
-import { backoffMs } from '../net/retry';
 import { displayName } from '../objects/identity';
 import type { Call } from './calls';
 import { observeRelease } from './observe';
@@ -29,19 +29,19 @@ export async function awaitObjects(session: Session, request: Write, call: Call)
   const live = await readRelease(session, request.item.address);
   if (!live) return;
   const item = { ...request.item, writtenAt: since };
-  let seen: Observation = { state: 'waiting', message: 'its objects are not ready' };
-  try {
-    for (let attempt = 0; !call.isAbandoned(); attempt++) {
+  let seen = { state: 'waiting', message: 'its objects are not ready' } as Observation;
+  await Watcher.use(bounded, async (watcher) => {
+    while (!call.isAbandoned()) {
       const before = seen.message;
       seen = await observeRelease(bounded, item, live);
       if (seen.state !== 'waiting') break;
       if (seen.message !== before)
         session.options.log({ action: 'waiting', object: displayName(item.address), why: seen.message });
-      if (!(await bounded.deadline.sleep(backoffMs(attempt)))) break;
+      if (!(await watcher.pause([{ address: item.address, ...seen }]))) break;
     }
-  } catch (error) {
+  }).catch((error: unknown) => {
     if (!(error instanceof OutOfTime)) throw error;
-  }
+  });
   if (seen.state === 'ready' || isUndo) return;
   const { state, ...unfinished } = seen;
   throw new HooksHeldBack(async () => {

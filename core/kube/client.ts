@@ -5,13 +5,13 @@ import { about, Failure, messageOf } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
-import { createAgent, NetworkFailure, send } from '../net/http';
+import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { copyWith } from '../objects/copy-with';
 import type { Connection } from './connection';
 import { refusalOf, webhookDownIn } from './errors';
 
-export interface Request {
+export interface Request extends Pick<HttpRequest, 'onData' | 'signal'> {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
@@ -48,6 +48,8 @@ const hasFailed = (batch?: Batch): boolean => !!batch && (batch.errors.length > 
 const CONCURRENCY = 16;
 const STALL_MS = 5000;
 const BYTES_PER_MS = 100;
+// Shorter than the idle time after which a load balancer drops a connection without a word.
+const WATCH_SECONDS = 50;
 
 /** Raw JSON to one API server, on reused connections, with every passing fault retried. */
 export class KubeClient {
@@ -100,6 +102,12 @@ export class KubeClient {
     });
   }
 
+  /** One attempt at a watch. Its server may stay silent for as long as it lasts. */
+  async watch(request: Request): Promise<void> {
+    const query = { ...request.query, watch: 'true', timeoutSeconds: String(WATCH_SECONDS) };
+    await this.attempt({ ...request, query }, undefined, WATCH_SECONDS * 1000 + STALL_MS);
+  }
+
   /**
    * Works on several items at once. After a failure nothing new starts and nothing is retried, but what is in flight
    * is awaited, so that no write lands after the caller has recorded the outcome.
@@ -142,6 +150,8 @@ export class KubeClient {
         ...(body && { 'content-type': request.contentType ?? 'application/json' }),
       },
       body,
+      onData: request.onData,
+      signal: request.signal,
       agent: this.agent,
       deadline: this.deadline,
       timeoutMs,

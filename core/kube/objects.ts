@@ -51,6 +51,9 @@ function pathOf(resource: ApiResource, namespace?: string, name?: string): strin
   return `${versionPath(resource.apiVersion)}/${segments.map(encodeURIComponent).join('/')}`;
 }
 
+// Names of RBAC objects may hold a selector's own characters.
+const named = ({ name }: Address): string => `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+
 // List items and metadata-only answers do not say what they are.
 const typed = (object: KubeObject, { apiVersion, kind }: Kind): KubeObject => ({ ...object, apiVersion, kind });
 
@@ -106,13 +109,26 @@ export class Objects {
   async history(address: Address, resourceVersion: string): Promise<KubeObject[]> {
     const events = await this.client.text({
       path: pathOf(await this.discovery.require(address), address.namespace),
-      query: { watch: 'true', timeoutSeconds: '1', resourceVersion, fieldSelector: `metadata.name=${address.name}` },
+      query: { watch: 'true', timeoutSeconds: '1', resourceVersion, fieldSelector: named(address) },
     });
     return events
       .split('\n')
       .filter(Boolean)
       .map((line) => (JSON.parse(line) as { object: KubeObject }).object)
       .filter((object) => object.kind === address.kind);
+  }
+
+  /** Calls `onChange` once the watch has begun, and whenever the object changes. Returns when the server ends it. */
+  async watch(address: Address, onChange: () => void, signal: AbortSignal): Promise<void> {
+    const resource = await this.discovery.find(address);
+    if (!resource) return;
+    await this.client.watch({
+      path: pathOf(resource, address.namespace),
+      query: { fieldSelector: named(address) },
+      accept: accept('metadata'),
+      onData: onChange,
+      signal,
+    });
   }
 
   async apply(object: KubeObject, options: ApplyOptions = {}): Promise<KubeObject> {

@@ -31,6 +31,9 @@ export interface HttpRequest {
   readonly maxBytes?: number;
   /** Leaves a gzip content-encoding in place, for a caller that wants the bytes as stored. */
   readonly raw?: boolean;
+  /** For a body that goes on: told of its start and of each part, none of which is kept. */
+  readonly onData?: () => void;
+  readonly signal?: AbortSignal;
 }
 
 export interface HttpResponse {
@@ -56,7 +59,7 @@ export async function send(request: HttpRequest): Promise<HttpResponse> {
   }
 }
 
-function open({ url, method, headers, body }: HttpRequest, target: URL, agent: http.Agent): http.ClientRequest {
+function open({ url, method, headers, body, signal }: HttpRequest, target: URL, agent: http.Agent): http.ClientRequest {
   try {
     return (target.protocol === 'https:' ? https : http).request({
       protocol: target.protocol,
@@ -67,6 +70,7 @@ function open({ url, method, headers, body }: HttpRequest, target: URL, agent: h
       method,
       headers: body === undefined ? headers : { ...headers, 'content-length': Buffer.byteLength(body) },
       agent,
+      signal,
     });
   } catch (error) {
     throw new Failure(`The request to ${target.host} cannot be sent: ${(error as Error).message}`);
@@ -133,11 +137,13 @@ function exchange(request: HttpRequest, target: URL, agent: http.Agent): Promise
       const chunks: Buffer[] = [];
       let size = 0;
       incoming.on('error', fail);
-      incoming.on('data', (chunk: Buffer) => {
+      const collect = (chunk: Buffer): void => {
         size += chunk.length;
         if (size > maxBytes) fail(new TooLarge(`The answer from ${target.host}`, maxBytes));
         else chunks.push(chunk);
-      });
+      };
+      request.onData?.();
+      incoming.on('data', request.onData ?? collect);
       incoming.once('end', () => {
         finish();
         resolve({ status: incoming.statusCode ?? 0, headers: incoming.headers, body: Buffer.concat(chunks) });

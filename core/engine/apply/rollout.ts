@@ -3,7 +3,6 @@ import { about, Failure } from '../../contract/failure';
 import { WebhookDown } from '../../kube/client';
 import type { LiveObjects } from '../../kube/objects';
 import { OutOfTime } from '../../net/deadline';
-import { backoffMs } from '../../net/retry';
 import { type Address, CRD, displayName, groupKind, identity, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { accountOf, inRanks, stageOf } from '../../objects/order';
@@ -15,6 +14,7 @@ import type { Session } from '../session';
 import { explain } from '../wait/explain';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
 import type { Unfinished } from '../wait/report';
+import { Watcher } from '../wait/watcher';
 import { isRefusal, NotAllRestored } from './not-restored';
 import { setPatch } from './patch';
 import { producerOf, providersAmong } from './references';
@@ -70,23 +70,27 @@ export class Rollout {
   async run(): Promise<void> {
     this.skipSpentReads();
     try {
-      for (let idle = 0; ;) {
-        const [next] = inRanks(this.startable(), (item) =>
-          this.blocked.has(item) ? Infinity : stageOf(item.address).apply,
-        );
-        if (next) await this.writeAll(next);
-        else if (this.refused.size > 0 && this.items.every((item) => this.isSettled(item))) break;
-        else if (this.items.every(({ ready }) => ready) && this.dueOutputs().length === 0) return;
-        if (next || (await this.poll())) idle = 0;
-        else if (!(await this.session.deadline.sleep(backoffMs(idle++)))) throw new OutOfTime('Time ran out.');
-      }
-      throw new NotAllRestored([...this.refused.values()]);
+      await Watcher.use(this.session, (watcher) => this.advance(watcher));
     } catch (error) {
       if (this.refused.size > 0 && isRefusal(error)) throw new NotAllRestored([...this.refused.values()]);
       if (!(error instanceof OutOfTime) || this.waiting.size === 0) throw error;
       throw new OutOfTime(
         await explain(this.session, [...this.waiting.values()], this.items, { since: this.input.claim.startedAt }),
       );
+    }
+  }
+
+  private async advance(watcher: Watcher): Promise<void> {
+    for (;;) {
+      const [next] = inRanks(this.startable(), (item) =>
+        this.blocked.has(item) ? Infinity : stageOf(item.address).apply,
+      );
+      if (next) await this.writeAll(next);
+      else if (this.refused.size > 0 && this.items.every((item) => this.isSettled(item)))
+        throw new NotAllRestored([...this.refused.values()]);
+      else if (this.items.every(({ ready }) => ready) && this.dueOutputs().length === 0) return;
+      if (next || (await this.poll())) watcher.restart();
+      else if (!(await watcher.pause([...this.waiting.values()]))) throw new OutOfTime('Time ran out.');
     }
   }
 

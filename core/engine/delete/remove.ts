@@ -1,11 +1,11 @@
 import { about } from '../../contract/failure';
 import { OutOfTime } from '../../net/deadline';
-import { backoffMs } from '../../net/retry';
 import { addressOf, displayName, identity } from '../../objects/identity';
 import { inRanks, stageOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
 import type { Doomed } from '../driver';
 import type { Session } from '../session';
+import { Watcher } from '../wait/watcher';
 
 /** Every deletion of a user's object ends here, with the gate's verdict. Says whether it is gone already. */
 export async function deleteObject(session: Session, doomed: Doomed): Promise<boolean> {
@@ -37,17 +37,20 @@ export async function removeAll(session: Session, doomed: readonly Doomed[]): Pr
 
 export async function awaitGone(session: Session, doomed: readonly Pick<Doomed, 'item' | 'live'>[]): Promise<void> {
   let remaining = doomed;
+  async function anyRemain(): Promise<boolean> {
+    const now = await session.readMany(remaining.map(({ item }) => item.address));
+    remaining = remaining.flatMap(({ item, live }) => {
+      const object = now.get(identity(item.address));
+      if (object && object.metadata.uid === live.metadata.uid) return [{ item, live: object }];
+      session.record('deleted', item.address);
+      return [];
+    });
+    return remaining.length > 0;
+  }
   try {
-    for (let attempt = 0; remaining.length > 0; attempt++) {
-      if (attempt > 0) await session.deadline.sleep(Math.min(backoffMs(attempt), 50 * attempt));
-      const now = await session.readMany(remaining.map(({ item }) => item.address));
-      remaining = remaining.flatMap(({ item, live }) => {
-        const object = now.get(identity(item.address));
-        if (object && object.metadata.uid === live.metadata.uid) return [{ item, live: object }];
-        session.record('deleted', item.address);
-        return [];
-      });
-    }
+    await Watcher.use(session, async (watcher) => {
+      while (await anyRemain()) await watcher.pause(remaining.map(({ item: { address } }) => ({ address })));
+    });
   } catch (error) {
     if (!(error instanceof OutOfTime)) throw error;
     const [first, ...others] = remaining.map(({ item }) => displayName(item.address));

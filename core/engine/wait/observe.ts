@@ -11,9 +11,7 @@ import { losesItsPods, saveLastWords } from './last-words';
 import { awaitsSteadyPods } from './steady';
 import { replaceStuckPods } from './stuck-pods';
 
-type Verdict = ReturnType<typeof readiness>;
-
-const READY: Verdict = { state: 'ready', message: 'ready' };
+const READY: Observation = { state: 'ready', message: 'ready' };
 // Many custom kinds never get a status, so a missing one is awaited only this long.
 const FIRST_STATUS_MS = 5000;
 
@@ -39,18 +37,19 @@ export async function observe(
   return { ...verdict, object: live };
 }
 
-async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Verdict> {
+async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Observation> {
   const { waitFor, writtenAt = 0 } = item;
   if (!waitFor) return READY;
   if (waitFor !== true) return readiness(live, waitFor);
   const verdict = readiness(live);
   if (verdict.state === 'waiting' && (await awaitsConsumer(session, live))) return READY;
-  const isEarly = Date.now() - Math.max(writtenAt, operatorsAt) < FIRST_STATUS_MS;
+  const dueAt = Math.max(writtenAt, operatorsAt) + FIRST_STATUS_MS;
+  const isEarly = Date.now() < dueAt;
   if (isEarly && !isBuiltIn(live.apiVersion) && !live.status && (await session.discovery.find(live))?.hasStatus) {
-    return { state: 'waiting', message: 'has no status yet' };
+    return { state: 'waiting', message: 'has no status yet', dueAt };
   }
   if (verdict.state !== 'ready') return verdict;
-  if (isEarly && wellKnown(live) && mayLagBehind(live)) return NOT_SEEN;
+  if (isEarly && wellKnown(live) && mayLagBehind(live)) return { ...NOT_SEEN, dueAt };
   return (await awaitsSteadyPods(session, item, live)) ?? verdict;
 }
 

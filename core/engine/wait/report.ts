@@ -8,6 +8,8 @@ export interface Unfinished {
   readonly address: Address;
   readonly message: string;
   readonly object?: KubeObject;
+  /** When the wait may end by the clock alone, in epoch milliseconds. */
+  readonly dueAt?: number;
   /** For an item that stands for many objects, of which `object` is one: all of them, and the other unready ones. */
   readonly members?: { readonly all: () => Promise<KubeObject[]>; readonly unready: readonly Unfinished[] };
 }

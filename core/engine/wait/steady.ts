@@ -2,8 +2,9 @@ import { messageOf } from '../../contract/failure';
 import { groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../objects/readiness/containers';
-import { type Readiness, waiting } from '../../objects/readiness/verdict';
+import { waiting } from '../../objects/readiness/verdict';
 import type { Item } from '../claims/claim';
+import type { Observation } from '../driver';
 import type { Session } from '../session';
 import { podsOf } from './pods';
 
@@ -13,7 +14,11 @@ const KEEP_RUNNING = /^(apps\/(Deployment|StatefulSet|DaemonSet|ReplicaSet)|\/Re
 const sightings = new WeakMap<Item, Map<string, number>>();
 
 /** Kubernetes calls a container without a probe ready the moment it starts, even one that is about to crash. */
-export async function awaitsSteadyPods(session: Session, item: Item, live: KubeObject): Promise<Readiness | undefined> {
+export async function awaitsSteadyPods(
+  session: Session,
+  item: Item,
+  live: KubeObject,
+): Promise<Observation | undefined> {
   if (!KEEP_RUNNING.test(groupKind(live)) || !isUnprobed(live) || field(live, 'spec', 'paused')) return undefined;
   const pods = await podsIfAllowed(session, live);
   const seen = sightings.get(item) ?? new Map<string, number>();
@@ -29,8 +34,9 @@ export async function awaitsSteadyPods(session: Session, item: Item, live: KubeO
         return now - (seen.get(instance) as number);
       }),
   );
-  if (ages.every((age) => age >= STEADY_MS)) return undefined;
-  return waiting(`it has no probe, and its containers have not stayed up for ${STEADY_MS / 1000}s`);
+  const dueAt = now + STEADY_MS - Math.min(...ages);
+  if (dueAt <= now) return undefined;
+  return { ...waiting(`it has no probe, and its containers have not stayed up for ${STEADY_MS / 1000}s`), dueAt };
 }
 
 /** A role that may not list pods has only the workload's word. It must not sit out the retries that a new role gets. */
