@@ -5,7 +5,6 @@ import type { KubeObject } from '../objects/object';
 import type { readiness } from '../objects/readiness';
 import type { Action } from './change';
 import type { Claim, Item } from './claims/claim';
-import type { Listed } from './claims/listing';
 import type { Verdict } from './rules/deletion';
 import type { Direction } from './rules/direction';
 import type { Unfinished } from './wait/report';
@@ -71,8 +70,6 @@ export interface Write {
 
 export interface ApplicationTerms {
   readonly prune: CommonProperties['Prune'];
-  /** The claims as they were when the request began. */
-  readonly listing: readonly Listed[];
   readonly onClaim?: (physicalId: string) => void;
 }
 

@@ -15,7 +15,7 @@ import { parsePhysicalId } from '../engine/claims/physical-id';
 import { beginDropping, dropClaims } from '../engine/delete/drop';
 import { comparable } from '../engine/drift/preview';
 import type { Write } from '../engine/driver';
-import { sameOwner } from '../engine/request';
+
 import { directionOf } from '../engine/rules/direction';
 import { prunedKeyOf, unanswered } from '../engine/rules/succession';
 import type { Session } from '../engine/session';
@@ -83,14 +83,13 @@ export class Plan {
     const { session } = this;
     const { request, desired, physicalId } = application;
     const held = parsePhysicalId(physicalId);
-    const listing = await session.claims.list();
-    const own = listing.filter((head) => sameOwner(head, request));
+    const own = await session.claims.listOwn(request);
     const prepared = await prepare(session, application, own);
     const { claim, pruned, earlier } = prepared;
     const { Adopt: adopt, Prune: prune } = desired.properties;
-    const terms = { adopt, direction: directionOf(claim), application: { prune, listing } };
+    const terms = { adopt, direction: directionOf(claim), application: { prune } };
     const values = await readValues(session, claim);
-    const { live } = await check(session, prepared, listing, adopt);
+    const { live } = await check(session, prepared, adopt);
     this.claims.push(claim, ...earlier);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
     await beginDropping(session, abandoned);

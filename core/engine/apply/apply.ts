@@ -1,11 +1,9 @@
 import { messageOf } from '../../contract/failure';
 import { type Claim, type Head, withMembers } from '../claims/claim';
 import { awaitDeletesInFlight } from '../claims/in-flight';
-import type { Listed } from '../claims/listing';
 import { Lock, Superseded } from '../claims/lock';
 import { parsePhysicalId } from '../claims/physical-id';
 import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
-import { sameOwner } from '../request';
 import { directionOf, isSureUndo } from '../rules/direction';
 import { prunedKeyOf, settled, unanswered } from '../rules/succession';
 import type { Session } from '../session';
@@ -30,8 +28,7 @@ export async function apply(unlocked: Session, application: Application): Promis
   kinds.forEach((kind) => void unlocked.discovery.find(kind).catch(() => undefined));
 
   return Lock.take(unlocked, application.request, held ? 'update' : 'create', async (session, { request }) => {
-    const listing = await session.claims.list();
-    const own = listing.filter((head) => sameOwner(head, request));
+    const own = await session.claims.listOwn(request);
     if (own.some(({ order }) => order > request.order)) throw new Superseded();
 
     const prepared = await prepare(session, { ...application, request }, own);
@@ -39,8 +36,7 @@ export async function apply(unlocked: Session, application: Application): Promis
     if (earlier.includes(claim)) application.onClaim?.(claim.physicalId);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
     const pruned = { key: prunedKeyOf(request, request.id) };
-    const prunes =
-      claim.state !== 'applied' && (await claimAndRollOut(session, application, prepared, listing, abandoned));
+    const prunes = claim.state !== 'applied' && (await claimAndRollOut(session, application, prepared, abandoned));
 
     if (prunes || own.some(({ key }) => key === pruned.key)) await dropClaims(session, [pruned]);
     // An undo is not done until what the unanswered request wrote has been put back.
@@ -66,7 +62,6 @@ async function claimAndRollOut(
   session: Session,
   { desired, onClaim }: Application,
   prepared: Prepared,
-  listing: readonly Listed[],
   abandoned: readonly Head[],
 ): Promise<boolean> {
   const { claim, pruned } = prepared;
@@ -74,7 +69,7 @@ async function claimAndRollOut(
   await recallSecrets(session, [claim, ...prepared.earlier]);
   const [values, { live, entangled }] = await Promise.all([
     readValues(session, claim),
-    check(session, prepared, listing, adopt),
+    check(session, prepared, adopt),
   ]);
   await beginDropping(session, abandoned);
   if (pruned) await session.claims.save(pruned);
@@ -82,7 +77,7 @@ async function claimAndRollOut(
   await session.claims.save(claim);
   if (entangled) await awaitDeletesInFlight(session, claim);
   try {
-    await new Rollout(session, { claim, values, live, adopt, application: { prune, listing, onClaim } }).run();
+    await new Rollout(session, { claim, values, live, adopt, application: { prune, onClaim } }).run();
     const prunesMembers = await setLeavingAside(session, claim);
     await session.claims.save(settled({ ...claim, state: 'applied' }));
     return prunesMembers || pruned !== undefined;

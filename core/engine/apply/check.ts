@@ -6,9 +6,9 @@ import type { KubeObject } from '../../objects/object';
 import { type Claim, isWhole, type Item, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
 import { isEntangled } from '../claims/in-flight';
-import type { Listed } from '../claims/listing';
 import { claimsListing } from '../claims/lookup';
 import { formatPhysicalId } from '../claims/physical-id';
+import { sharing } from '../claims/sieve';
 import { directionOf, mayBeUndo } from '../rules/direction';
 import type { OwnershipFacts } from '../rules/ownership';
 import { prunedBefore } from '../rules/succession';
@@ -25,13 +25,10 @@ export interface Checked {
 }
 
 /** Finds out whose each object is, and refuses all those of others in one message. Writes nothing. */
-export async function check(
-  session: Session,
-  { claim, earlier, lostId }: Prepared,
-  listing: readonly Listed[],
-  adopt: Adoption,
-): Promise<Checked> {
+export async function check(session: Session, { claim, earlier, lostId }: Prepared, adopt: Adoption): Promise<Checked> {
   const unwritten = claim.items.filter((item) => isWhole(item) && item.role !== 'kept' && !item.writtenAt);
+  // Listed first, so that the objects of a claim that has gone are seen to be gone too.
+  let listing = await session.claims.list(sharing(claim));
   const live = await session.readMany(
     unwritten.map(({ address }) => address),
     'metadata',
@@ -53,7 +50,7 @@ export async function check(
   let refusals = await refusalsUnder({ adopt: false });
   if (refusals.length > 0 || adopt === 'Own') {
     // Another resource of the stack may have claimed and created the object since the claims were listed.
-    listing = await session.claims.list();
+    listing = await session.claims.list(sharing(claim));
     refusals = await refusalsUnder({ adopt, hasLostClaim: !!lostId });
   }
   if (refusals.length > 0 && !claim.rollback) {

@@ -10,6 +10,7 @@ import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
 import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
 import type { Listed } from '../claims/listing';
 import { claimsListing, readForRules } from '../claims/lookup';
+import { sharing } from '../claims/sieve';
 import type { Write } from '../driver';
 import type { Session } from '../session';
 import { fateOf, moveToNewKey, noteOwnersOfVolumes } from './dropped-members';
@@ -58,7 +59,8 @@ export async function admitMembers(
     return !object || ownRecords(member).some((holding) => isRecorded(holding, object));
   };
   // Listed after the read, so that whoever takes an object later has changed its version by then.
-  const listing = dropped.length > 0 || !members.every(isKnown) ? await session.claims.list() : undefined;
+  const selector = sharing({ items: [...members, ...dropped], needs: [] });
+  const listing = dropped.length > 0 || !members.every(isKnown) ? await session.claims.list(selector) : undefined;
   const rest = listing?.filter(({ key }) => key !== claim.key) ?? [];
   const others = await claimsListing(session, rest, claim, [...members, ...dropped], live);
 
@@ -85,7 +87,8 @@ export async function admitMembers(
   if (JSON.stringify(sorted(before)) !== JSON.stringify(sorted(parent.members)) || needsCleanup)
     await session.claims.save(claim);
   const newcomers = { ...claim, items: added, needs: newNeeds };
-  if (application && isEntangled(newcomers, listing ?? application.listing)) await awaitDeletesInFlight(session, claim);
+  if (application && (listing ? isEntangled(newcomers, listing) : added.length > 0))
+    await awaitDeletesInFlight(session, claim);
   for (const object of moving) await markAsMoving(session, object);
   return { live, others, listing };
 }

@@ -5,6 +5,7 @@ import type { Session } from '../session';
 import { type Claim, isLive, withMembers } from './claim';
 import { type Listed, listedPrints, mentions, namesOf } from './listing';
 import { Lock } from './lock';
+import { changing } from './sieve';
 
 /** Whether another resource lists one of the claim's objects, or a Namespace or CRD that they live in. */
 export function isEntangled(claim: Pick<Claim, 'items' | 'needs'> & Owner, listing: readonly Listed[]): boolean {
@@ -36,7 +37,7 @@ async function deleteInFlight(session: Session, claim: Claim): Promise<Listed | 
   const endangers = (head: Listed): boolean =>
     head.state === 'lingering' ? hasHome(listedPrints(head) + head.needPrints) : listsObject(head.objectPrints);
 
-  const listing = await session.claims.list();
+  const listing = await session.claims.list(changing());
   // A request that is still applying deletes nothing until later, and then sees us. It may be waiting for us, too.
   const applying = listing.filter(({ state }) => state === 'applying').map(({ requestId }) => requestId);
   for (const head of listing) {

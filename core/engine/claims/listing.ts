@@ -38,6 +38,11 @@ export function namesOf(items: readonly Item[]): string[] {
   return [...new Set(names.filter((name) => name !== undefined))];
 }
 
+/** Those that a claim's fingerprints cover. */
+export function listedNamesOf(items: readonly Item[]): string[] {
+  return namesOf(items.filter(({ role, origin }) => role !== 'implied' || origin === 'created'));
+}
+
 export function printsOf({ items, needs }: Claim): Prints {
   const implied = items.filter(({ role, origin }) => role === 'implied' && origin === 'created');
   return {

@@ -10,9 +10,10 @@ import { retry } from '../../net/retry';
 import { identity } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { describeOwner, type Owner, ownerKey } from '../request';
+import { describeOwner, type Owner, ownerKey, sameOwner } from '../request';
 import { type Body, type Claim, CLAIM_FORMAT, type Item } from './claim';
 import { type Listed, overlapping, printsOf } from './listing';
+import { sieveLabelsOf } from './sieve';
 
 const CLAIM_LABEL = 'cfn-kubernetes/claim';
 const OWNER_LABEL = 'cfn-kubernetes/owner';
@@ -75,11 +76,11 @@ export class ClaimStore {
     this.path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets`;
   }
 
-  /** Every claim in the cluster, in one consistent read. */
-  async list(): Promise<Listed[]> {
+  /** The cluster's claims, in one consistent read. Those that the terms of a selector rule out may be missing. */
+  async list(terms: readonly string[] = []): Promise<Listed[]> {
     const { items } = await this.call<{ items: KubeObject[] | null }>({
       path: this.path,
-      query: { labelSelector: CLAIM_LABEL },
+      query: { labelSelector: [CLAIM_LABEL, ...terms].join() },
       accept: accept('metadata', 'List'),
     });
     const secrets = (items ?? []).map((secret) => ({ head: headOf(secret), ...secret.metadata }));
@@ -88,6 +89,10 @@ export class ClaimStore {
       if (!head && name !== headName(labels[CLAIM_LABEL] ?? '')) this.chunks.set(name, labels);
     }
     return secrets.flatMap(({ head }) => head ?? []);
+  }
+
+  async listOwn(owner: Owner): Promise<Listed[]> {
+    return (await this.list([`${OWNER_LABEL}=${ownerKey(owner)}`])).filter((head) => sameOwner(head, owner));
   }
 
   /** Undefined if it was dropped meanwhile. */
@@ -144,9 +149,9 @@ export class ClaimStore {
   }
 
   /** Removes what a killed save or removal left behind. */
-  async removeStrayChunks(owner: Owner, listing: readonly Listed[]): Promise<void> {
+  async removeStrayChunks(owner: Owner, own: readonly Listed[]): Promise<void> {
     const key = ownerKey(owner);
-    await this.removeChunks((labels) => labels[OWNER_LABEL] === key, listing.flatMap(chunkNames));
+    await this.removeChunks((labels) => labels[OWNER_LABEL] === key, own.flatMap(chunkNames));
   }
 
   private async write(claim: Claim): Promise<void> {
@@ -162,11 +167,14 @@ export class ClaimStore {
       chunks: Math.ceil(packed.length / CHUNK_BYTES),
     };
     const labels = { [CLAIM_LABEL]: claim.key, [OWNER_LABEL]: ownerKey(claim) };
+    const first = {
+      labels: { ...labels, ...sieveLabelsOf(claim) },
+      annotations: { [HEAD_ANNOTATION]: JSON.stringify(listed) },
+    };
     const names = chunkNames(listed);
     // The head goes last: until it is written, readers get the previous revision whole.
     for (const [n, name] of [...names.entries()].reverse()) {
       if (n > 0) this.chunks.set(name, labels);
-      const annotations = n === 0 ? { [HEAD_ANNOTATION]: JSON.stringify(listed) } : undefined;
       await this.call({
         method: 'PATCH',
         path: `${this.path}/${name}`,
@@ -177,7 +185,7 @@ export class ClaimStore {
           apiVersion: 'v1',
           kind: 'Secret',
           type: CLAIM_LABEL,
-          metadata: { name, labels, annotations },
+          metadata: { name, ...(n === 0 ? first : { labels }) },
           data: { claim: packed.toString('base64', n * CHUNK_BYTES, (n + 1) * CHUNK_BYTES) },
         },
       });

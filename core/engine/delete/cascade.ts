@@ -7,6 +7,7 @@ import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, holds } from '../../objects/readiness/verdict';
 import type { Claim, Item } from '../claims/claim';
 import { among, type Listed, listedPrints, mentions } from '../claims/listing';
+import { changing } from '../claims/sieve';
 import type { Doomed } from '../driver';
 import { BY_PRODUCTS, type CascadeFacts, takesContentsAlong } from '../rules/cascade';
 import type { Session } from '../session';
@@ -24,7 +25,7 @@ const UNLISTED_FOR_MS = 5000;
  */
 export async function finishCascades(session: Session, dropped: Claim): Promise<void> {
   const wasNeeded = mentions(dropped.needs);
-  const lingering = (await session.claims.list()).filter(
+  const lingering = (await session.claims.list(changing())).filter(
     (head) => head.state === 'lingering' && (head.key === dropped.key || wasNeeded(listedPrints(head))),
   );
   // Every resource of a stack may be left with the namespace of CreateNamespace alone. The lowest key stands for all.

@@ -4,7 +4,7 @@ import { addressOf, groupKind } from '../../objects/identity';
 import { type Head, isLive, newestFirst } from '../claims/claim';
 import { Lock } from '../claims/lock';
 import { isFromElsewhere, parsePhysicalId } from '../claims/physical-id';
-import { type Request, sameOwner } from '../request';
+import type { Request } from '../request';
 import { unanswered } from '../rules/succession';
 import type { Session } from '../session';
 import { dropClaims, dropLeftovers } from './drop';
@@ -24,8 +24,7 @@ const OVERTAKEN_WITHIN_MS = 15 * 60_000;
 export async function deleteResource(unlocked: Session, asked: DeleteRequest): Promise<void> {
   return Lock.take(unlocked, asked.request, 'delete', async (session, lock) => {
     const { request } = lock;
-    const listing = await session.claims.list();
-    const own = listing.filter((head) => sameOwner(head, request));
+    const own = await session.claims.listOwn(request);
     // A claim that a later request wrote is not the one that this Delete meant.
     const earlier = own.filter(({ order }) => order <= request.order);
     const id = parsePhysicalId(asked.physicalId);
@@ -40,7 +39,7 @@ export async function deleteResource(unlocked: Session, asked: DeleteRequest): P
       if (!lock.isRepeat)
         session.notify(`No claim was found in ${where}, so nothing was deleted, and objects may remain.`);
     }
-    await session.claims.removeStrayChunks(request, listing);
+    await session.claims.removeStrayChunks(request, own);
     if (own.some((head) => isLive(head) && !dropped.has(head))) {
       await dropClaims(session, [...dropped].sort(newestFirst), { waits: true });
       await dropLeftovers(session, unfinished);
@@ -86,7 +85,7 @@ async function noteVolumeClaims(session: Session): Promise<void> {
 /** Drops the claims of an Update that moved to this cluster and never answered. */
 export async function deleteUnanswered(unlocked: Session, request: Request, physicalId: string): Promise<void> {
   await Lock.take(unlocked, request, 'update', async (session) => {
-    const own = (await session.claims.list()).filter((head) => sameOwner(head, request));
+    const own = await session.claims.listOwn(request);
     await dropClaims(session, unanswered(own, parsePhysicalId(physicalId)));
   });
 }

@@ -9,6 +9,7 @@ import { type Claim, isFound, isSameParent, isWhole, type Item, needsOf, withMem
 import { type Holding, holdingsIn } from '../claims/holdings';
 import { among, type Listed, listedPrints } from '../claims/listing';
 import { claimsListing, readForRules } from '../claims/lookup';
+import { sharing, sharingOrNeeding } from '../claims/sieve';
 import type { Doomed } from '../driver';
 import { sameOwner } from '../request';
 import type { Session } from '../session';
@@ -31,7 +32,7 @@ export async function handOver(session: Session, claim: Claim, restorer = new Re
   for (;;) {
     const items = claim.items.filter(({ mode }) => mode !== 'Read');
     const [listing, live] = await Promise.all([
-      session.claims.list(),
+      session.claims.list(claim.state === 'lingering' ? sharingOrNeeding(claim) : sharing(claim)),
       readForRules(session, withMembers(items).filter(isWhole)),
     ]);
     const others = await claimsListing(

@@ -6,8 +6,8 @@ import { useWorld } from '../../support/world';
 
 const world = useWorld();
 
-/** The requests of a Create, a replacing Update, its cleanup and a Delete. A slow run renews its lease more often. */
-async function costOfOneResource(proxy, here, options) {
+/** The cost of a Create, a replacing Update, its cleanup and a Delete. A slow run renews its lease more often. */
+async function costOfOneResource(proxy, here, options, costOf = (requests) => requests.length) {
   const holding = (...names) => ({ ...here.holding(...names.map((name) => configMap(name))), ...options });
   const app = here.resource('Measured', { function: proxy.function });
   const counts = [];
@@ -15,7 +15,7 @@ async function costOfOneResource(proxy, here, options) {
   for (const step of steps) {
     proxy.reset();
     expect(await step()).toSucceed();
-    counts.push(proxy.requests.filter(({ path }) => !/\/events|\/namespaces$/.test(path)).length);
+    counts.push(costOf(proxy.requests.filter(({ path }) => !/\/events|\/namespaces$/.test(path))));
   }
   return counts;
 }
@@ -27,13 +27,13 @@ async function multiplyClaim(namespace, copies) {
   async function copy(n) {
     const key = randomBytes(10).toString('hex');
     const annotations = { 'cfn-kubernetes/head': JSON.stringify({ ...head, key, logicalId: `Other${n}` }) };
-    const labels = { 'cfn-kubernetes/claim': key };
+    const labels = { ...metadata.labels, 'cfn-kubernetes/claim': key, 'cfn-kubernetes/owner': key };
     await world.kube.create({ ...secret, metadata: { name: `claim-${key}`, namespace, labels, annotations } });
   }
   await pMap(Array(copies).keys(), copy, { concurrency: 8 });
 }
 
-test('an event costs no more requests in a stack of 500 resources', async () => {
+test('in a stack of 500 resources an event costs no more requests, and reads no claim that cannot matter', async () => {
   const env = { STATE_NAMESPACE: await world.namespace('claims') };
   const proxy = await world.faultProxy({ env });
   const here = await scene(world, { function: world.function({ env }), namespace: world.uniqueName() });
@@ -44,10 +44,14 @@ test('an event costs no more requests in a stack of 500 resources', async () => 
   const alone = await costOfOneResource(proxy, here, elsewhere);
   await here.created('Other', { ...here.holding(configMap('other')), ...shared });
   const besideOne = await costOfOneResource(proxy, here, shared);
+  const bytes = (requests) => requests.reduce((sum, { responseBytes }) => sum + responseBytes, 0);
+  const bytesBefore = await costOfOneResource(proxy, here, elsewhere, bytes);
   await multiplyClaim(env.STATE_NAMESPACE, 498);
 
   expect(await claimsOf(world, world.stackId(here.stack), env.STATE_NAMESPACE)).toHaveLength(499);
   expect(await costOfOneResource(proxy, here, elsewhere)).toEqual(alone);
+  const bytesNow = await costOfOneResource(proxy, here, elsewhere, bytes);
+  expect(Math.max(...bytesNow.map((now, n) => now / bytesBefore[n]))).toBeLessThan(1.1);
   expect(await costOfOneResource(proxy, here, shared)).toEqual(besideOne);
 });
 
@@ -78,7 +82,11 @@ const levels = Array.from({ length: 12 }, (_, n) => `a${n + 1}: &a${n + 1} [${Ar
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
 
 test.each([
-  ['an alias bomb', ['a0: &a0 [x]', ...levels].join('\n'), 'aliases expand past the limit'],
+  [
+    'an alias bomb',
+    ['a0: &a0 [x]', ...levels].join('\n'),
+    "With its aliases expanded, the resource's content is larger than the limit of 64 MiB",
+  ],
   ['extreme nesting in YAML', `a: ${nested(100_000)}`, 'nesting is deeper than the limit of 128'],
   ['extreme nesting in JSON', `{"a": ${nested(100_000)}}`, 'nesting is deeper than the limit of 128'],
   ['extreme nesting in a mapping', { a: JSON.parse(nested(1000)) }, 'nesting is deeper than the limit of 128'],
