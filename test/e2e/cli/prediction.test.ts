@@ -8,7 +8,7 @@ const world = useWorld();
 
 const SEED = Number(process.env.PREDICTION_SEED ?? 7);
 const HISTORIES = Number(process.env.PREDICTION_HISTORIES ?? (LONG ? 20 : 1));
-const STEPS = 5;
+const STEPS = LONG ? 5 : 3;
 const RESOURCES = ['A', 'B', 'C'];
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const KINDS = [

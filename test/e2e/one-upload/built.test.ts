@@ -7,6 +7,7 @@ import { buildTemplates, templateNames } from '../../../scripts/build/templates'
 import { cfnLint } from '../../../scripts/tools/cfn-lint';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 import { builtTemplate } from '../../support/stack';
+import { longTest } from '../../support/tier';
 import { BUNDLE } from '../../support/world';
 
 const DIST = join(PROJECT_ROOT, 'dist');
@@ -22,7 +23,7 @@ test.each(names)('%s is within the 1,000,000 bytes that CloudFormation accepts',
   expect(readFileSync(join(DIST, 'templates', name)).length).toBeLessThanOrEqual(1_000_000);
 });
 
-test('building again, elsewhere, gives the same ASCII text', () => {
+longTest('building again, elsewhere, gives the same ASCII text', () => {
   const dist = mkdtempSync(join(tmpdir(), 'dist-'));
   try {
     cpSync(DIST, dist, { recursive: true, filter: (path) => path !== join(DIST, 'templates') });

@@ -7,6 +7,7 @@ import { stringify } from 'yaml';
 import { output, run } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
 import { eventually } from '../../support/eventually';
+import { longTest } from '../../support/tier';
 
 const START = ['--import', 'tsx', 'scripts/local/start.ts'];
 const start = (...args) => run(process.execPath, [...START, ...args], { cwd: PROJECT_ROOT });
@@ -35,16 +36,20 @@ test('--keep shows events and objects, stays up until Ctrl-C, and then deletes t
   expect(existsSync(kubeconfig)).toBe(false);
 }, 120_000);
 
-test('a stack that fails gives its reason and a non-zero exit code', async () => {
-  const file = join(folder, 'broken.yaml');
-  const properties = '{ClusterName: missing, PrincipalArn: x}';
-  writeFileSync(file, `Resources: {Access: {Type: 'AWS::EKS::AccessEntry', Properties: ${properties}}}`);
-  expect(await start(file)).toEqual({
-    code: 1,
-    stdout: expect.stringContaining('ROLLBACK_COMPLETE'),
-    stderr: expect.stringContaining('Access failed: No cluster found for name: missing.'),
-  });
-}, 120_000);
+longTest(
+  'a stack that fails gives its reason and a non-zero exit code',
+  async () => {
+    const file = join(folder, 'broken.yaml');
+    const properties = '{ClusterName: missing, PrincipalArn: x}';
+    writeFileSync(file, `Resources: {Access: {Type: 'AWS::EKS::AccessEntry', Properties: ${properties}}}`);
+    expect(await start(file)).toEqual({
+      code: 1,
+      stdout: expect.stringContaining('ROLLBACK_COMPLETE'),
+      stderr: expect.stringContaining('Access failed: No cluster found for name: missing.'),
+    });
+  },
+  120_000,
+);
 
 /** Its release has a webhook that would refuse everything, the release's own record included. */
 function version(word) {
@@ -77,19 +82,23 @@ function version(word) {
   return file;
 }
 
-test('each further template is an update, and --fail-update rolls the last one back', async () => {
-  const { code, stdout, stderr } = await start(
-    ...['one', 'two', 'three'].map(version),
-    '--fail-update',
-    '--parameter',
-    'two=x',
-  );
-  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-  expect(stdout).toMatch(
-    /CREATE_COMPLETE +one[^]+two\.yaml[^]+UPDATE_COMPLETE +one[^]+three\.yaml[^]+UPDATE_COMPLETE +App[^]+UPDATE_ROLLBACK_COMPLETE +one[^]+DELETE_COMPLETE +one/,
-  );
-  expect(stdout.match(/configmap\/of-\w+/g)).toEqual(['configmap/of-two']);
-}, 120_000);
+longTest(
+  'each further template is an update, and --fail-update rolls the last one back',
+  async () => {
+    const { code, stdout, stderr } = await start(
+      ...['one', 'two', 'three'].map(version),
+      '--fail-update',
+      '--parameter',
+      'two=x',
+    );
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect(stdout).toMatch(
+      /CREATE_COMPLETE +one[^]+two\.yaml[^]+UPDATE_COMPLETE +one[^]+three\.yaml[^]+UPDATE_COMPLETE +App[^]+UPDATE_ROLLBACK_COMPLETE +one[^]+DELETE_COMPLETE +one/,
+    );
+    expect(stdout.match(/configmap\/of-\w+/g)).toEqual(['configmap/of-two']);
+  },
+  120_000,
+);
 
 test.each([
   [['--fail-update'], /needs an update\. Give two templates/],
