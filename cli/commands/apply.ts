@@ -27,7 +27,6 @@ import { withMarkers } from '../template/unknowns';
 
 export async function apply(template: string, options: Options): Promise<number> {
   const input = new Input(template, options);
-  sink.addNoEchoOf(input);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
   const source = standalone(input, selection, secrets);

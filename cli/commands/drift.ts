@@ -29,7 +29,6 @@ export async function drift(template: string | undefined, options: Options): Pro
     }
     const needsTemplate = template !== undefined && (!deployed.record?.noEcho || options.parameter !== undefined);
     const input = needsTemplate ? new Input(template, options) : undefined;
-    if (input) sink.addNoEchoOf(input);
     const noEcho = noEchoOf(deployed.record, input);
     const resources = Object.values(deployed.state.resources);
     const rows: Row[] = [];

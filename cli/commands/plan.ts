@@ -2,7 +2,6 @@ import { Cluster } from '../cluster';
 import { findStack } from '../deployed/find';
 import type { Options } from '../options';
 import { exitCodeOf, printPlan, totalsOf } from '../output/report';
-import { sink } from '../output/sink';
 import { print, printable, printJson } from '../output/terminal';
 import { Planner } from '../planner';
 import { CREDENTIALS, Secrets } from '../secrets';
@@ -12,7 +11,6 @@ import { marker } from '../template/unknowns';
 
 export async function plan(template: string, options: Options): Promise<number> {
   const input = new Input(template, options);
-  sink.addNoEchoOf(input);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
   const cluster = await Cluster.find(options, secrets);

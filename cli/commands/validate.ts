@@ -1,4 +1,3 @@
-import { Redactor } from '../../core/objects/redact';
 import { Check, problemsOf } from '../offline/check';
 import type { Finding, Severity } from '../offline/findings';
 import { EXIT, type Options } from '../options';
@@ -36,9 +35,5 @@ export async function findingsIn(template: string, options: Options): Promise<Fi
 }
 
 async function check(template: string, options: Options): Promise<Finding[]> {
-  const input = new Input(template, options);
-  const findings = await new Check(input, options).findings();
-  const redactor = new Redactor();
-  input.hiddenValues().forEach((value) => redactor.add(value));
-  return findings.map((finding) => ({ ...finding, message: redactor.redact(finding.message) }));
+  return new Check(new Input(template, options), options).findings();
 }

@@ -1,5 +1,4 @@
 import { Redactor, spelledOutIn } from '../../core/objects/redact';
-import type { Input } from '../template/input';
 import { markedNames } from '../template/unknowns';
 
 /** What the command must not print. All that it prints of a template or a cluster passes `shown`. */
@@ -10,11 +9,6 @@ class Sink extends Redactor {
   /** A plan's stand-in for a secret that was not given is no secret. */
   override add(secret: string): void {
     if (markedNames(secret).length === 0) super.add(secret);
-  }
-
-  addNoEchoOf(input: Input): void {
-    input.hiddenValues().forEach((value) => this.add(value));
-    this.allow([input.stack, input.written.template.Resources]);
   }
 
   /** A secret may happen to share its letters with a name or a field, which anyone who sees the stack can read. */

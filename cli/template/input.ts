@@ -13,6 +13,7 @@ import { expandProviders } from '../../core/packaging/provider';
 import { readTemplate } from '../../core/cloudformation/template/read';
 import { own, type TemplateSource } from '../../core/cloudformation/template/template';
 import type { Options } from '../options';
+import { sink } from '../output/sink';
 import { assetsOf, stackIn, synthesizedStack } from './assembly';
 import { isEngineType } from './resource-types';
 
@@ -35,6 +36,9 @@ export class Input {
     this.parameters = parseAssignments(options.parameter ?? []);
     this.values = parseAssignments(options.value ?? []);
     this.written = readTemplate(file, { parameters: this.parameters, lookup: this.lookup });
+    // Here, so that no command can have a NoEcho value that the sink does not know.
+    this.hiddenValues().forEach((value) => sink.add(value));
+    sink.allow([this.stack, this.written.template.Resources]);
     this.uploaded = withLocalSources(expandProviders(this.written));
     this.source = withAssets(this.uploaded);
     const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
@@ -49,7 +53,7 @@ export class Input {
 
   /** The values of the `NoEcho` parameters. */
   hiddenValues(): string[] {
-    const hidden = Object.entries(this.source.template.Parameters).filter(([, { NoEcho }]) => NoEcho);
+    const hidden = Object.entries(this.written.template.Parameters).filter(([, { NoEcho }]) => NoEcho);
     return hidden.flatMap(([name, { Default }]) => own(this.parameters, name) ?? Default ?? []);
   }
 

@@ -33,6 +33,7 @@ export function causeIn(stdout: string, stderr: string): string {
     /^\.\.\.Unable to get an update .*\n(.*)/m.exec(stdout) ?? /^Error: (.*)/ms.exec(stderr) ?? [];
   return withoutValues(error)
     .replace(/^(INSTALLATION|UPGRADE) FAILED: /, '')
+    .replace('Use --debug flag to render out invalid YAML', '')
     .trim();
 }
 

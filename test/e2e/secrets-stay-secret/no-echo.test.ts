@@ -73,3 +73,17 @@ test.concurrent('a NoEcho value that equals a name leaves names and fields reada
   const { stdout } = await app.cli('plan', app.file, '--parameter', `Password=${SECOND}`);
   expect(stdout).toMatch(/ConfigMap \S+\/settings\n +- data.settings: "\(hidden\)"\n +\+ data.settings: "\(hidden\)"/);
 });
+
+test.concurrent.each(['graph', 'images', 'validate --strict'])('%s hides a NoEcho value too', async (verb) => {
+  const app = await project(world);
+  app.write('web/Chart.yaml', '{apiVersion: v2, name: web, version: 1.0.0}');
+  app.write('web/templates/web.yaml', '{{ fail (printf "weak: %s" .Values.password) }}');
+  const password = { Ref: 'Password' };
+  const Properties = { Name: 'web', Chart: './web', Values: { password } };
+  const Objects = [{ name: 'settings', content: configMap(password).content }];
+  app.template({ Web: { Type: 'Custom::HelmRelease', Properties }, App: { Properties: { Objects } } }, { Parameters });
+  const { stdout, stderr } = await app.cli(...verb.split(' '), app.file, '--parameter', `Password=${FIRST}`);
+  expect(runsOf(FIRST, stdout + stderr)).toEqual([]);
+  expect(stdout + stderr).toMatch(/(weak: |default\/)\[redacted\]/);
+  expect(stdout + stderr).not.toContain('--debug');
+});
