@@ -51,7 +51,10 @@ export function isLocalChart(release: Item): boolean {
   return specOf(release.content as KubeObject).chart.startsWith('data:');
 }
 
-/** Renders a release without a cluster. `apis` are those that its templates may find there, besides the built-in ones. */
+/**
+ * Renders a release without a cluster, as an install and as an upgrade. `apis` are those that its templates may find
+ * there, besides the built-in ones.
+ */
 export async function renderRelease(release: Item, apis: readonly string[], secrets: Secrets): Promise<Rendering> {
   const spec = specOf(substitute(release.content as KubeObject, (kind, name) => marker(`${kind}:${name}`)));
   const unknownChart = markedNames([spec.chart, spec.repository, spec.version]);
@@ -84,15 +87,16 @@ async function render(helm: Helm, { address }: Item, spec: Spec, apis: readonly 
     ...flags,
     ...(spec.crds === 'Skip' ? [] : ['--include-crds']),
   ];
-  const attempt = (input: Mapping): Promise<Rendering> =>
-    helm.run(command, [address.name, archive], { input }).then(
+  const attempt = (input: Mapping, ...more: string[]): Promise<Rendering> =>
+    helm.run([...command, ...more], [address.name, archive], { input }).then(
       (manifest) => ({ objects: documentsOf(manifest).flatMap(objectsOf) }),
       (error: unknown) => ({ objects: [], failure: messageOf(error) }),
     );
 
   const { values } = await typedFor(helm.session, address, spec, archive);
   const first = await attempt(values);
-  if (!first.failure) return first;
+  // An upgrade may fail only for want of what the install has left in the cluster, so that is no mistake.
+  if (!first.failure) return { objects: [...first.objects, ...(await attempt(values, '--is-upgrade')).objects] };
   if (/chart requires kubeVersion/.test(first.failure)) {
     return { objects: [], excuse: `it is not for Kubernetes ${KUBERNETES_VERSION}` };
   }

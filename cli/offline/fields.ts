@@ -22,9 +22,8 @@ export function wrongFields(outline: Outline, schemas: KnownSchemas): Mistake[] 
 /** Why a chart does not render, or what is wrong with the objects that it renders. */
 export function chartMistakes({ objects, failure }: Rendering, schemas: KnownSchemas): Mistake[] {
   if (failure) return [{ path: ['Chart'], message: `does not render: ${failure}`, isPredicate: true }];
-  return objects
-    .flatMap((object) => described(object, `The chart's ${displayName(addressOf(object))}`, schemas))
-    .map(({ message }) => ({ path: ['Chart'], message }));
+  const found = objects.flatMap((one) => described(one, `The chart's ${displayName(addressOf(one))}`, schemas));
+  return [...new Set(found.map(({ message }) => message))].map((message) => ({ path: ['Chart'], message }));
 }
 
 function described(object: KubeObject, name: string, schemas: KnownSchemas): Mistake[] {

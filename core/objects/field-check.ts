@@ -36,7 +36,8 @@ export function fieldMistakes(root: unknown, schema: Schema, { resolveRef, isExc
     const schemas = expandSchemas(given, resolveRef);
     const types = [...new Set(schemas.flatMap(typesOf))];
     if (types.length > 0 && !types.some((type) => typesFor(value).includes(type))) {
-      const [wanted, found] = [types.map((type) => NOUNS[type] ?? type).join(' or '), NOUNS[typesFor(value)[0]!]];
+      const wanted = types.map((type) => NOUNS[type] ?? type).join(' or ');
+      const found = typeof value === 'number' && types.includes('integer') ? 'a fraction' : NOUNS[typesFor(value)[0]!];
       if (!isExcused(value, path)) mistakes.push({ path, message: `must be ${wanted}, not ${found}` });
     } else if (Array.isArray(value)) {
       value.forEach((item, index) => check(item, childSchemas(schemas, index), [...path, index]));

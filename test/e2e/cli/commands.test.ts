@@ -168,7 +168,10 @@ test.concurrent('images lists what content, files, charts and hooks use, each on
   app.write('k8s/pod.yaml', pod('file', 'docker.io/library/nginx:1.27'));
   app.write('web/Chart.yaml', '{apiVersion: v2, name: web, version: 1.0.0}');
   app.write('web/templates/web.yaml', pod('web', 'ghcr.io/acme/web:{{ .Values.tag }}'));
-  app.write('web/templates/hook.yaml', pod('hook', 'migrate:1', 'helm.sh/hook: pre-upgrade'));
+  app.write(
+    'web/templates/hook.yaml',
+    `{{ if .Release.IsUpgrade }}\n${pod('hook', 'migrate:1', 'helm.sh/hook: pre-upgrade')}{{ end }}`,
+  );
   app.write('web/templates/test.yaml', pod('test', 'never-run:1', 'helm.sh/hook: test'));
   const Objects = [deployment('a', 'nginx:1.27'), { name: 'file', source: 'k8s' }];
   app.template(
