@@ -4,6 +4,7 @@ import { Failure, messageOf } from '../core/contract/failure';
 import { isMapping, type Mapping } from '../core/contract/schema';
 import type { SessionOptions } from '../core/engine/session';
 import { parseAssignments } from '../core/cloudformation/template/parameters';
+import { decodeText } from '../core/objects/decode-text';
 import type { Options } from './options';
 
 /** The name under which a Helm release's `Credentials` are given. */
@@ -50,12 +51,17 @@ export class Secrets {
 }
 
 function readValue(name: string, file: string): string {
+  // Someone may have given the secret itself, so the name of the file is not repeated.
+  const subject = `The file of --secret ${name}`;
+  return decodeText(readBytes(file, subject), subject);
+}
+
+function readBytes(file: string, subject: string): Buffer {
   try {
-    return readFileSync(file, 'utf8');
+    return readFileSync(file);
   } catch (error) {
-    // Someone may have given the secret itself, so the name of the file is not repeated.
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-    throw new Failure(`The file of --secret ${name} cannot be read (${cause})`, {
+    throw new Failure(`${subject} cannot be read (${cause})`, {
       remedy: 'Give a path, not a value.',
     });
   }
