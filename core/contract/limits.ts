@@ -12,8 +12,8 @@ export const LIMITS = {
   contentValues: 2_500_000,
   /** In one text, empty ones included. */
   documents: 50_000,
-  /** The keys and list items in one YAML document, which the parser holds at once and at many times their size. */
-  yamlDocumentEntries: 1_200_000,
+  /** In one YAML document: its keys and list items, and apart from those its lines and escapes. */
+  yamlDocumentPieces: 1_200_000,
   pathCharacters: 1000,
   /** How often a path may read the fields of its object: on average, and in all. */
   pathReadsPerField: 32,

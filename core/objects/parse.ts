@@ -28,7 +28,17 @@ export function parseManifest(content: string | Mapping, onSlip = refuse, budget
       remedy: 'Split it across several resources.',
     });
   }
+  // Planning an object that the server will refuse can take far longer than reading it.
+  if (typeof content === 'string' && content.length > LIMITS.objectBytes) objects.forEach(checkSize);
   return objects;
+}
+
+function checkSize(object: KubeObject): void {
+  if (JSON.stringify(object).length <= LIMITS.objectBytes) return;
+  const limit = `${LIMITS.objectBytes / 2 ** 20} MiB`;
+  throw new Failure(`${object.kind} ${object.metadata.name} is over the API server's limit of ${limit}`, {
+    remedy: 'Split it into smaller objects.',
+  });
 }
 
 /** The objects in a document that was parsed already. It makes no copy. */

@@ -107,7 +107,8 @@ export class ValueBuilder {
   private scalar(event: ScalarEvent): unknown {
     if (event.valueStart >= 0) this.position = event.valueStart;
     const text = getScalarValue(this.source, event);
-    this.bytes += text.length;
+    // The parser joins a text from its lines and escapes. Measuring it makes it one piece, which frees those.
+    this.bytes += Buffer.byteLength(text);
     if (event.tagStart < 0) return event.style === SCALAR_STYLE.PLAIN ? plainScalar(text) : text;
     const value = taggedScalar(this.source.slice(event.tagStart, event.tagEnd), text);
     return value === undefined ? this.fail('a value does not fit its tag') : value;

@@ -83,21 +83,29 @@ function countJsonValues(text: string): number {
   return count;
 }
 
-/** Counts the signs that can begin a key's value or a list's item. Those inside a text cannot be told from them yet. */
-function checkEntries(document: string): void {
-  const limit = LIMITS.yamlDocumentEntries;
+/** The parser holds each of these in a document at once, and at many times its size. */
+const PIECES = {
+  // Signs inside a text cannot be told from these yet.
+  'keys and list items': /[,[{]|[-?]\s|:(?![\w/])|\n\.\.\./g,
+  'lines and escapes': /\r\n?|\n|\\.|''/g,
+};
+
+function checkPieces(document: string): void {
+  const limit = LIMITS.yamlDocumentPieces;
   if (document.length <= limit) return;
-  const sign = /[,[{]|[-?]\s|:(?![\w/])|\n\.\.\./g;
-  for (let count = 0; sign.test(document);) {
-    if (++count <= limit) continue;
-    throw new Failure(`A document has more than the limit of ${limit.toLocaleString('en')} keys and list items`, {
-      remedy: 'Make each object a document of its own, with "---" lines between them.',
-    });
+  for (const [pieces, sign] of Object.entries(PIECES)) {
+    sign.lastIndex = 0;
+    for (let count = 0; sign.test(document);) {
+      if (++count <= limit) continue;
+      throw new Failure(`A document has more than the limit of ${limit.toLocaleString('en')} ${pieces}`, {
+        remedy: 'Make each object a document of its own, with "---" lines between them.',
+      });
+    }
   }
 }
 
 function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: OnSlip): unknown[] {
-  checkEntries(text);
+  checkPieces(text);
   let source = text.endsWith('\n') ? text : `${text}\n`;
   let stillOpenAt: number | undefined;
   const lineAt = (position: number): number => linesBefore + countLines(source.slice(0, position)) + 1;
