@@ -16,6 +16,7 @@ export interface Retyped {
 
 const BOOLEAN = /^(true|false)$/;
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?$/;
+const OCTAL = /^0[0-7]+$/;
 const PLAIN_INTEGER = /^(0|-?[1-9]\d*)$/;
 
 function isAmbiguous(scalar: unknown): boolean {
@@ -96,7 +97,8 @@ class Walk {
     const types = new Set(schemas.flatMap(typesOf));
     if (types.size === 0) return guessAll(text, this.path, this.guessed);
     if (BOOLEAN.test(text)) return types.has('boolean') ? text === 'true' : text;
-    const number = Number(text);
+    const isFileMode = /^(mode|defaultMode)$/.test(String(this.path.at(-1))) && OCTAL.test(text);
+    const number = isFileMode ? parseInt(text, 8) : Number(text);
     if (types.has('string')) {
       // A Quantity is "string or number" and means the same as text, which keeps every digit.
       return types.has('integer') && PLAIN_INTEGER.test(text) && Number.isSafeInteger(number) ? number : text;

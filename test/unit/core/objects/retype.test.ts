@@ -10,6 +10,11 @@ test.each([
   ['1.5', { type: 'integer' }, '1.5'],
   ['1.0E-4', { type: 'number' }, 0.0001],
   ['9007199254740993', { type: 'integer' }, '9007199254740993'],
+  [
+    { mode: '0400', defaultMode: '420', hour: '010' },
+    { additionalProperties: { type: 'integer' } },
+    { mode: 256, defaultMode: 420, hour: 10 },
+  ],
   ['false', { type: 'boolean' }, false],
   ['true', { type: 'integer' }, 'true'],
   ['80', { type: 'string', format: 'int-or-string' }, 80],
