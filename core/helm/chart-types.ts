@@ -60,7 +60,8 @@ function filesIn(archive: Buffer): Files {
 
 function dataIn(files: Files, name: string): unknown {
   try {
-    return parseYamlDocuments(files.get(name)?.toString() ?? '')[0];
+    // Only types matter here, and the parser refuses a number that it would have to round.
+    return parseYamlDocuments((files.get(name)?.toString() ?? '').replace(/(?<=\s-?)\d{16,}\b/g, '0'))[0];
   } catch {
     return undefined;
   }

@@ -78,7 +78,7 @@ test("types come from the chart's schema and defaults, a packed subchart's too, 
   const folder = mkdtempSync(join(world.cloud.folder, 'chart-'));
   cpSync(chartFolder('notes'), folder, { recursive: true });
   const write = (path, content) => writeFileSync(join(folder, path), content);
-  write('values.yaml', 'tag: latest\nmetrics: true\nreplicas: 1\nbytes: 1\nobjects: []\n');
+  write('values.yaml', 'tag: latest\nmetrics: true\nreplicas: 1\nbytes: 9223372036854775807\nobjects: []\n');
   write('values.schema.json', JSON.stringify({ properties: { pin: { type: 'string' }, port: { type: 'integer' } } }));
   write(
     'Chart.yaml',
