@@ -72,9 +72,7 @@ export class Planner {
   async run(): Promise<Row[]> {
     const { selection } = this.intent;
     const constructs = await constructsOf(this.session, this.deployed);
-    // `apply` takes no value from the last run, so its plan must not either.
-    if (!this.deployed?.record)
-      Object.assign(this.deployedValues, ...[...constructs.values()].map(({ Values }) => Values));
+    Object.assign(this.deployedValues, ...[...constructs.values()].map(({ Values }) => Values));
     for (const id of selection.keys()) await this.planResource(id);
     const { resources = {}, replaced = [] } = this.deployed?.state ?? {};
     const dropped = Object.values(resources).filter(({ logicalId }) => !selection.has(logicalId));

@@ -1,4 +1,5 @@
 import { Evaluator, type EvaluatorOptions } from '../../core/cloudformation/template/evaluate';
+import { asCall } from '../../core/cloudformation/template/intrinsics';
 import { referencesIn } from '../../core/cloudformation/template/references';
 import { own, type Path, type TemplateSource } from '../../core/cloudformation/template/template';
 import { Unknown } from '../../core/cloudformation/template/unknown';
@@ -29,20 +30,33 @@ export interface DeployedValues {
   readonly changing: ReadonlySet<string>;
 }
 
-/** Gives an expression that only AWS can evaluate the value that it had when the stack was last deployed. */
+/**
+ * Gives an expression that only AWS can evaluate the value that it had when the stack was last deployed. That includes
+ * a parameter with a default, as `cdk deploy` keeps its last value.
+ */
 export class DeployedEvaluator extends Evaluator {
+  private readonly withoutDefaults: Evaluator;
+
   constructor(
     source: TemplateSource,
     options: EvaluatorOptions,
     private readonly deployed: DeployedValues,
   ) {
     super(source, options);
+    const bare = Object.entries(source.template.Parameters).map(([name, { Default: _default, ...rest }]) => [
+      name,
+      rest,
+    ]);
+    const template = { ...source.template, Parameters: Object.fromEntries(bare) };
+    this.withoutDefaults = new Evaluator({ ...source, template }, options);
   }
 
   override evaluate(expression: unknown, path: Path): unknown {
-    const value = super.evaluate(expression, path);
-    if (!(value instanceof Unknown)) return value;
-    if (referencesIn(expression, []).some(({ name }) => this.deployed.changing.has(name))) return value;
-    return own(this.deployed.values, digest(expression, EXPRESSION_KEY_LENGTH)) ?? value;
+    const last = asCall(expression) && own(this.deployed.values, digest(expression, EXPRESSION_KEY_LENGTH));
+    const holds =
+      last !== undefined &&
+      this.withoutDefaults.evaluate(expression, path) instanceof Unknown &&
+      !referencesIn(expression, []).some(({ name }) => this.deployed.changing.has(name));
+    return holds ? last : super.evaluate(expression, path);
   }
 }

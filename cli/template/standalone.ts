@@ -10,8 +10,10 @@ import type { Selection } from './selection';
 import { flagsFor } from './unknowns';
 
 /** The properties as the command runs them. It stands in for the function, and chooses the cluster itself. */
-export function forThisCluster({ Cluster: _cluster, ...properties }: Mapping, secrets: Secrets): Mapping {
-  return { ...secrets.withGivenReferences(properties), ServiceToken: 'cfn-kubernetes' };
+export function forThisCluster({ Cluster: _cluster, Construct, ...properties }: Mapping, secrets: Secrets): Mapping {
+  // The note's values include those of what is left out here, such as the cluster and the assets' bucket.
+  const note = isMapping(Construct) && { Construct: { Path: Construct.Path } };
+  return { ...secrets.withGivenReferences(properties), ...note, ServiceToken: 'cfn-kubernetes' };
 }
 
 /** The template cut down to the selected resources. What they use of the others must have been given by flag. */

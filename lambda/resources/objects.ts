@@ -57,13 +57,15 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
   if (!read) throw unknownName('The type is', event.ResourceType, 'one of this provider', Object.keys(RESOURCE_TYPES));
   const desired = await read(event.ResourceProperties);
   const physicalId = heldId(event);
-  const oldDigest = event.RequestType === 'Update' ? digestOfProperties(event.OldResourceProperties ?? {}) : undefined;
+  const before = event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined;
+  const oldDigest = before && digestOfProperties(before);
+  const isRenoted = before && !isDeepStrictEqual(before.Construct, event.ResourceProperties.Construct);
   const applied = await onCluster(desired.properties.Cluster, options, (session) =>
-    noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, onClaim })),
+    noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim })),
   );
 
   // This may be the rollback of a move to another cluster that was killed, and so gets no Delete.
-  const old = event.RequestType === 'Update' ? clusterOf(event.OldResourceProperties) : undefined;
+  const old = before && clusterOf(before);
   if (old && applied.physicalId === physicalId && !isDeepStrictEqual(old.cluster, desired.properties.Cluster)) {
     await ifPossible(options, 6 * SIDE_TRIP_MS, (brief) =>
       onCluster(old.cluster, brief, (session) => deleteUnanswered(session, request, physicalId)),

@@ -36,6 +36,7 @@ export async function apply(unlocked: Session, application: Application): Promis
     if (earlier.includes(claim)) application.onClaim?.(claim.physicalId);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
     const pruned = { key: prunedKeyOf(request, request.id) };
+    if (claim.state === 'applied' && application.isRenoted) await renote(session, claim, application);
     const prunes = claim.state !== 'applied' && (await claimAndRollOut(session, application, prepared, abandoned));
 
     if (prunes || own.some(({ key }) => key === pruned.key)) await dropClaims(session, [pruned]);
@@ -55,6 +56,12 @@ export async function apply(unlocked: Session, application: Application): Promis
 
 export function outputValuesOf({ outputs }: Claim): Record<string, string> {
   return Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value as string]));
+}
+
+/** The stored claim, as the one in hand may have been completed from Helm's records. */
+async function renote({ claims }: Session, { key }: Head, { desired }: Application): Promise<void> {
+  const stored = await claims.load(key);
+  if (stored) await claims.save({ ...stored, construct: desired.properties.Construct });
 }
 
 /** Says whether it has set objects aside to be pruned. */

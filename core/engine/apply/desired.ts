@@ -35,7 +35,7 @@ export interface Desired {
 }
 
 export function digestOfProperties(properties: Mapping): string {
-  const { ServiceToken: _token, ServiceTimeout: _timeout, ...rest } = properties;
+  const { ServiceToken: _token, ServiceTimeout: _timeout, Construct: _note, ...rest } = properties;
   return digest(rest);
 }
 

@@ -16,6 +16,8 @@ export interface Application {
   readonly physicalId?: string;
   /** Of the properties that an Update comes from. */
   readonly oldDigest?: string;
+  /** The Update has another `Construct` property, which alone is no reason to touch the objects. */
+  readonly isRenoted?: boolean;
   /** Called before the claim is written: from then on even a failure must answer with this id. */
   readonly onClaim?: (physicalId: string) => void;
 }
@@ -47,7 +49,8 @@ export async function prepare(session: Session, application: Application, own: r
   const earlier = [begun, current, reverted].filter((claim) => claim !== undefined);
 
   // The stack takes back an update that never got as far as its claim, so there is nothing to undo.
-  const isAsItWas = current?.state === 'applied' && current.digest === desired.digest && oldDigest !== desired.digest;
+  const hasOtherCause = oldDigest !== desired.digest || application.isRenoted;
+  const isAsItWas = current?.state === 'applied' && current.digest === desired.digest && hasOtherCause;
   if (isAsItWas && unanswered(own, held).length === 0) return { claim: current, earlier };
 
   const facts = { digest: desired.digest, isCreate: !held, begun, current, isReverse: !!reverted };

@@ -155,8 +155,9 @@ export class ClaimStore {
   }
 
   private async write(claim: Claim): Promise<void> {
-    const { items, needs, outputs, secrets, fallback, rollback, unsure, ...head } = claim;
-    const body: Body = { items: withOrigin(items, 'adopted'), needs, outputs, secrets, fallback, rollback, unsure };
+    const { items, needs, outputs, secrets, construct, fallback, rollback, unsure, ...head } = claim;
+    const stored = withOrigin(items, 'adopted');
+    const body: Body = { items: stored, needs, outputs, secrets, construct, fallback, rollback, unsure };
     const packed = gzipSync(JSON.stringify(body));
     const listed: Listed = {
       format: CLAIM_FORMAT,
