@@ -1,4 +1,4 @@
-import type { IConstruct } from 'constructs';
+import { Construct, type IConstruct } from 'constructs';
 import { about, Failure } from '../core/contract/failure';
 
 /** Thrown for a feature that has a name in the API but that the library does not provide. */
@@ -22,4 +22,15 @@ export function concerning<T>(subject: string, work: () => T): T {
     // Node prints an uncaught error's stack, which still has the message that the error was made with.
     throw new Failure(about(subject, error).message);
   }
+}
+
+/**
+ * Only TypeScript's compiler would notice a Secret where a namespace belongs, whose name would then be used.
+ * @internal
+ */
+export function requireKind(scope: IConstruct, given: unknown, kinds: readonly string[]): void {
+  const isConstruct = Construct.isConstruct(given);
+  if (isConstruct && kinds.includes(Reflect.get(given, 'kind') as string)) return;
+  const wanted = kinds.map((kind) => `K8s${kind}`).join(' or ');
+  throw invalid(scope, `${isConstruct ? given.node.path : JSON.stringify(given)} is not a ${wanted}`, 'Give one.');
 }

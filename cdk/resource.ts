@@ -7,6 +7,7 @@ import { mapStrings } from '../core/objects/tree';
 import { KubernetesCluster } from './cluster/cluster';
 import { differ } from './cluster/eks';
 import { checkProperties } from './core/check-properties';
+import { noteOf } from './core/construct-note';
 import { perConstruct, recognizeAcrossCopies } from './core/copies';
 import { findCycle } from './core/cycles';
 import { Dependencies, findDependency } from './core/dependencies';
@@ -14,12 +15,11 @@ import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
 import { inLines } from './core/json-text';
-import { originOf } from './core/origin';
-import { withoutUndefined } from './core/plain';
+import { plain } from './core/plain';
 import { keepWithinIamLimits } from './core/policy-limits';
 import { refuseUnknownProps, type Shape } from './core/shapes';
 import { violationsOf, type CheckedObject } from './cue/constraints';
-import { concerning, invalid } from './errors';
+import { concerning, invalid, requireKind } from './errors';
 import { OBJECT_ADDRESS } from './option-shapes';
 import type { KubernetesObject, LiveValue, ObjectAddress, ResourceOptions } from './options';
 
@@ -90,6 +90,7 @@ export abstract class K8sResource extends Construct {
     const { name, namespace = 'default' } = options;
     if (typeof name !== 'string' || !name) throw invalid(this, 'name is required', 'Give it as text.');
     this.cluster = KubernetesCluster._of(this, options.cluster);
+    if (typeof namespace !== 'string') requireKind(this, namespace, ['Namespace']);
     this.namespace = typeof namespace === 'string' ? namespace : namespace.name;
     this.outputs = new Map(Object.entries(options.outputs ?? {}));
     this._dependencies = new Dependencies(this);
@@ -193,7 +194,7 @@ export abstract class K8sResource extends Construct {
       name,
       Lazy.uncachedAny({ produce: () => this.written(name) }),
     ];
-    const origin = Lazy.uncachedAny({ produce: (context) => originOf(this, this.rendered?.properties ?? {}, context) });
+    const note = Lazy.uncachedAny({ produce: (context) => noteOf(this, this.rendered?.properties ?? {}, context) });
     // CloudFormation refuses a new ServiceToken. With the provider in the id, it sees a rename, which loses nothing.
     const resource = new CustomResource(this, `Via${provider._fingerprint(stack)}`, {
       resourceType: this.type.name,
@@ -202,7 +203,7 @@ export abstract class K8sResource extends Construct {
       serviceTimeout: this.options.timeout,
       properties: {
         ...Object.fromEntries([...COMMON_PROPERTIES, ...this.type.propertyNames].map(property)),
-        Construct: origin,
+        Construct: note,
       },
     });
     resource.node.addDependency(provider.ready, this._grants);
@@ -243,7 +244,7 @@ export abstract class K8sResource extends Construct {
     const encoder = new Encoder(this, { parameters, secrets });
     const { properties: own, ...rest } = this._render(encoder);
     for (const source of encoder.secrets.values()) source._grantRead(this._grants);
-    const properties = withoutUndefined({
+    const properties = plain({
       Cluster: this.cluster._binding.reference,
       Namespace: this.options.namespace && this.namespace,
       CreateNamespace: createNamespace,

@@ -1,22 +1,39 @@
-import { Token } from 'aws-cdk-lib';
-import { Construct } from 'constructs';
-import { mapChildren } from '../../core/objects/tree';
-import { isIntrinsic } from '../core/plain';
+// cdk8s is known by its form, so that the library does not depend on it.
+import { Tokenization } from 'aws-cdk-lib';
+import { Construct, type IConstruct } from 'constructs';
+import { plain } from '../core/plain';
 
-interface Cdk8sConstruct {
+/** A `Chart`, or an `ApiObject`, which has a `chart`. */
+interface Serializable extends IConstruct {
+  readonly chart?: Serializable;
   toJson(): unknown;
 }
 
-/** A `Chart` or an `ApiObject`, known by its form so that the library needs no cdk8s. */
-export function isCdk8s(value: unknown): value is Cdk8sConstruct {
-  return Construct.isConstruct(value) && typeof Reflect.get(value, 'toJson') === 'function';
+/** cdk8s would call a token's `resolve()` itself, without a stack. Its own lazy values have no `creationStack`. */
+const KEEP_TOKENS = {
+  resolve(context: { readonly value: object; replaceValue(value: unknown): void }): void {
+    const { value } = context;
+    if (Tokenization.isResolvable(value) && 'creationStack' in value) context.replaceValue(plain(value));
+  },
+};
+
+/** An app, a chart, an object, or any construct with those below it. */
+export function isCdk8s(value: unknown): value is IConstruct {
+  return Construct.isConstruct(value) && serializableIn(value).length > 0;
 }
 
-export function documentsOf(construct: Cdk8sConstruct): unknown[] {
-  return [construct.toJson()].flat().map(withTokens);
+export function documentsOf(construct: IConstruct): unknown[] {
+  const all = serializableIn(construct);
+  const { resolvers = [] } = construct.node.root as { resolvers?: unknown[] };
+  resolvers.unshift(KEEP_TOKENS);
+  try {
+    // A chart gives its own objects, but not those of the charts inside it.
+    return all.filter(({ chart }) => !chart || !all.includes(chart)).flatMap((one) => one.toJson());
+  } finally {
+    resolvers.shift();
+  }
 }
 
-/** cdk8s calls `resolve()` on whatever has it, which turns `Fn.conditionIf` and its like into plain mappings. */
-function withTokens(value: unknown): unknown {
-  return isIntrinsic(value) && !('Ref' in value) ? Token.asAny(value) : mapChildren(value, [], withTokens);
+function serializableIn({ node }: IConstruct): Serializable[] {
+  return node.findAll().filter((one): one is Serializable => typeof Reflect.get(one, 'toJson') === 'function');
 }

@@ -63,7 +63,7 @@ export class K8sIngress extends K8sLoadBalanced {
       rules: mapList(rules, (rule) => ({ ...rule, http: rule.http && { paths: mapList(rule.http.paths, route) } })),
       tls: mapList(tls, ({ secretName, ...rest }) => ({
         ...rest,
-        secretName: typeof secretName === 'object' ? this._use(secretName) : secretName,
+        secretName: typeof secretName === 'object' ? this._use(secretName, 'Secret') : secretName,
       })),
     });
   }
@@ -74,7 +74,10 @@ export class K8sIngress extends K8sLoadBalanced {
     if (!(service instanceof K8sService)) return backend as IngressBackend;
     const port = this.portOf(service, wanted);
     return {
-      service: { name: this._use(service), port: typeof port === 'string' ? { name: port } : { number: port } },
+      service: {
+        name: this._use(service, 'Service'),
+        port: typeof port === 'string' ? { name: port } : { number: port },
+      },
     };
   }
 

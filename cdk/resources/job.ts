@@ -45,7 +45,8 @@ export class K8sJob extends K8sObject {
 
   constructor(scope: Construct, id: string, props: K8sJobProps) {
     const isOwn = isWhole(props);
-    const { wait = (isOwn && props.suspend !== true) || undefined, recreate = isOwn || undefined } = props;
+    const suspend = props.customConfig?.suspend ?? props.spec?.suspend ?? props.suspend;
+    const { wait = (isOwn && suspend !== true) || undefined, recreate = isOwn || undefined } = props;
     super(scope, id, 'Job', { ...props, wait, recreate }, { ...POD_TEMPLATE_PROPS, ...JOB });
     this._define(jobSpec(this, props, fieldsOf(props)) ?? {});
     requireContainers(this, 'spec', 'template');

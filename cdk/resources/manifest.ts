@@ -16,7 +16,7 @@ import { readManifests } from './manifest-files';
 
 /** Where objects come from. Give exactly one of `manifest`, `manifestPath`, `cue` and `source`. */
 export interface ManifestSource {
-  /** An object, YAML or JSON text, a cdk8s chart or object, or a list of those. */
+  /** An object, YAML or JSON text, a cdk8s app, chart or construct, or a list of those. */
   readonly manifest?: object | string | readonly (object | string)[];
   /** A file, a folder with a kustomization, or one whose `.yaml`, `.yml` and `.json` files are read, at any depth. */
   readonly manifestPath?: string;

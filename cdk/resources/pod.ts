@@ -59,7 +59,7 @@ export interface PodProps extends Omit<
 export function podSpec(owner: K8sObject, name: string, props: PodProps): Mapping {
   const mounted = new Map<string, Volume>();
   const mount = (source: VolumeSource): string => {
-    const volume = volumeFor(source, owner._use(source));
+    const volume = volumeFor(source, owner._use(source, 'ConfigMap', 'Secret', 'PersistentVolumeClaim'));
     mounted.set(volume.name, volume);
     return volume.name;
   };
@@ -71,7 +71,9 @@ export function podSpec(owner: K8sObject, name: string, props: PodProps): Mappin
       valueFrom: valueFrom && 'source' in valueFrom ? keySelector(owner, valueFrom) : valueFrom,
     })),
     envFrom: mapList(props.envFrom, (source) =>
-      source instanceof K8sObject ? { [`${fieldFor(source)}Ref`]: { name: owner._use(source) } } : source,
+      source instanceof K8sObject
+        ? { [`${fieldFor(source)}Ref`]: { name: owner._use(source, 'ConfigMap', 'Secret') } }
+        : source,
     ),
     volumeMounts: mapList(props.volumeMounts, (volumeMount) => {
       if (!('source' in volumeMount)) return volumeMount;
@@ -88,7 +90,7 @@ export function podSpec(owner: K8sObject, name: string, props: PodProps): Mappin
     initContainers,
     volumes: mounted.size > 0 ? [...(props.volumes ?? []), ...mounted.values()] : props.volumes,
     imagePullSecrets: mapList(props.imagePullSecrets, (secret) =>
-      secret instanceof K8sObject ? { name: owner._use(secret) } : secret,
+      secret instanceof K8sObject ? { name: owner._use(secret, 'Secret') } : secret,
     ),
   };
 }
@@ -96,7 +98,7 @@ export function podSpec(owner: K8sObject, name: string, props: PodProps): Mappin
 function accountOf(owner: K8sObject, { serviceAccount, serviceAccountName }: PodProps): Mapping {
   if (!(serviceAccount instanceof K8sObject)) return {};
   if (serviceAccountName) throw invalid(owner, 'serviceAccount and serviceAccountName are both set', 'Remove one.');
-  return { serviceAccount: undefined, serviceAccountName: owner._use(serviceAccount) };
+  return { serviceAccount: undefined, serviceAccountName: owner._use(serviceAccount, 'ServiceAccount') };
 }
 
 function fieldFor(source: K8sConfigMap | K8sSecret): string {
@@ -104,6 +106,7 @@ function fieldFor(source: K8sConfigMap | K8sSecret): string {
 }
 
 function keySelector(owner: K8sObject, { source, key, optional }: KeyReference): Mapping {
+  const name = owner._use(source, 'ConfigMap', 'Secret');
   const { data, stringData, binaryData } = source._object;
   const keys = [data, stringData, binaryData].flatMap((values) => Object.keys(values ?? {}));
   // A Secret with no keys of its own is filled by a controller.
@@ -111,7 +114,7 @@ function keySelector(owner: K8sObject, { source, key, optional }: KeyReference):
   if (knowable && !optional && !keys.includes(key)) {
     throw invalid(owner, `${source.node.path} has no key '${key}'`, `Its keys are: ${keys.join(', ')}.`);
   }
-  return { [`${fieldFor(source)}KeyRef`]: { name: owner._use(source), key, optional } };
+  return { [`${fieldFor(source)}KeyRef`]: { name, key, optional } };
 }
 
 function volumeFor(source: VolumeSource, objectName: string): Volume {

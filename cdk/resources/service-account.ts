@@ -7,7 +7,8 @@ import { field } from '../../core/objects/object';
 import type { EksBinding } from '../cluster/binding';
 import { addonOf } from '../cluster/neighbours';
 import { names, type ShapeOf } from '../core/shapes';
-import { invalid } from '../errors';
+import { concerning, invalid } from '../errors';
+import { checkName } from './names';
 import type { K8sSecret } from './secret';
 import { K8sObject, type OwnProps, type TypedOptions } from './typed';
 
@@ -73,7 +74,7 @@ export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
     const fields = {
       metadata: isIrsa ? { annotations: { 'eks.amazonaws.com/role-arn': this.role.roleArn } } : undefined,
       automountServiceAccountToken: props.automountServiceAccountToken,
-      imagePullSecrets: props.imagePullSecrets?.map((secret) => ({ name: this._use(secret) })),
+      imagePullSecrets: props.imagePullSecrets?.map((secret) => ({ name: this._use(secret, 'Secret') })),
     };
     if (createAccount) this._define(fields);
     else this.leaveToChart(props);
@@ -119,6 +120,7 @@ export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
     const unused = ofObject.find((name) => props[name] !== undefined);
     if (unused)
       throw invalid(this, `${unused} has no effect with createAccount: false`, "Set it in the chart's values.");
+    concerning(this.node.path, () => checkName(this.kind, props.name));
     this._object = { apiVersion: 'v1', kind: this.kind, metadata: { name: props.name, namespace: this.namespace } };
     this._dependencies.define([this.kind, this.namespace, props.name]);
     this._dependencies.define(['ChartAccounts', this.namespace]);

@@ -71,7 +71,7 @@ export class K8sService extends K8sLoadBalanced {
   }
 
   private select(workload: K8sWorkload): Readonly<Record<string, string>> {
-    this._use(workload);
+    this._use(workload, 'Deployment', 'StatefulSet');
     if (Object.keys(workload.matchLabels).length > 0) return workload.matchLabels;
     throw invalid(this, `${workload.node.path} has no matchLabels to select`, "Give the pods' labels as the selector.");
   }

@@ -10,7 +10,7 @@ import { recognizeAcrossCopies } from '../core/copies';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';
 import { names, type Fields, type ShapeOf } from '../core/shapes';
-import { concerning, invalid } from '../errors';
+import { concerning, invalid, requireKind } from '../errors';
 import { applyOptions, isWhole, K8sObjects } from '../objects';
 import { OBJECTS_OPTIONS } from '../option-shapes';
 import type { ObjectsOptions } from '../options';
@@ -140,7 +140,8 @@ export abstract class K8sObject extends K8sObjects {
    * Checks a reference by object, and returns the name to write for it.
    * @internal
    */
-  _use(other: K8sObject): string {
+  _use(other: K8sObject, ...kinds: string[]): string {
+    requireKind(this, other, kinds);
     if (differ(other.namespace, this.namespace)) {
       throw invalid(
         this,

@@ -17,6 +17,7 @@ import { Evaluator } from '../../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../../core/cloudformation/template/graph';
 import { readTemplate } from '../../../core/cloudformation/template/read';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
+import { LONG } from '../../support/tier';
 import * as s from './synth';
 
 const { cluster, containers } = s;
@@ -141,8 +142,9 @@ describe("the provider's role", () => {
       .flatMap(({ Action, Resource }) => (Action === 'secretsmanager:GetSecretValue' ? Resource : []));
   const condition = (id) => new CfnCondition(stack, id, { expression: Fn.conditionEquals('a', 'a') });
 
-  test("fits IAM's limits with 200 resources that each read their own secret, and may read no other", () => {
-    const secrets = Array.from({ length: 200 }, (_, n) => new Secret(stack, `secret${n}`));
+  const count = LONG ? 200 : 60;
+  test(`fits IAM's limits with ${count} resources that each read their own secret, and may read no other`, () => {
+    const secrets = Array.from({ length: count }, (_, n) => new Secret(stack, `secret${n}`));
     const readers = secrets.map((secret, n) => reading(`x${n}`, secret));
     const conditional = readers.at(-1).node.defaultChild;
     const isProd = condition('IsProd');
@@ -161,7 +163,7 @@ describe("the provider's role", () => {
       const { DependsOn } = s.resourceOf(reader);
       expect(secretsIn(all.filter(({ id }) => DependsOn.includes(id)))).toContain(arns[n]);
     });
-    expect(secretsIn(all.filter(({ Condition }) => Condition === 'IsProd'))).toEqual([arns[199]]);
+    expect(secretsIn(all.filter(({ Condition }) => Condition === 'IsProd'))).toEqual([arns[count - 1]]);
     expect(warnings()).toEqual([]);
   });
 
@@ -310,6 +312,7 @@ describe('a service account', () => {
   test.each([
     [() => ({ identityType: 'irsa' }), "identityType is 'irsa'"],
     [() => ({ identityType: eks.IdentityType.IRSA }), 'Pass openIdConnectProvider'],
+    [() => ({ createAccount: false, name: 'App' }), "'App' is not a valid name"],
     [() => ({ createAccount: false, labels: {} }), 'labels has no effect'],
     [() => ({ cluster: named({ region: 'us-east-1', accessEntry: false }) }), 'Pod Identity needs an EKS cluster'],
   ])('refuses mistake %#', (props, message) => {
@@ -327,7 +330,8 @@ describe('a manifest', () => {
     const manifest = make(k.K8sManifest, 'm', { manifest: chart });
     const password = k.SecretSource.fromSecretsManager(new Secret(stack, 'db'));
     const spec = {
-      password: `${password}`,
+      password,
+      text,
       on: Fn.conditionIf(isOn.logicalId, true, false),
       zones: Fn.split(',', image),
     };
@@ -340,10 +344,26 @@ describe('a manifest', () => {
         kind: 'Deployment',
         spec: { replicas: 3, template: { spec: { containers: [{ image: 'a:{{parameter:cdk1}}' }] } } },
       },
-      { kind: 'Late', spec: { password: '{{secret:cdk1}}', on: true, zones: '{{parameter:cdk2}}' } },
+      {
+        kind: 'Late',
+        spec: { password: '{{secret:cdk1}}', text: '{{parameter:cdk1}}', on: true, zones: '{{parameter:cdk2}}' },
+      },
     ]);
     expect(Parameters).toEqual({ cdk1: 'v1', cdk2: ['a:v1'] });
     expect(s.follows(manifest)).toEqual(['ns']);
+  });
+
+  test.each([
+    ['an app', ({ chart }) => chart.node.root, ['outer', 'inner']],
+    ['a chart, with the charts inside it', ({ chart }) => chart, ['outer', 'inner']],
+    ['a construct of cdk8s-plus', ({ outer }) => outer, ['outer']],
+    ['an object', ({ outer }) => cdk8s.ApiObject.of(outer), ['outer']],
+  ])('takes %s', (_, choose, expected) => {
+    const chart = cdk8s.Testing.chart();
+    const outer = new plus.ConfigMap(chart, 'a', { metadata: { name: 'outer' } });
+    new plus.ConfigMap(new cdk8s.Chart(chart, 'nested'), 'b', { metadata: { name: 'inner' } });
+    const { objects } = make(k.K8sManifest, 'm', { manifest: choose({ chart, outer }) });
+    expect(objects.map(({ metadata }) => metadata.name)).toEqual(expected);
   });
 
   test('takes a Kustomize folder, and a file in UTF-16', () => {

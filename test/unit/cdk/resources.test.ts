@@ -120,6 +120,13 @@ describe('jobs', () => {
     });
   });
 
+  test.each([{ suspend: true }, { spec: { suspend: true } }, { customConfig: { suspend: true } }])(
+    'a Job with %j is not waited for',
+    (props) => {
+      expect(propertiesOf(new k.K8sJob(stack, 'j', { name: 'j', cluster, containers, ...props })).Wait).toBeUndefined();
+    },
+  );
+
   test('each prop of a CronJob lands on it, its Job or its pod', () => {
     const [own, job] = [{ schedule: '@daily', suspend: true }, { backoffLimit: 1 }];
     const props = { ...own, ...job, podLabels: { a: 'b' }, restartPolicy: 'OnFailure', containers: [{ image: 'a' }] };
@@ -357,6 +364,9 @@ test.each([
   [() => deployment({ replicas: NaN }), 'Test/web: spec.replicas is NaN'],
   [() => deployment({ spec: { minReadySeconds: Duration.seconds(1) } }), /spec.minReadySeconds is a Duration/],
   [() => deployment({ serviceAccountName: config() }), 'serviceAccountName is the construct Test/config'],
+  [() => deployment({ serviceAccount: config() }), 'Test/web: Test/config is not a K8sServiceAccount'],
+  [() => deployment({ namespace: config() }), 'Test/web: Test/config is not a K8sNamespace'],
+  [() => deployment(reading('config', 'a')), '"config" is not a K8sConfigMap or K8sSecret'],
   [() => deployment(reading(config(), 'b')), "Test/config has no key 'b'. Its keys are: a."],
   [() => deployment(reading(config({ namespace: 'x' }), 'a')), "Test/config is in namespace 'x'"],
   [() => deployment(reading(config({ cluster: 'other' }), 'a')), 'Test/config is in another cluster'],

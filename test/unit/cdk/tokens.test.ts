@@ -203,6 +203,16 @@ describe('at deployment', () => {
     expect(s.propertiesOf(manifest).Parameters.cdk1).toEqual({ 'Fn::If': ['IsOn', { Ref: expect.any(String) }, ''] });
   });
 
+  test("a choice can be a construct's own option", () => {
+    const options = { wait: choice(true, false), retain: choice(true, false), parameters: { A: choice('a', 'b') } };
+    const manifest = new K8sManifest(stack, 'm', { name: 'm', cluster, manifest: s.configMap('c'), ...options });
+    expect(s.receivedBy(manifest, { On: 'no' })).toMatchObject({
+      Wait: 'false',
+      Objects: [{ retain: 'false' }],
+      Parameters: { A: 'b' },
+    });
+  });
+
   test('a declared parameter cannot be absent', () => {
     const parameters = { A: choice('a', Aws.NO_VALUE).toString() };
     const manifest = new K8sManifest(stack, 'm', { name: 'm', cluster, manifest: s.configMap('c'), parameters });

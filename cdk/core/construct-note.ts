@@ -8,8 +8,11 @@ import { isIntrinsic, withoutUndefined } from './plain';
 
 const RETAINING = [CfnDeletionPolicy.RETAIN, CfnDeletionPolicy.RETAIN_EXCEPT_ON_CREATE];
 
-/** The `Construct` property: what `plan` needs of a deployed resource, and no event would otherwise tell. */
-export function originOf(construct: IConstruct, properties: Mapping, context: IResolveContext): Mapping {
+/**
+ * The `Construct` property: what `plan` needs of a deployed resource. No event tells it otherwise, and cdk.out has
+ * neither a token's value nor a construct that was removed.
+ */
+export function noteOf(construct: IConstruct, properties: Mapping, context: IResolveContext): Mapping {
   const { stack, cfnOptions } = construct.node.defaultChild as CfnResource;
   const expressions = expressionsIn(context.resolve(properties));
   const values = expressions.map((expression) => [digest(expression, EXPRESSION_KEY_LENGTH), expression]);
