@@ -25,7 +25,7 @@ export function cdkStack(world: World, stackId: string, options: TestStackOption
   }
 
   function synth(define: (stack: Stack) => void) {
-    // The CDK's own template checks take seconds to start. The example app's test runs them.
+    // The CDK's own template checks take seconds to start. The example app's long test runs them.
     process.env.CDK_VALIDATION = 'false';
     const app = new App({ outdir });
     define(new Stack(app, stackId));

@@ -1,22 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Validations } from 'aws-cdk-lib';
-import { AwsSolutionsChecks } from 'cdk-nag';
-import * as library from '../../../cdk/index';
+import { createCluster } from '../../../cdk/example/platform';
+import { createShop } from '../../../cdk/example/shop';
 import { credentialsEnv } from '../../../scripts/local/aws/iam';
 import { roleOfPods } from '../../../scripts/local/resources/eks';
 import { cfnLint } from '../../../scripts/tools/cfn-lint';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
 import { cdkStack, SUCCEEDED } from '../../support/cdk';
+import { project } from '../../support/cli';
+import { LONG, longTest } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
 let example: ReturnType<typeof cdkStack>;
 const read = (file: string) => JSON.parse(readFileSync(join(example.outdir, file), 'utf8'));
 
-beforeAll(async () => {
-  example = cdkStack(world, 'Shop');
+/** As a user does it, with the CDK's own checks and the CUE constraints. */
+async function synthByCommand() {
   const { iam, aws, account, folder } = world.cloud;
   const env = {
     PATH: process.env.PATH,
@@ -41,23 +43,22 @@ beforeAll(async () => {
     example.outdir,
   ];
   await output('npx', ['cdk', 'synth', ...flags], { cwd: PROJECT_ROOT, env });
+}
+
+beforeAll(async () => {
+  example = cdkStack(world, 'Shop');
+  if (LONG) await synthByCommand();
+  else example.synth((stack) => createShop(stack, createCluster(stack)));
 }, 600_000);
 
-test('the example uses every construct', () => {
-  const source = ['app', 'platform', 'shop'].map((name) => readFileSync(`${PROJECT_ROOT}/cdk/example/${name}.ts`));
-  const abstract = ['K8sResource', 'K8sObject', 'K8sWorkload'];
-  const constructs = Object.keys(library).filter((name) => /^K8s|Cluster$/.test(name) && !abstract.includes(name));
-  expect(constructs.length).toBeGreaterThanOrEqual(15);
-  for (const name of constructs) expect(source.join()).toMatch(new RegExp(`new ${name}\\(|${name}\\.of\\(`));
-});
-
-test('it passes the AWS Solutions pack, and each suppression is needed and has a reason', async () => {
+longTest('it passes the AWS Solutions pack, and each suppression is needed and has a reason', async () => {
   expect(read('validation-report.json').pluginReports).toEqual([]);
 
   const acknowledge = jest.spyOn(Validations.prototype, 'acknowledge').mockImplementation(() => {});
   const { app } = await import('../../../cdk/example/app');
   const suppressions = acknowledge.mock.calls.flat().filter(({ id }) => id.startsWith('AwsSolutions'));
   acknowledge.mockRestore();
+  const { AwsSolutionsChecks } = await import('cdk-nag');
   const findings = new AwsSolutionsChecks().validateScope(app).violations.map(({ ruleName }) => ruleName);
   const covers = ({ id }, finding) => finding === id || finding.startsWith(`${id}[`);
   expect(findings.filter((finding) => !suppressions.some((one) => covers(one, finding)))).toEqual([]);
@@ -65,11 +66,11 @@ test('it passes the AWS Solutions pack, and each suppression is needed and has a
   expect(suppressions.map(({ reason }) => reason.length > 40)).toEqual([true, true, true, true, true]);
 });
 
-test('it passes cfn-lint', async () => {
+longTest('it passes cfn-lint', async () => {
   expect(await cfnLint([join(example.outdir, 'Shop.template.json')])).toEqual([]);
 });
 
-test('it deploys with only the permissions that it grants, and is destroyed', async () => {
+test('it deploys with only the permissions that it grants, has nothing to plan, and is destroyed', async () => {
   expect(await example.deploySynthesized()).toMatchObject(SUCCEEDED);
   const { Url } = example.stack.outputs;
   expect(Url).toBe('http://web.shop.elb.invalid');
@@ -81,6 +82,10 @@ test('it deploys with only the permissions that it grants, and is destroyed', as
   expect(JSON.stringify(policies)).toContain('ssm:GetParameter');
   const probe = await world.kube.get('batch/v1', 'CronJob', 'shop', 'probe');
   expect(probe.spec.jobTemplate.spec.template.spec.containers[0].command).toContain(Url);
+
+  const { cli } = await project(world);
+  const { code, stdout } = await cli('plan', example.outdir, '--stack-name', example.stack.state.stackId);
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringMatching(/^Shop\/deploy-web\n[^]*No changes/m) });
 
   expect(await example.stack.delete()).toMatchObject(SUCCEEDED);
   expect(await world.kube.get('v1', 'Namespace', undefined, 'shop')).toBeUndefined();

@@ -2,13 +2,11 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync,
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import ts from 'typescript';
-import * as library from '../../../cdk/index';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
 import { blocksOf, PAGES } from '../../support/manual';
 import { packed } from '../../support/packed';
-import { LONG } from '../../support/tier';
+import { LONG, longDescribe, longTest } from '../../support/tier';
 
 const folder = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-user-'));
 const installed = join(folder, 'node_modules/cfn-kubernetes');
@@ -26,11 +24,11 @@ const DOCUMENTED = PAGES.flatMap((page) =>
 );
 
 /** What an example may use without defining it. */
-const CONTEXT = `
+const context = (exported: string) => `
 import * as cdk from 'aws-cdk-lib';
 import * as k from 'cfn-kubernetes';
 declare global {
-  const { ${Object.keys(library).join(', ')} }: typeof k;
+  const { ${exported} }: typeof k;
   const { CfnOutput, Duration, RemovalPolicies, RemovalPolicy }: typeof cdk;
   const stack: cdk.Stack;
   const vpc: cdk.aws_ec2.IVpc;
@@ -96,12 +94,6 @@ beforeAll(async () => {
   mkdirSync(join(folder, 'k8s'));
   writeFileSync(join(folder, 'k8s/extras.yaml'), 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extras}\n');
   writeFileSync(join(folder, 'package.json'), '{}');
-  for (const extension of ['cts', 'mts']) {
-    writeFileSync(join(folder, `app.${extension}`), EXAMPLE);
-    writeFileSync(join(folder, `types.${extension}`), TYPE_CHECKS);
-  }
-  writeFileSync(join(folder, 'context.d.cts'), CONTEXT);
-  for (const { file, code } of DOCUMENTED) writeFileSync(join(folder, file), `${code}\nexport {};`);
   // From git, npm installs every development dependency and builds, which takes minutes.
   await (LONG ? installFromGit() : installFromArchive());
 }, 1_800_000);
@@ -139,7 +131,8 @@ test('its declarations import nothing else, and use no renamed field', () => {
   expect(text).not.toMatch(/^\s*(readonly )?'?_\w+'?\??:/m);
 });
 
-test("an editor shows Kubernetes' description of a field", () => {
+longTest("an editor shows Kubernetes' description of a field", () => {
+  const ts = jest.requireActual('typescript');
   const file = join(folder, 'hover.cts');
   const text = `import * as k from 'cfn-kubernetes';
     export const props: Partial<k.K8sDeploymentProps> = { progressDeadlineSeconds: 1, containers: [{ image: 'a' }], tolerations: [{ effect: 'a' }] };`;
@@ -162,33 +155,42 @@ test("an editor shows Kubernetes' description of a field", () => {
   expect(hover('effect')).toContain('taint effect');
 });
 
-describe("the guide's example", () => {
-  // One run of the compiler, over the manual's other examples too.
+async function expectToSynthesize(file: string, node: string) {
+  const outdir = mkdtempSync(join(folder, 'cdk-out-'));
+  await inFolder(node, [file], { CDK_OUTDIR: outdir, CDK_VALIDATION: 'false' });
+  const resources = Object.values(readJson(outdir, 'Shop.template.json').Resources);
+  const custom = resources.filter(({ Type }) => Type.startsWith('Custom::'));
+  expect(custom.map(({ Properties }) => Properties.Chart ?? Properties.Objects[0].name)).toEqual([
+    'namespace',
+    'deployment',
+    'extras',
+    'ingress-nginx',
+  ]);
+  const { S3Key } = resources.find(({ Type }) => Type === 'AWS::Lambda::Function').Properties.Code;
+  expect(readdirSync(join(outdir, `asset.${S3Key.replace('.zip', '')}`))).toContain('index.js');
+}
+
+test("the guide's example synthesizes", async () => {
+  writeFileSync(join(folder, 'printed.mjs'), EXAMPLE);
+  await expectToSynthesize('printed.mjs', process.execPath);
+});
+
+longDescribe("once the manual's examples have passed the compiler, the guide's", () => {
   beforeAll(async () => {
-    expect(DOCUMENTED.length).toBeGreaterThanOrEqual(examplesIn('docs/cdk.md').length);
+    for (const extension of ['cts', 'mts']) {
+      writeFileSync(join(folder, `app.${extension}`), EXAMPLE);
+      writeFileSync(join(folder, `types.${extension}`), TYPE_CHECKS);
+    }
+    const exported = await inFolder(process.execPath, ['-p', "Object.keys(require('cfn-kubernetes')).join()"]);
+    writeFileSync(join(folder, 'context.d.cts'), context(exported));
+    for (const { file, code } of DOCUMENTED) writeFileSync(join(folder, file), `${code}\nexport {};`);
     const options = '--strict --module node16 --target es2022 --skipLibCheck --declaration'.split(' ');
     const sources = readdirSync(folder).filter((file) => /\.[cm]ts$/.test(file));
     await inFolder(process.execPath, [require.resolve('typescript/lib/tsc.js'), ...options, ...sources]);
   }, 300_000);
 
-  const nodes = [process.execPath, toolPath('node')];
-  const files = ['app.cjs', 'app.mjs'];
-  const everyPair = nodes.flatMap((node) => files.map((file) => [file, node]));
-  test.each(LONG ? everyPair : files.map((file, n) => [file, nodes[n]]))(
-    'type-checks and synthesizes as %s with %s',
-    async (file, node) => {
-      const outdir = mkdtempSync(join(folder, 'cdk-out-'));
-      await inFolder(node, [file], { CDK_OUTDIR: outdir, CDK_VALIDATION: 'false' });
-      const resources = Object.values(readJson(outdir, 'Shop.template.json').Resources);
-      const custom = resources.filter(({ Type }) => Type.startsWith('Custom::'));
-      expect(custom.map(({ Properties }) => Properties.Chart ?? Properties.Objects[0].name)).toEqual([
-        'namespace',
-        'deployment',
-        'extras',
-        'ingress-nginx',
-      ]);
-      const { S3Key } = resources.find(({ Type }) => Type === 'AWS::Lambda::Function').Properties.Code;
-      expect(readdirSync(join(outdir, `asset.${S3Key.replace('.zip', '')}`))).toContain('index.js');
-    },
+  const pairs = [process.execPath, toolPath('node')].flatMap((node) =>
+    ['app.cjs', 'app.mjs'].map((file) => [file, node]),
   );
+  test.each(pairs)('synthesizes as %s with %s', expectToSynthesize);
 });

@@ -5,7 +5,7 @@ import { App, Stack } from 'aws-cdk-lib';
 import { Evaluator } from '../../../core/cloudformation/template/evaluate';
 import { readTemplate } from '../../../core/cloudformation/template/read';
 
-// The CDK's own template checks take seconds to start. The example app's test runs them.
+// The CDK's own template checks take seconds to start. The example app's long test runs them.
 process.env.CDK_VALIDATION = 'false';
 
 const root = mkdtempSync(join(tmpdir(), 'cdk-test-'));

@@ -163,7 +163,7 @@ describe("a platform team's stack", () => {
     ({ version = '1', migration = `migrate:${version}`, hasOld = true } = {}) =>
     (stack) => {
       const common = { cluster: world.cluster.name, namespace };
-      const stage = new CfnParameter(stack, 'Stage').valueAsString;
+      const stage = new CfnParameter(stack, 'Stage', { default: 'dev' }).valueAsString;
       const { logicalId: isProd } = new CfnCondition(stack, 'IsProd', {
         expression: Fn.conditionEquals(stage, 'prod'),
       });
@@ -214,8 +214,9 @@ describe("a platform team's stack", () => {
 
   test('is planned with the values that it has, under the paths of its constructs', async () => {
     const { cli } = await project(world);
-    const plan = () => cli('plan', app.outdir, '--stack-name', app.stack.state.stackId);
+    const plan = (...flags) => cli('plan', app.outdir, '--stack-name', app.stack.state.stackId, ...flags);
     expect(await plan()).toMatchObject({ code: 0, stdout: expect.stringContaining('No changes') });
+    expect((await plan('--parameter', 'Stage=dev')).stdout).toMatch(/^Team\/settings\n +~ update/m);
 
     app.synth((stack) => {
       definition({ hasOld: false })(stack);
