@@ -49,7 +49,7 @@ function eventOf(workload: Workload, ClusterName: string, Namespace: string, rev
   return { ResourceType: 'Custom::AWSCDK-EKS-KubernetesResource', ResourceProperties };
 }
 
-function startProcess({ cloud, roleArn }: Target, workload: Workload): ChildProcessByStdio<Writable, Readable, null> {
+function startProcess({ cloud, roleArn }: Target, variables?: object): ChildProcessByStdio<Writable, Readable, null> {
   const folder = mkdtempSync(join(cloud.folder, 'cdk-'));
   const env = {
     PATH: [AWS_CLI, dirname(PYTHON), dirname(toolPath('kubectl')), dirname(toolPath('helm')), '/usr/bin'].join(':'),
@@ -62,9 +62,33 @@ function startProcess({ cloud, roleArn }: Target, workload: Workload): ChildProc
     AWS_STS_REGIONAL_ENDPOINTS: 'regional',
     AWS_EC2_METADATA_DISABLED: 'true',
     ...credentialsEnv(cloud.iam.startSession(roleArn, 'cdk')),
-    ...workload.chart?.env,
+    ...variables,
   };
   return spawn(PYTHON, [join(__dirname, 'cdk-runner.py'), HANDLER], { env, stdio: ['pipe', 'pipe', 'inherit'] });
+}
+
+/** One process of the handler, which takes one event at a time. */
+export class HandlerProcess {
+  private readonly child: ReturnType<typeof startProcess>;
+  private readonly exited: Promise<unknown>;
+
+  constructor(target: Target, variables?: object) {
+    this.child = startProcess(target, variables);
+    this.exited = once(this.child, 'exit');
+  }
+
+  /** Gives what the handler returns. */
+  async send(event: object): Promise<{ Data: { Value: string } } | null> {
+    this.child.stdin.write(`${JSON.stringify(event)}\n`);
+    const [line] = await Promise.race([once(this.child.stdout, 'data'), this.exited.then(() => [])]);
+    if (!line) throw new Error("aws-cdk-lib's handler failed. Its own message is above.");
+    return JSON.parse(String(line));
+  }
+
+  async stop(): Promise<void> {
+    this.child.stdin.end();
+    await this.exited;
+  }
 }
 
 /** From the start of its process to the handler's return. The second function, which replies, is left out. */
@@ -72,30 +96,18 @@ export const cdkHandler: Contender = {
   name: 'aws-cdk-lib',
   deploy(target, workload, namespace) {
     let revision = 0;
-    let running: { child: ReturnType<typeof startProcess>; exited: Promise<unknown> } | undefined;
-    async function stop(): Promise<void> {
-      running?.child.stdin.end();
-      await running?.exited;
-    }
+    let running: HandlerProcess | undefined;
     return {
       async take({ type, warm }) {
-        if (!warm) await stop();
+        if (!warm) await running?.stop();
         if (type === 'Update') revision++;
-        const event = JSON.stringify({
-          RequestType: type,
-          ...eventOf(workload, target.clusterName, namespace, revision),
-        });
+        const event = { RequestType: type, ...eventOf(workload, target.clusterName, namespace, revision) };
         const started = performance.now();
-        if (!warm || !running) {
-          const child = startProcess(target, workload);
-          running = { child, exited: once(child, 'exit') };
-        }
-        running.child.stdin.write(`${event}\n`);
-        const returned = await Promise.race([once(running.child.stdout, 'data'), running.exited.then(() => false)]);
-        if (!returned) throw new Error(`aws-cdk-lib's handler failed to ${type} ${workload.name}.`);
+        if (!warm || !running) running = new HandlerProcess(target, workload.chart?.env);
+        await running.send(event);
         return { ms: performance.now() - started };
       },
-      stop,
+      stop: async () => running?.stop(),
     };
   },
 };

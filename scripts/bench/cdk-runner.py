@@ -1,4 +1,4 @@
-"""Serves aws-cdk-lib's kubectl handler: an event on each line of input, a line of output when it has returned."""
+"""Serves aws-cdk-lib's kubectl handler: an event on each line of input, and what it returns on a line of output."""
 import json
 import os
 import sys
@@ -10,5 +10,4 @@ sys.path.insert(0, sys.argv[1])
 from index import handler
 
 for line in sys.stdin:
-    handler(json.loads(line), None)
-    print("returned", file=answers, flush=True)
+    print(json.dumps(handler(json.loads(line), None)), file=answers, flush=True)

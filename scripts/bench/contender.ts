@@ -17,6 +17,10 @@ export interface Step {
   readonly warm?: boolean;
 }
 
+export const CREATE: Step = { type: 'Create' };
+export const UPDATE: Step = { type: 'Update' };
+export const DELETE: Step = { type: 'Delete' };
+
 export interface Sample {
   readonly ms: number;
   readonly peakBytes?: number;

@@ -7,14 +7,24 @@ import { FaultProxy } from '../local/network/fault-proxy';
 import { output } from '../tools/run';
 import { toolPath } from '../tools/tools';
 import { cdkHandler, installCdkHandler } from './cdk-handler';
-import type { Target } from './contender';
-import { TABLES, warmUp } from './tables';
+import { commandLine } from './command-line';
+import { CREATE, type Target } from './contender';
+import { ours } from './provider';
+import { race } from './race';
+import { TABLES } from './tables';
+import { nginx } from './workloads';
 
 // A build without the snapshot compiles Node's own modules at every start.
 const DESCRIBE_NODE =
   "`Node ${process.version}, ${process.config.variables.node_use_node_snapshot ? 'with' : 'without'} a start-up snapshot.`";
 
 const row = (cells: readonly string[]): void => console.log(`| ${cells.join(' | ')} |`);
+
+/** Fills the disk cache, Python's compiled files, kubectl's cache and the state namespace. */
+async function warmUp(target: Target, withRivals: boolean): Promise<void> {
+  const contenders = [ours, commandLine('', { cached: true }), ...(withRivals ? [cdkHandler] : [])];
+  await race({ target, workload: nginx, contenders, steps: [CREATE], rounds: 1 });
+}
 
 async function bench(names: string[], options: { rounds?: number; node?: string }): Promise<void> {
   const tables = Object.entries(TABLES).flatMap(([name, table]) =>

@@ -1,11 +1,22 @@
+import { join } from 'node:path';
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
 import type { Properties } from '../local/cloudformation/event';
-import { toolPath } from '../tools/tools';
-import type { Contender } from './contender';
+import { PROJECT_ROOT, toolPath } from '../tools/tools';
+import type { Contender, Target } from './contender';
 import { CHART_VERSION, revised, type Workload } from './workloads';
 
-function propertiesOf(workload: Workload, Namespace: string, revision: number): Properties {
+export const BUNDLE: string = join(PROJECT_ROOT, 'dist/lambda/index.js');
+
+/** What one event is to bring about. */
+export interface Revision {
+  readonly target: Target;
+  readonly workload: Workload;
+  readonly namespace: string;
+  readonly revision: number;
+}
+
+async function ownProperties({ workload, namespace: Namespace, revision }: Revision): Promise<Properties> {
   const { chart, source } = workload;
   if (chart)
     return { Namespace, Name: 'bench', Chart: chart.name, Repository: chart.repository, Version: CHART_VERSION };
@@ -14,11 +25,12 @@ function propertiesOf(workload: Workload, Namespace: string, revision: number): 
   return { Objects: revised(workload, Namespace, revision).map((content, n) => ({ name: `o${n}`, content })) };
 }
 
-/** This project's function in the file `code`, from the start of its process to the arrival of its reply. */
-export function provider(name: string, code: string): Contender {
+/** The function in the file `code`, from the start of its process to the arrival of its reply. */
+export function provider(name: string, code: string, propertiesOf: typeof ownProperties = ownProperties): Contender {
   return {
     name,
-    deploy({ cloud, clusterName, roleArn, node }, workload, namespace) {
+    deploy(target, workload, namespace) {
+      const { cloud, clusterName, roleArn, node } = target;
       const env = { CLUSTER_NAME: clusterName, HELM_BINARY: toolPath('helm'), ...workload.chart?.env };
       const lambda = cloud.lambda.createFunction({ name: namespace, roleArn, code, env, node });
       const resource = {
@@ -32,7 +44,10 @@ export function provider(name: string, code: string): Contender {
         async take({ type, warm }) {
           if (!warm) await lambda.kill();
           if (type === 'Update') revision++;
-          const properties = { ServiceToken: lambda.arn, ...propertiesOf(workload, namespace, revision) };
+          const properties = {
+            ServiceToken: lambda.arn,
+            ...(await propertiesOf({ target, workload, namespace, revision })),
+          };
           const outcome = await cloud.cloudFormation.deliver({
             ...resource,
             RequestType: type,
@@ -49,3 +64,5 @@ export function provider(name: string, code: string): Contender {
     },
   };
 }
+
+export const ours: Contender = provider('cfn-kubernetes', BUNDLE);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
+import type { KubeAdmin } from '../local/cluster/admin';
 import type { FaultProxy } from '../local/network/fault-proxy';
 import type { Contender, Sample, Step, Target } from './contender';
 import type { Workload } from './workloads';
@@ -10,6 +11,8 @@ export interface Race {
   readonly contenders: readonly Contender[];
   readonly steps: readonly Step[];
   readonly rounds: number;
+  /** Runs before each turn, which starts without any claim. */
+  readonly before?: () => Promise<void>;
 }
 
 /** The controllers get this long to finish with one step, so that they do not slow the next. */
@@ -40,10 +43,11 @@ export async function race(plan: Race): Promise<Required<Sample>[][]> {
   );
 }
 
-async function runOnce({ target, workload, steps }: Race, contender: Contender): Promise<Sample[]> {
+async function runOnce({ target, workload, steps, before }: Race, contender: Contender): Promise<Sample[]> {
   const { cloud, proxy } = target;
   const namespace = `bench-${deployments++}`;
   await cloud.kube.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+  await before?.();
   const deployment = contender.deploy(target, workload, namespace);
   const samples: Sample[] = [];
   try {
@@ -74,7 +78,11 @@ async function checkAndClear(
     found += (await kube.list(apiVersion, kind, namespace, workload.chart ? '' : labelSelector)).length;
     await kube.request('DELETE', `${await kube.path(apiVersion, kind, namespace)}?labelSelector=${labelSelector}`);
   }
-  await kube.request('DELETE', await kube.path('v1', 'Secret', DEFAULT_STATE_NAMESPACE));
+  await clearClaims(kube);
   const expected = steps.at(-1)?.type === 'Delete' ? 0 : workload.objects.length;
   if (found !== expected) throw new Error(`${workload.name}: expected ${expected} objects, and found ${found}.`);
+}
+
+export async function clearClaims(kube: KubeAdmin): Promise<void> {
+  await kube.request('DELETE', await kube.path('v1', 'Secret', DEFAULT_STATE_NAMESPACE));
 }

@@ -1,20 +1,14 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Contender } from './contender';
-import { provider } from './provider';
-import { median, race, type Race } from './race';
-import { nginx } from './workloads';
-
-/** The least that any Node function can do: start, and upload a reply. */
-const BARE_HANDLER = `exports.handler = ({ ResponseURL, StackId, RequestId, LogicalResourceId }) => new Promise((done) => {
-  const body = JSON.stringify({ Status: 'SUCCESS', PhysicalResourceId: 'bare', StackId, RequestId, LogicalResourceId });
-  require('node:http').request(ResponseURL, { method: 'PUT' }, (answer) => done(answer.statusCode)).end(body);
-});`;
+import { bare } from '../bare';
+import { type Contender, CREATE } from '../contender';
+import { ours } from '../provider';
+import { median, race, type Race } from '../race';
+import { type Table, time } from '../table';
+import { nginx } from '../workloads';
 
 const MILESTONES = ['DescribeCluster', 'First request to the cluster', 'First object sent', 'Last request', 'Reply'];
 
 /** When each milestone of a cold Create of nginx is reached, in milliseconds since the process was started. */
-export async function profile(target: Race['target'], ours: Contender, rounds: number): Promise<[string, number][]> {
+async function milestones(target: Race['target'], rounds: number): Promise<[string, number][]> {
   const { cloud, proxy } = target;
   const runs: number[][] = [];
   const watched: Contender = {
@@ -31,7 +25,7 @@ export async function profile(target: Race['target'], ours: Contender, rounds: n
           if (method === 'PATCH' && path.includes(where[2])) moments[2] ??= now();
           moments[3] = now();
         });
-        const { ms } = await deployment.take({ type: 'Create' });
+        const { ms } = await deployment.take(CREATE);
         runs.push([...moments, ms]);
         cloud.aws.onCall = undefined;
         proxy?.reset();
@@ -40,15 +34,22 @@ export async function profile(target: Race['target'], ours: Contender, rounds: n
       return { ...deployment, take };
     },
   };
-  const steps = [{ type: 'Create' }] as const;
+  const steps = [CREATE];
   await race({ target, workload: nginx, contenders: [watched], steps, rounds });
 
-  const code = join(cloud.folder, 'bare.js');
-  writeFileSync(code, BARE_HANDLER);
   const workload = { name: 'nothing', objects: [] };
-  const [[bare] = []] = await race({ target, workload, contenders: [provider('bare', code)], steps, rounds });
+  const [[floor] = []] = await race({ target, workload, contenders: [bare], steps, rounds });
   return [
-    ['A function that only replies', bare?.ms ?? NaN],
+    ['A function that only replies', floor?.ms ?? NaN],
     ...MILESTONES.map((name, n): [string, number] => [name, median(runs.map((moments) => moments[n] ?? NaN))]),
   ];
 }
+
+export const profile: Table = {
+  title: 'Where a cold Create of nginx spends its time',
+  rounds: 7,
+  columns: ['Milestone', 'Reached after'],
+  async *rows({ proxied, rounds }) {
+    for (const [name, ms] of await milestones(proxied, rounds)) yield [name, time({ ms })];
+  },
+};
