@@ -7,6 +7,9 @@ import { recordOf, type ReleaseRecord, type Revision, rewrite } from './storage'
 
 // Helm goes by its records, not by the cluster. These put a record right where Helm would stop, or do harm.
 
+/** The key's value, in YAML of any style and in JSON. */
+const API_VERSION = /(?<=apiVersion["']?:\s*["']?)[\w./-]+/g;
+
 /** Helm can neither upgrade nor uninstall a release that lists a kind or API version that the cluster has lost. */
 export async function repairLostKinds(session: Session, release: KubeObject): Promise<void> {
   const { history, latest } = storedIn(release);
@@ -15,9 +18,8 @@ export async function repairLostKinds(session: Session, release: KubeObject): Pr
       const [object] = parseLeniently(session, text);
       const served = object && (await session.discovery.find(object));
       if (!object || served?.apiVersion === object.apiVersion) return text;
-      return served
-        ? text.replace(/^apiVersion:.*/m, (line) => line.replace(object.apiVersion, served.apiVersion))
-        : '';
+      if (!served) return '';
+      return text.replace(API_VERSION, (written) => (written === object.apiVersion ? served.apiVersion : written));
     });
   }
 }

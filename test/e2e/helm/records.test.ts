@@ -1,5 +1,5 @@
 // Where Helm, left to its own records, would stop or lose track.
-import { helmResource, inlineChart, notesOf, statuses } from '../../support/charts';
+import { chartOf, helmResource, inlineChart, notesOf, statuses } from '../../support/charts';
 import { eventually } from '../../support/eventually';
 import { sample, widget, widgetCrd } from '../../support/samples';
 import { useWorld } from '../../support/world';
@@ -66,7 +66,9 @@ test.concurrent('an object whose API version is no longer served survives an upg
   };
   const uid = async () => (await world.kube.get(`${group}/v1`, 'Widget', Namespace, 'w'))?.metadata.uid;
   await serving(true);
-  expect(await release.create(having({ ...widget(group, 'w', {}), apiVersion: `${group}/v1beta1` }))).toSucceed();
+  // Its template is JSON.
+  const Chart = await chartOf(world, { ...widget(group, 'w', {}), apiVersion: `${group}/v1beta1` });
+  expect(await release.create({ ...having(), Chart })).toSucceed();
   const original = await uid();
   await serving(false);
   expect(await release.update(having(widget(group, 'w', {})), { cleanup: false })).toSucceed();
