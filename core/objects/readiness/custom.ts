@@ -24,7 +24,7 @@ const BAD_WHEN_TRUE = /^(NotReady|Unhealthy|Terminal|Invalid.*)$|^(?!Not?[A-Z]).
 
 /** Where controllers without conditions put one word for the state, and the words that mean trouble. */
 const STATE_FIELDS = [['phase'], ['state'], ['health'], ['health', 'status']];
-const BAD_STATE = /^(failed|failure|error|degraded|invalid|unhealthy|notready|red)$/i;
+const BAD_STATE = /^((?!no)\w*(failed|failure|error)\w*|degraded|invalid|unhealthy|unavailable|notready|red)$/i;
 
 /** Judges a kind that Kubernetes has no rule for: by its project's row if there is one, and by what most kinds do. */
 export function byConventions(object: KubeObject): Readiness {
