@@ -38,7 +38,8 @@ export async function listSurvivors(
   for (const text of documentsOf(manifest)) {
     if ((await live(text)).some((one) => !listed.has(idOf(one)))) survivors += text;
   }
-  if (survivors) await rewrite(session, latest, (stored) => void (stored.manifest = survivors + stored.manifest));
+  if (survivors)
+    await rewrite(session, latest, (stored) => void (stored.manifest = survivors + (stored.manifest ?? '')));
 }
 
 /** Takes hooks out of the latest revision's uninstall: all, or those that an interrupted one has finished. */

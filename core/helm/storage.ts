@@ -40,6 +40,7 @@ export interface ReleaseRecord {
     readonly files?: readonly { readonly name: string; readonly data?: string }[];
   };
   readonly config?: Mapping;
+  /** Helm leaves it out where the chart rendered nothing. */
   manifest?: string;
   readonly hooks?: readonly Hook[];
   readonly apply_method?: 'ssa' | 'csa';

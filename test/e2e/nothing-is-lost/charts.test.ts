@@ -1,4 +1,6 @@
 // The border of a chart: its members have the same owner, and pass the same gate, as any other object.
+import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { HELM, chartFolder, inlineChart } from '../../support/charts';
 import { configMap, volumeClaim, widgetCrd, withMetadata, workload } from '../../support/entries';
 import { eventually } from '../../support/eventually';
@@ -199,6 +201,27 @@ longDescribe('further', () => {
     const restored = await byHand(data);
     expect((await app.delete()).reason).toContain(`Left Namespace ${Namespace}: PersistentVolumeClaim`);
     expect(await uid(data)).toBe(restored.metadata.uid);
+  });
+
+  test.concurrent("a subchart's volume claim outlives the rollback of the upgrade that turned it off", async () => {
+    const { holder, uid } = await holders(world);
+    const folder = mkdtempSync(join(world.cloud.folder, 'parent-'));
+    cpSync(chartFolder('notes'), join(folder, 'charts/notes'), { recursive: true });
+    const dependencies = [{ name: 'notes', version: '*', condition: 'notes.enabled' }];
+    const chart = { apiVersion: 'v2', name: 'parent', version: '1.0.0', dependencies };
+    writeFileSync(join(folder, 'Chart.yaml'), JSON.stringify(chart));
+    const Chart = await inlineChart(world, folder);
+    const turned = (enabled) => ({ Chart, Values: JSON.stringify({ notes: { enabled, objects: [data] } }) });
+    const release = holder('chart');
+    expect(await release.install([], turned(true))).toSucceed();
+    const original = await uid(data);
+
+    expect(await release.change([], turned(false))).toSucceed();
+    expect(await uid(configMap('chart'))).toBeUndefined();
+    expect(await release.rollback()).toSucceed();
+    expect([original, await uid(data)]).toEqual([expect.any(String), original]);
+    expect(await release.delete()).toSucceed();
+    expect(await uid(data)).toBeUndefined();
   });
 
   test.concurrent("a hook takes neither someone's object nor data", async () => {
