@@ -3,11 +3,12 @@ import type { Item } from '../engine/claims/claim';
 import { difference, missing } from '../engine/drift/difference';
 import type { Drift } from '../engine/driver';
 import type { Session } from '../engine/session';
+import { isHeadOnly } from '../objects/head-only';
 import { addressOf, identity } from '../objects/identity';
 import { belongsTo, MEMBER_MANAGER, parentOf } from '../objects/marks';
 import { normalize } from '../objects/normalize';
 import type { KubeObject } from '../objects/object';
-import { isHeadOnly, membersOf } from './members';
+import { membersOf } from './members';
 
 /** None for what only a client-side apply can store, such as two volumes of one name. */
 function comparableForm(object: KubeObject): KubeObject[] {

@@ -1,5 +1,6 @@
 import { messageOf } from '../contract/failure';
 import type { Session } from '../engine/session';
+import { asHeadOnly } from '../objects/head-only';
 import { addressOf } from '../objects/identity';
 import { memberMarks } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
@@ -36,14 +37,6 @@ export function documentsOf(manifest = ''): string[] {
   return manifest.split(/^(?=---\n)/m);
 }
 
-// Under a symbol, so that it is never sent.
-const HEAD_ONLY = Symbol('head only');
-
-/** Whether no more than its kind and metadata could be read. */
-export function isHeadOnly(object: KubeObject): boolean {
-  return HEAD_ONLY in object;
-}
-
 /** Helm has accepted the document. If we cannot read it, that must not block the release, and it is still a member. */
 export function parseLeniently(session: Session, text: string): KubeObject[] {
   try {
@@ -54,7 +47,7 @@ export function parseLeniently(session: Session, text: string): KubeObject[] {
   }
   try {
     const head = text.match(/^(apiVersion|kind|metadata):.*\n([ \t#].*\n|\n)*/gm)?.join('') ?? '';
-    return parseManifest(head, () => undefined).map((object) => ({ ...object, [HEAD_ONLY]: true }));
+    return parseManifest(head, () => undefined).map(asHeadOnly);
   } catch {
     return [];
   }

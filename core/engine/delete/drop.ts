@@ -10,7 +10,7 @@ import { loadWithMembers } from '../claims/lookup';
 import { notOwned, settled } from '../rules/succession';
 import type { Session } from '../session';
 import { finishCascades } from './cascade';
-import { handOver } from './hand-over';
+import { handOver, type Remainder } from './hand-over';
 import { removeInOrder } from './remove';
 import { Restorer } from './restore';
 
@@ -47,8 +47,8 @@ export async function dropClaims(
   options: DropOptions = {},
 ): Promise<void> {
   for (const claim of await beginDropping(session, heads)) {
-    if (claim.state === 'lingering' || (await dropObjects(session, claim, options)))
-      await finishCascades(session, claim);
+    if (claim.state !== 'lingering') await dropObjects(session, claim, options);
+    if (claim.state === 'lingering') await finishCascades(session, claim);
     else await session.claims.remove(claim.key);
   }
 }
@@ -61,21 +61,11 @@ export async function dropLeftovers(session: Session, heads: readonly Pick<Head,
   );
 }
 
-/** Deals with all but Namespaces and CRDs. Says whether there are any of those to look at, its own or others'. */
-async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<boolean> {
+/** Deals with all but Namespaces and CRDs. The claim lingers if there are any of those to look at, its own or others'. */
+async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<void> {
   await recallSecrets(session, [claim]);
   const restorer = new Restorer(claim);
-  // A webhook that is down may be among what is put back or deleted, so what it stops is tried again afterwards.
-  let remainder = await handOver(session.with({ impatient: true }), claim, restorer).catch((error: unknown) => {
-    if (!(error instanceof WebhookDown)) throw error;
-  });
-  if (remainder) await removeInOrder(session, remainder.doomed);
-  if (!remainder || remainder.refusals.some((error) => error instanceof WebhookDown)) {
-    restorer.refusals.clear();
-    remainder = await handOver(session, claim, restorer);
-    await removeInOrder(session, remainder.doomed);
-  }
-  const { cascading, refusals, listing } = remainder;
+  const { cascading, refusals, listing } = await handOverAndRemove(session, claim, restorer);
   if (refusals.length > 0) throw new NotAllRestored(refusals);
   if (waits) await awaitRestored(session, claim, [...restorer.awaited.values()]);
 
@@ -83,9 +73,21 @@ async function dropObjects(session: Session, claim: Claim, { waits }: DropOption
   const items = [...new Map(cascading.map(({ item }) => [identity(item.address), item])).values()];
   const providesForUs = mentions(claim.needs);
   const othersMayWait = listing.some((head) => head.key !== claim.key && providesForUs(listedPrints(head)));
-  if (items.length === 0 && !othersMayWait) return false;
+  if (items.length === 0 && !othersMayWait) return;
   await session.claims.save(Object.assign(claim, { state: 'lingering', items, fallback: undefined }));
-  return true;
+}
+
+/** A webhook that is down may be among what is put back or deleted, so what it stops is tried again afterwards. */
+async function handOverAndRemove(session: Session, claim: Claim, restorer: Restorer): Promise<Remainder> {
+  const first = await handOver(session.with({ impatient: true }), claim, restorer).catch((error: unknown) => {
+    if (!(error instanceof WebhookDown)) throw error;
+  });
+  if (first) await removeInOrder(session, first.doomed);
+  if (first && !first.refusals.some((error) => error instanceof WebhookDown)) return first;
+  restorer.refusals.clear();
+  const second = await handOver(session, claim, restorer);
+  await removeInOrder(session, second.doomed);
+  return second;
 }
 
 async function awaitRestored(session: Session, dropped: Claim, items: Item[]): Promise<void> {

@@ -1,5 +1,6 @@
 import { about } from '../../contract/failure';
 import { PromiseCache } from '../../net/promise-cache';
+import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import { normalize } from '../../objects/normalize';
@@ -125,8 +126,7 @@ export class Restorer {
       return (release && (await (await session.driverOf(parent)).members?.rendered(release))) ?? [];
     });
     const content = rendered.find((object) => identity(addressOf(object)) === identity(item.address));
-    // A document that could not be read has no more than its head.
-    if (!content || !live || Object.getOwnPropertySymbols(content).length > 0) return undefined;
+    if (!content || !live || isHeadOnly(content)) return undefined;
     const wanted = normalize(content);
     const object = await applyMember(session, { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } });
     return object ? { object, action: 'configured' } : { object: live, action: 'kept' };
