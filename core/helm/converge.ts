@@ -130,7 +130,7 @@ async function undoHandEdits(session: Session, live: KubeObject, request: Write)
   const values = { secrets: new Map(), outputs: {} };
   await retry(session.deadline, async () => {
     const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
-    const found = await driftOfMembers(session, item, live);
+    const found = await driftOfMembers(session, item, live, { admitted: true });
     const drifts = request.direction.way === 'undo' ? found.filter((drift) => !hasRun(drift)) : found;
     const repaired = await repairAll(session, { claim, values, drifts });
     if (repaired < drifts.filter(isRepairable).length)

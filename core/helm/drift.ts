@@ -5,7 +5,7 @@ import type { Drift } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { isHeadOnly } from '../objects/head-only';
 import { addressOf, identity } from '../objects/identity';
-import { belongsTo, MEMBER_MANAGER, parentOf } from '../objects/marks';
+import { belongsTo, FIELD_MANAGER, MEMBER_MANAGER, parentOf } from '../objects/marks';
 import { normalize } from '../objects/normalize';
 import type { KubeObject } from '../objects/object';
 import { membersOf } from './members';
@@ -19,8 +19,16 @@ function comparableForm(object: KubeObject): KubeObject[] {
   }
 }
 
-/** The objects of a release that were edited or deleted by hand. */
-export async function driftOfMembers(session: Session, item: Item, live: KubeObject): Promise<Drift[]> {
+/**
+ * The objects of a release that were edited or deleted by hand. A request that has `admitted` them takes them back from
+ * other resources too, as an upgrade would.
+ */
+export async function driftOfMembers(
+  session: Session,
+  item: Item,
+  live: KubeObject,
+  { admitted = false } = {},
+): Promise<Drift[]> {
   const manager = MEMBER_MANAGER;
   const rendered = (await membersOf(session, live)).flatMap(comparableForm);
   const objects = await session.objects.readMany(rendered.map(addressOf));
@@ -29,14 +37,15 @@ export async function driftOfMembers(session: Session, item: Item, live: KubeObj
   const members = rendered.filter((content) => {
     const id = identity(addressOf(content));
     const now = objects.get(id);
-    return !passedBy.has(id) && (!now || !parentOf(now) || belongsTo(item.address, now));
+    return !passedBy.has(id) && (admitted || !now || !parentOf(now) || belongsTo(item.address, now));
   });
   const drifts = new Map<KubeObject, Drift[]>();
   await session.client.each(members, async (content) => {
     const member: Item = { address: addressOf(content), entry: item.entry, mode: 'Apply', content };
     const now = objects.get(identity(member.address));
     // A release has no `ignore`, so what autoscalers and certificate injectors have set is left to them.
-    const isController = (other: string): boolean => !other.startsWith('kubectl');
+    const isController = (other: string): boolean =>
+      !other.startsWith('kubectl') && !(admitted && other === FIELD_MANAGER);
     const compare = (object: KubeObject, live: KubeObject): Promise<Drift[]> =>
       difference(session, { item: member, object, live, manager }, isController);
     drifts.set(content, now ? await leniently(content, (known) => compare(known, now)) : missing(member));

@@ -82,7 +82,7 @@ export class DryRunReleases {
       this.clientSide.add(identity(address));
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       if (!earlier) await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
-      const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live);
+      const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live, { admitted: true });
       await this.writeAll(
         address,
         drifts.map((drift) => drift.object),

@@ -224,6 +224,29 @@ longDescribe('further', () => {
     expect(await uid(data)).toBeUndefined();
   });
 
+  test.concurrent.each(['new release', 'manifest'])(
+    'a renamed release that is rolled back by a reverse Update gets its member back from the %s',
+    async (taker) => {
+      const { holder, live, uid } = await holders(world, { described: true });
+      const [release, manifest] = [holder('chart'), holder('manifest')];
+      expect(await release.install([labelled('old')])).toSucceed();
+      const original = await uid(data);
+      if (taker === 'manifest') expect(await manifest.install([labelled('new')])).toSucceed();
+      expect(await release.change(taker === 'manifest' ? [] : [labelled('new')], { Name: 'other' })).toSucceed();
+
+      expect(await release.rollback({ reverseUpdate: true })).toSucceed();
+      if (taker === 'manifest') expect(await manifest.undoCreate()).toSucceed();
+      const restored = await live(data);
+      expect([await uid(data), restored.metadata.labels.by, ownLabels(restored)]).toEqual([
+        original,
+        'old',
+        ['by', 'only-old'],
+      ]);
+      expect(await release.delete()).toSucceed();
+      expect(await uid(data)).toBeUndefined();
+    },
+  );
+
   test.concurrent("a hook takes neither someone's object nor data", async () => {
     const { holder, uid, byHand } = await holders(world);
     const asHook = (object) => withMetadata(object, { annotations: { 'helm.sh/hook': 'pre-install,pre-upgrade' } });

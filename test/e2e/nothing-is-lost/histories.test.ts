@@ -2,7 +2,7 @@ import { History } from '../../support/histories/history';
 import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
-const UPDATES = Number(process.env.HISTORY_UPDATES ?? (LONG ? 1600 : 10));
+const UPDATES = Number(process.env.HISTORY_UPDATES ?? (LONG ? 1700 : 10));
 const SEED = Number(process.env.HISTORY_SEED ?? 1);
 const UPDATES_PER_STACK = 10;
 
