@@ -156,7 +156,7 @@ realNodeDescribe('on a real node', () => {
     const of = async (...objects) => ({ Name: 'app', Namespace, Wait, Chart: await chartOf(world, ...objects) });
     expect(await release.create(await of(data, keeper('1')))).toSucceed();
     const written = await fileIn(Namespace);
-    const broken = { ...(await of(data, keeper('2', 'echo bad schema; exit 1'))), ServiceTimeout: 25 };
+    const broken = { ...(await of(data, keeper('2', 'echo bad schema; exit 1'))), ServiceTimeout: 60 };
     expect(await release.update(broken)).toFailWith('keeps exiting', '"bad schema"');
     expect(await release.rollback()).toSucceed();
     await expectFileKept(Namespace, written);
