@@ -1,20 +1,19 @@
 import { isMapping } from '../contract/schema';
 import { locate } from './jsonpath';
 import { field, type KubeObject } from './object';
-
-type Path = (string | number)[];
+import type { Path } from './tree';
 
 /** The object with the ignored fields as the cluster has them. Leaving them out instead would reset them. */
 export function withLiveValues(object: KubeObject, live: KubeObject, ignore: readonly string[]): KubeObject {
   const result = structuredClone(object);
-  for (const path of ignore.flatMap((fieldPath) => locate(fieldPath, object))) {
+  for (const path of locate(ignore, object)) {
     const parent = field<Record<string | number, unknown>>(result, ...path.slice(0, -1));
     const key = path.at(-1) as string | number;
     const value = counterpart(object, live, path);
     if (parent && (value !== undefined || typeof key === 'string')) parent[key] = value;
   }
   // A field that has left the template would be reset too, unless someone else has come to own it.
-  for (const path of ignore.flatMap((fieldPath) => locate(fieldPath, live))) {
+  for (const path of locate(ignore, live)) {
     const [parent, key, value] = [counterpart(live, result, path.slice(0, -1)), path.at(-1), field(live, ...path)];
     if (isMapping(parent) && typeof key === 'string' && typeof value !== 'object') parent[key] ??= value;
   }

@@ -19,7 +19,7 @@ export function checkJsonPath(expression: string): void {
 
 /** What `kubectl get -o jsonpath` prints, or undefined while any part of the expression has no value. */
 export function evaluateJsonPath(expression: string, root: unknown): string | undefined {
-  const view = viewFor(expression, root);
+  const view = metered(root as JSONValue, () => refuseReads(expression));
   const pieces = parseTemplate(expression).map((part) => {
     if (typeof part === 'string') return part;
     const values = part.query(view).values();
@@ -28,21 +28,25 @@ export function evaluateJsonPath(expression: string, root: unknown): string | un
   return pieces.includes(undefined) ? undefined : pieces.join('');
 }
 
-/** The fields of `root` that a JSONPath or a JSON Pointer matches. */
-export function locate(fieldPath: string, root: unknown): Path[] {
-  if (fieldPath.startsWith('/')) return locatePointer(fieldPath, root);
-  const [query, ...rest] = parseTemplate(fieldPath);
-  if (typeof query !== 'object' || rest.length > 0)
-    throw invalid(fieldPath, 'it must name one field, with no other text');
-  return query.query(viewFor(fieldPath, root)).locations();
+/** The fields of `root` that these JSONPaths or JSON Pointers match. They share the limit on reads in all. */
+export function locate(fieldPaths: string | readonly string[], root: unknown): Path[] {
+  const all = [fieldPaths].flat();
+  let current = '';
+  const view = metered(root as JSONValue, () => refuseReads(current), all.length);
+  return all.flatMap((fieldPath) => {
+    current = fieldPath;
+    if (fieldPath.startsWith('/')) return locatePointer(fieldPath, root);
+    const [query, ...rest] = parseTemplate(fieldPath);
+    if (typeof query !== 'object' || rest.length > 0)
+      throw invalid(fieldPath, 'it must name one field, with no other text');
+    return query.query(view).locations();
+  });
 }
 
-function viewFor(expression: string, root: unknown): JSONValue {
-  return metered(root as JSONValue, () => {
-    const limit = `${LIMITS.pathReadsPerField} reads of each field, or ${LIMITS.pathReads.toLocaleString('en')} in all`;
-    throw new Failure(`The path ${expression} matches too much: the limit is ${limit}`, {
-      remedy: 'Name the fields, with fewer * and "..".',
-    });
+function refuseReads(expression: string): never {
+  const limit = `${LIMITS.pathReadsPerField} reads of each field, or ${LIMITS.pathReads.toLocaleString('en')} in all`;
+  throw new Failure(`The path ${expression} matches too much: the limit is ${limit}`, {
+    remedy: 'Name the fields, with fewer * and "..".',
   });
 }
 

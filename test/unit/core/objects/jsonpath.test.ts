@@ -78,3 +78,9 @@ describe('limits', () => {
     expect(evaluateJsonPath('{..name}', deep)).toBe('last');
   });
 });
+
+test('the paths of one entry share the limit on reads in all', () => {
+  const object = { list: Array.from({ length: 500 }, () => ({ a: 1 })) };
+  expect(locate(Array(20).fill('..a'), object)).toHaveLength(10_000);
+  expect(() => locate(Array(1000).fill('..a'), object)).toThrow('500,000 in all');
+});
