@@ -15,6 +15,8 @@ export interface DownloadOptions {
   readonly maxBytes: number;
   /** For an https:// URL. Like its credentials, they go to its own origin only. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** For an https:// URL: a fault that may pass is not waited out. */
+  readonly once?: boolean;
 }
 
 /** The bytes at an s3://, https:// or data: URL, as they are stored. */
@@ -27,7 +29,8 @@ export async function download(url: string, options: DownloadOptions): Promise<B
   if (!/^https:\/\//i.test(url) || !URL.canParse(url)) {
     throw new Failure(`${describeUrl(url)} is not a valid s3://, https:// or data: URL`);
   }
-  return retry(options.deadline, () => followRedirects(new URL(url), options)).catch((error: unknown) => {
+  const attempt = (): Promise<Buffer> => followRedirects(new URL(url), options);
+  return (options.once ? attempt() : retry(options.deadline, attempt)).catch((error: unknown) => {
     throw about(describeUrl(url), error);
   });
 }

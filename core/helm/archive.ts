@@ -1,10 +1,17 @@
+import { readFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar/extract';
+import { gunzip } from '../objects/gunzip';
 
 // Helm's own limit on a chart's size once it is unpacked.
 export const MAX_CHART_BYTES = 100 * 1024 * 1024;
 export const MAX_SUBCHART_DEPTH = 8;
+
+/** The chart's archive at this path, decompressed. */
+export async function tarIn(path: string): Promise<Buffer> {
+  return gunzip(await readFile(path), "The chart's archive", MAX_CHART_BYTES);
+}
 
 /** Extracts the wanted files of a gzipped tar archive. Links, and paths that leave the folder, are left out. */
 export async function unpack(archive: Buffer, cwd: string, wanted: (path: string) => boolean): Promise<void> {

@@ -15,19 +15,26 @@ const MAX_ARCHIVE_BYTES = 128 * 1024 * 1024;
 /** Helm could not be found, fetched or started. */
 export class NoHelm extends Failure {}
 
-let downloaded: Promise<string> | undefined;
+let downloaded: string | undefined;
+let running: { readonly path: Promise<string>; readonly deadline: Deadline } | undefined;
 
 /** The path of Helm. A download serves the process for as long as it lives. */
 export async function findHelm(deadline: Deadline): Promise<string> {
   if (process.env.HELM_BINARY) return process.env.HELM_BINARY;
   if (existsSync(LAYER_BINARY)) return LAYER_BINARY;
-  return (downloaded ??= downloadHelm(deadline)).catch((error: unknown) => {
-    downloaded = undefined;
+  if (downloaded) return downloaded;
+  // An earlier event may have given its download up, and Lambda frozen it.
+  if (!running || running.deadline.passed) running = { path: downloadHelm(deadline), deadline };
+  const awaited = running;
+  try {
+    return (downloaded = await awaited.path);
+  } catch (error) {
+    if (running === awaited) running = undefined;
     if (error instanceof OutOfTime) throw new OutOfTime(`Helm could not be downloaded in time: ${error.message}`);
     throw new NoHelm(`Helm could not be downloaded: ${messageOf(error)}`, {
       remedy: 'Otherwise give the function a Helm layer, or set HELM_MIRROR or HELM_BINARY on it.',
     });
-  });
+  }
 }
 
 async function downloadHelm(deadline: Deadline): Promise<string> {

@@ -1,44 +1,68 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { unescape } from 'node:querystring';
 import { describeUrl, download } from '../aws/download';
 import { ecrDenial, ecrLogin } from '../aws/ecr';
 import { about, Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { readValues } from '../engine/apply/render';
-import type { Session } from '../engine/session';
+import type { Session, SessionOptions } from '../engine/session';
+import { PromiseCache } from '../net/promise-cache';
 import { retry } from '../net/retry';
 import { downloadFailure } from './errors';
 import type { Helm } from './helm';
+import { basic, type Found, lookUp, type Repository, repositoryAt } from './repository';
 import type { Spec } from './spec';
 
 const ALIAS = 'repository';
 
+/** The archive, or else what Helm needs to get it. */
+interface Downloaded extends Found {
+  readonly login?: string;
+  readonly repository?: Repository;
+}
+
+/** By operation, as a version in a repository can change and a login must not outlive its event. */
+const downloads = new WeakMap<SessionOptions, PromiseCache<Downloaded>>();
+
 /** Gives the path of the chart's archive. */
 export async function fetchChart(helm: Helm, spec: Spec): Promise<string> {
-  const { chart, repository } = spec;
   try {
-    const login = await loginFor(helm.session, spec);
-    if (repository) return await fromRepository(helm, spec, repository, login);
-    if (chart.startsWith('oci://')) return await fromRegistry(helm, spec, login);
-    const headers = login ? { authorization: `Basic ${base64(login)}` } : undefined;
-    const archive = await download(chart, { deadline: helm.session.deadline, maxBytes: LIMITS.manifestBytes, headers });
-    return await helm.writeFile('chart.tgz', archive);
+    const { archive, repository, index, login } = await downloadChart(helm.session, spec);
+    if (archive) return await helm.writeFile('chart.tgz', archive);
+    return await (repository ? fromRepository(helm, spec, repository, index) : fromRegistry(helm, spec, login));
   } catch (error) {
+    const { chart, repository } = spec;
     throw about(repository ? `Chart ${chart} of ${describeUrl(repository)}` : describeUrl(chart), error);
   }
 }
 
-async function fromRepository(helm: Helm, spec: Spec, address: string, given: string | undefined): Promise<string> {
-  if (!URL.canParse(address)) throw new Failure('Repository is not a valid URL.');
-  const url = new URL(address);
-  const login = given ?? `${unescape(url.username)}:${unescape(url.password)}`;
-  const [, username, password = ''] = /^([^:]*):(.*)$/s.exec(login) ?? [];
-  // Helm repeats the URL in its errors.
-  [password, url.search.slice(1)].forEach((secret) => helm.session.options.redactor.add(secret));
-  Object.assign(url, { username: '', password: '' });
-  await helm.writeFile('repositories.yaml', { repositories: [{ name: ALIAS, url: url.href, username, password }] });
-  await retry(helm.session.deadline, () => helm.run(['repo', 'update'], [ALIAS], { failure: downloadFailure }));
+/** As much of `fetchChart` as needs no Helm, once for an operation. */
+export function downloadChart(session: Session, spec: Spec): Promise<Downloaded> {
+  const { options, deadline } = session;
+  const { chart, repository: address, version, credentials } = spec;
+  const cache = downloads.get(options) ?? new PromiseCache();
+  downloads.set(options, cache);
+  return cache.obtain(JSON.stringify([chart, address, version, credentials]), async () => {
+    const login = await loginFor(session, spec);
+    if (address) {
+      const repository = repositoryAt(session, address, login);
+      return { repository, ...(await lookUp(repository, spec, deadline)) };
+    }
+    if (chart.startsWith('oci://')) return { login };
+    const headers = login ? { authorization: basic(login) } : undefined;
+    return { archive: await download(chart, { deadline, maxBytes: LIMITS.manifestBytes, headers }) };
+  });
+}
+
+async function fromRepository(helm: Helm, spec: Spec, repository: Repository, index?: string): Promise<string> {
+  await helm.writeFile('repositories.yaml', { repositories: [{ name: ALIAS, ...repository }] });
+  if (index) {
+    // Where "repo update" would put it.
+    await mkdir(join(helm.folder, 'repository'), { recursive: true });
+    await helm.writeFile(`repository/${ALIAS}-index.yaml`, Buffer.from(index));
+  } else {
+    await retry(helm.session.deadline, () => helm.run(['repo', 'update'], [ALIAS], { failure: downloadFailure }));
+  }
   return pull(helm, `${ALIAS}/${spec.chart}`, spec.version);
 }
 
@@ -49,7 +73,7 @@ async function fromRegistry(helm: Helm, { chart, version }: Spec, given: string 
     helm.session.options.redactor.add(login);
     // Docker Hub's logins go by this name.
     const name = /^(registry-1\.)?docker\.io$/.test(host) ? 'https://index.docker.io/v1/' : host;
-    await helm.writeFile('registry.json', { auths: { [name]: { auth: base64(login) } } });
+    await helm.writeFile('registry.json', { auths: { [name]: { auth: Buffer.from(login).toString('base64') } } });
   }
   return pull(helm, chart, version, (cause) => (!given && ecrDenial(host, cause)) || downloadFailure(cause));
 }
@@ -90,8 +114,4 @@ function loginIn(json: string): string | undefined {
     // The parser's message quotes the text.
     return undefined;
   }
-}
-
-function base64(text: string): string {
-  return Buffer.from(text).toString('base64');
 }

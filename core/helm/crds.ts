@@ -1,4 +1,4 @@
-import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { about, Failure } from '../contract/failure';
 import { leniently } from '../engine/apply/member';
@@ -9,54 +9,55 @@ import type { Write } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { forChart } from '../kube/errors';
 import { retry, UNTIL_DEADLINE } from '../net/retry';
-import { gunzip } from '../objects/gunzip';
 import { addressOf, CRD, displayName, groupKind, identity } from '../objects/identity';
 import { MEMBER_MANAGER } from '../objects/marks';
 import { normalize } from '../objects/normalize';
-import { field, type KubeObject } from '../objects/object';
+import type { KubeObject } from '../objects/object';
 import { readiness } from '../objects/readiness';
-import { parseYamlDocuments } from '../objects/yaml';
-import { MAX_CHART_BYTES, MAX_SUBCHART_DEPTH, unpack } from './archive';
+import { MAX_SUBCHART_DEPTH, tarIn, unpack } from './archive';
 import type { Helm } from './helm';
 import { objectsIn } from './members';
 import { type Spec, specOf } from './spec';
 
 // Stored in users' clusters: see docs/stored-format.md.
 const CHART_ANNOTATION = 'cfn-kubernetes/chart';
+// The one template of the bare chart, so that the run which gives its CRDs also gives its name.
+const NAME_MARK = '# Chart: ';
+const NAMING_TEMPLATE = `${NAME_MARK}{{ .Chart.Name }} {{ .Chart.Version }}`;
 const TEMPLATE = /^[^/]+\/(charts\/[^/]+\/)*templates\//;
 const PACKED_SUBCHART = /(^|\/)charts\/[^/_.][^/]*\.tgz$/;
 
 /** What is in the `crds/` of a chart and of the subcharts that the values enable. */
 export async function crdsOf(helm: Helm, archive: string, spec: Spec, namespace: string): Promise<KubeObject[]> {
   const { session } = helm;
+  if (spec.crds === 'Skip') return [];
+  const bytes = await tarIn(archive);
+  // Most charts need no unpacking to show that they have neither CRDs nor a packed subchart.
+  if (!bytes.includes('crds') && !bytes.includes('.tgz')) return [];
   const folder = await mkdtemp(join(helm.folder, 'bare-'));
-  if (spec.crds === 'Skip' || !(await unpackBare(archive, folder, 0))) return [];
+  if (!(await unpackBare(bytes, folder, 0))) return [];
+  const chart = join(folder, ...(await readdir(folder)));
+  await mkdir(join(chart, 'templates'), { recursive: true });
+  await writeFile(join(chart, 'templates/chart.yaml'), NAMING_TEMPLATE);
   // Helm decides which subcharts count. Without the templates, it needs nothing from the cluster to do so.
   const { gitVersion } = await session.client.json<{ gitVersion: string }>({ path: '/version' });
   const command = ['template', '--include-crds', `--kube-version=${gitVersion.replace(/-.*/, '')}`, '--values=-'];
-  const chart = join(folder, ...(await readdir(folder)));
   const manifest = await helm.run(command, [chart], { input: spec.values });
-  const [described] = parseYamlDocuments(await helm.run(['show', 'chart'], [chart]));
+  const named = manifest.slice(manifest.lastIndexOf(NAME_MARK) + NAME_MARK.length).trim();
   const crds = await objectsIn(session, manifest, namespace);
-  for (const { metadata } of crds) {
-    metadata.annotations = {
-      ...metadata.annotations,
-      [CHART_ANNOTATION]: `${field(described, 'name')} ${field(described, 'version')}`,
-    };
-  }
+  for (const { metadata } of crds) metadata.annotations = { ...metadata.annotations, [CHART_ANNOTATION]: named };
   // Two subcharts may bring the same one.
   return [...new Map(crds.map((crd) => [identity(addressOf(crd)), crd])).values()];
 }
 
 /** Unpacks a chart without its templates, and says whether it has any CRDs. */
-async function unpackBare(archive: string, folder: string, depth: number): Promise<boolean> {
+async function unpackBare(bytes: Buffer, folder: string, depth: number): Promise<boolean> {
   if (depth > MAX_SUBCHART_DEPTH) throw new Failure(`Its subcharts nest more than ${MAX_SUBCHART_DEPTH} deep.`);
   const paths: string[] = [];
-  const bytes = gunzip(await readFile(archive), "The chart's archive", MAX_CHART_BYTES);
   await unpack(bytes, folder, (path) => !TEMPLATE.test(path) && !path.includes('../') && paths.push(path) > 0);
   let hasCrds = paths.some((path) => path.includes('/crds/'));
   for (const packed of paths.filter((path) => PACKED_SUBCHART.test(path)).map((path) => join(folder, path))) {
-    hasCrds = (await unpackBare(packed, dirname(packed), depth + 1)) || hasCrds;
+    hasCrds = (await unpackBare(await tarIn(packed), dirname(packed), depth + 1)) || hasCrds;
     await rm(packed);
   }
   return hasCrds;

@@ -1,8 +1,7 @@
 import { mkdir, mkdtemp, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Failure } from '../contract/failure';
-import { gunzip } from '../objects/gunzip';
-import { MAX_CHART_BYTES, unpack } from './archive';
+import { tarIn, unpack } from './archive';
 import type { Helm } from './helm';
 
 const REFUSED_FOR_SUFFIX =
@@ -38,7 +37,7 @@ async function requireMet(helm: Helm, kubeVersion: string, version: string): Pro
 
 async function withConstraint(helm: Helm, archive: string, constraint: string): Promise<string> {
   const folder = await mkdtemp(join(helm.folder, 'chart-'));
-  const bytes = gunzip(await readFile(archive), "The chart's archive", MAX_CHART_BYTES);
+  const bytes = await tarIn(archive);
   // Helm heeds this file in a folder, but not in an archive.
   await unpack(bytes, folder, (path) => !/^[^/]+\/\.helmignore$/.test(path));
   const chart = join(folder, ...(await readdir(folder)));

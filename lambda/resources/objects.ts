@@ -60,9 +60,12 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
   const before = event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined;
   const oldDigest = before && digestOfProperties(before);
   const isRenoted = before && !isDeepStrictEqual(before.Construct, event.ResourceProperties.Construct);
-  const applied = await onCluster(desired.properties.Cluster, options, (session) =>
-    noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim })),
-  );
+  const mayNeedHelm = desired.type === HELM_RESOURCE_TYPE && oldDigest !== desired.digest && !event.Continuation;
+  const ended = new AbortController();
+  const applied = await onCluster(desired.properties.Cluster, options, async (session) => {
+    if (mayNeedHelm) void (await import('../../core/helm/head-start')).startDownloads(session, desired, ended.signal);
+    return noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim }));
+  }).finally(() => ended.abort());
 
   // This may be the rollback of a move to another cluster that was killed, and so gets no Delete.
   const old = before && clusterOf(before);

@@ -1,6 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
+import { toolPath } from '../../../scripts/tools/tools';
 import { chartFolder, helmResource, notesOf } from '../../support/charts';
+import { eventually } from '../../support/eventually';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -114,6 +117,43 @@ describe('a chart comes from', () => {
     expect(missing).toFailWith('absent.tgz', 'HTTP 404');
     expect(missing.reason + missing.logs).not.toContain('canary');
     expect(await install({ Chart: files.put('/page.tgz', '<html>') })).toFailWith(/archive is damaged/);
+  });
+});
+
+describe('a repository', () => {
+  test('costs a further run of Helm only for a range, or for a certificate that only Helm trusts', async () => {
+    const Repository = 'https://runs.example.com';
+    for (const version of ['1.0.0', '1.1.0-rc.1']) await publish(Repository, version);
+    const [record, HELM_BINARY] = ['runs', 'counting-helm'].map((name) => join(world.cloud.folder, name));
+    writeFileSync(HELM_BINARY, `#!/bin/sh\necho "$1" >>'${record}'\nexec '${toolPath('helm')}' "$@"\n`, {
+      mode: 0o755,
+    });
+    async function runsFor(Version, env = {}) {
+      rmSync(record, { force: true });
+      const counting = world.function({ env: { ...world.cloud.charts.env, HELM_BINARY, ...env } });
+      expect((await install({ Repository, Chart: 'notes', Version }, { function: counting })).version).toBe('1.0.0');
+      return readFileSync(record, 'utf8').trim().split('\n');
+    }
+    expect(await runsFor('1.0.0')).toEqual(['install']);
+    expect(await runsFor('^1.0.0')).toEqual(['pull', 'install']);
+    expect(await runsFor('1.0.0', { NODE_EXTRA_CA_CERTS: undefined })).toEqual(['repo', 'pull', 'install']);
+  });
+
+  test('is asked before the lock is held, and its silence holds up no update that needs no chart', async () => {
+    const files = await world.fileServer();
+    const index = 'apiVersion: v1\nentries:\n  notes:\n  - {name: notes, version: 1.0.0, urls: [notes.tgz]}\n';
+    files.put('/index.yaml', index);
+    files.put('/notes.tgz', readFileSync(await world.cloud.charts.pack(chartFolder('notes'), '1.0.0')));
+    const proxy = await world.faultProxy({ env: files.env });
+    proxy.reset(() => eventually(() => expect(files.requests).toContain('/notes.tgz')));
+    const chart = { Repository: files.url, Chart: 'notes', Version: '1.0.0' };
+    const outcome = await install(chart, { function: proxy.function });
+    expect(outcome).toSucceed();
+    expect(files.requests).toEqual(['/index.yaml', '/notes.tgz']);
+
+    files.put('/index.yaml', () => new Promise(() => {}));
+    const same = { ...chart, Name: outcome.Name, Namespace, Wait: true, ServiceTimeout: 30 };
+    expect((await outcome.release.update(same)).data).toMatchObject({ Revision: '1' });
   });
 });
 

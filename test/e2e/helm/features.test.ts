@@ -42,6 +42,8 @@ test.concurrent('hooks, CRDs, a subchart and lookup work through install, upgrad
   });
   expect(await hook()).toMatchObject({ metadata: { labels: { operation: 'install' } }, status: { succeeded: 1 } });
   expect([await description('shelves'), await description('buckets')]).toEqual(['first', undefined]);
+  const { annotations } = (await world.kube.get(...CRD, `shelves.${group}`)).metadata;
+  expect(annotations['cfn-kubernetes/chart']).toBe('shop 1.0.0');
   const generated = await password();
 
   const next = { ...base, Chart: await shop(group, 'second'), Values: { cache: { enabled: true } } };
