@@ -2,12 +2,12 @@ import { readFile } from 'node:fs/promises';
 import type { Session } from '../engine/session';
 import { withChartTypes } from '../objects/chart-types';
 import { type Address, displayName } from '../objects/identity';
-import { chartTypesIn } from './chart-types';
 import type { Spec } from './spec';
 
 /** The release with the values to give Helm for the chart at this path. */
 export async function typedFor(session: Session, address: Address, spec: Spec, archive: string): Promise<Spec> {
   if (!spec.open) return spec;
+  const { chartTypesIn } = await import('./chart-types');
   const { values, guessed } = withChartTypes(spec.values, spec.open, chartTypesIn(await readFile(archive)));
   if (guessed.length > 0) session.options.log({ action: 'guessed types', object: displayName(address), guessed });
   return { ...spec, values };

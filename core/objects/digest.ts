@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isMapping } from '../contract/schema';
+import { isMapping, type Mapping } from '../contract/schema';
+import { setKey } from './tree';
 
 /** A short hash of JSON data that does not depend on the order of keys. */
 export function digest(value: unknown, length = 20): string {
@@ -7,5 +8,8 @@ export function digest(value: unknown, length = 20): string {
 }
 
 function sortKeys(_key: string, value: unknown): unknown {
-  return isMapping(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+  if (!isMapping(value)) return value;
+  const sorted: Mapping = {};
+  for (const key of Object.keys(value).sort()) setKey(sorted, key, value[key]);
+  return sorted;
 }

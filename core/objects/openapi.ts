@@ -62,6 +62,7 @@ export function expandSchemas(schemas: Schema[], resolveRef: ResolveRef): Schema
   // Iterating a set visits what is added on the way, and only once, so a cycle of references ends.
   const all = new Set(schemas.filter((schema): boolean => isMapping(schema)));
   for (const { $ref, allOf, oneOf, anyOf } of all) {
+    if (!($ref || allOf || oneOf || anyOf)) continue;
     const parts = [typeof $ref === 'string' && resolveRef($ref), allOf, oneOf, anyOf].flat();
     for (const part of parts) if (isMapping(part)) all.add(part);
   }

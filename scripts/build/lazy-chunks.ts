@@ -73,7 +73,7 @@ export async function bundleLazily(
 
 /** esbuild follows the module's inline map, so the new map leads to the source. */
 async function toCommonJs(module: OutputFile): Promise<Chunk> {
-  const { code, map } = await transform(module.text, {
+  const { code, map } = await transform(withOwnExports(module.text), {
     format: 'cjs',
     minify: true,
     supported: { 'dynamic-import': false },
@@ -81,6 +81,20 @@ async function toCommonJs(module: OutputFile): Promise<Chunk> {
     sourcesContent: false,
   });
   return { name: `./${path.basename(module.path)}`, code, map };
+}
+
+/**
+ * esbuild's own CommonJS exports are copied at each start, and each use of one goes through two getters. The list is a
+ * chunk's last statement, so replacing it moves nothing that the map points to.
+ */
+function withOwnExports(code: string): string {
+  return code.replace(/export\{([\w$, ]+)\};(?=\n\/\/# sourceMappingURL=)/, (_, list: string) => {
+    const getters = list
+      .split(',')
+      .map((item) => item.split(' as '))
+      .map(([local, name = local]) => `get ${name}(){return ${local}}`);
+    return `module.exports={__esModule:true,${getters.join()}};`;
+  });
 }
 
 /** The exports of a package that the modules use, so that the rest can be left out. */

@@ -83,10 +83,16 @@ function onlyVersion(manifest: string): string {
   return JSON.stringify({ version: (JSON.parse(manifest) as { version: string }).version });
 }
 
+/** The signer brings this in, and its mere look at the global `crypto` loads all of Web Crypto. */
+function ownUuid(): string {
+  return "import { randomUUID } from 'node:crypto'; export const bindV4 = () => () => randomUUID();";
+}
+
 const REWRITES: readonly (readonly [files: RegExp, loader: Loader, rewrite: (text: string, file: string) => string])[] =
   [
     [/@aws-sdk.client-.*schemas_0\.js$/, 'js', shakeableSchemas],
     [/@aws-sdk.client-[^/\\]*.package\.json$/, 'json', onlyVersion],
+    [/@smithy.core.*uuid.v4\.js$/, 'js', ownUuid],
   ];
 
 export interface Trimming {
