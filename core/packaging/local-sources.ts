@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type Found, items, member, writtenProperty } from '../cloudformation/template/branches';
+import { asCall } from '../cloudformation/template/intrinsics';
 import { invalidAt, type Path, type TemplateSource } from '../cloudformation/template/template';
 import { about, messageOf } from '../contract/failure';
 import { HELM_RESOURCE_TYPE } from '../contract/helm';
@@ -10,6 +11,9 @@ import { parseHelmValues } from '../objects/helm-values';
 import { ARCHIVE_NAME, chartArchive } from './chart-archive';
 import { manifestAt } from './manifests';
 import { stableGzip } from './stable-gzip';
+
+export const MADE_BY_FUNCTION =
+  'cannot be packaged, as a function makes its path. Write the path out, or choose among several with Fn::If';
 
 export interface LocalSource {
   /** Where the path is in the template. */
@@ -24,8 +28,9 @@ export function localSources(source: TemplateSource): LocalSource[] {
     // A loop may name one folder many times, and building it takes a while.
     const texts = new Map<unknown, string>();
     return found.map(({ path, value }) => {
+      if (typeof value !== 'string') throw invalidAt(source, path, MADE_BY_FUNCTION);
       try {
-        if (!texts.has(value)) texts.set(value, read(resolve(dirname(source.file), String(value))));
+        if (!texts.has(value)) texts.set(value, read(resolve(dirname(source.file), value)));
         return { path, text: texts.get(value) as string };
       } catch (error) {
         throw invalidAt(source, path, `cannot be packaged: ${messageOf(error)}`);
@@ -36,14 +41,11 @@ export function localSources(source: TemplateSource): LocalSource[] {
   const manifests = writtenProperty(source, (type) => type === KUBERNETES_RESOURCE_TYPE, 'Objects')
     .flatMap(items)
     .flatMap((entry) => member(entry, 'source'))
-    .filter(({ value }) => isPath(value));
-  // A bare name is a chart in a repository, even if a folder has that name.
-  const charts = ofReleases('Chart').filter(
-    ({ value }) => isPath(value) && (/^[./]/.test(value) || ARCHIVE_NAME.test(value)),
-  );
+    .filter(({ value }) => pathIn(value) !== undefined);
+  const charts = ofReleases('Chart').filter(({ value }) => isLocalChart(pathIn(value)));
   const valuesFiles = ofReleases('Values')
     .flatMap((values) => [values, ...items(values)])
-    .filter(({ value }) => isValuesFile(value));
+    .filter(({ value }) => isValuesFile(pathIn(value)));
   return [
     ...inline(manifests, (location) => dataUrl(stableGzip(manifestAt(location)))),
     ...inline(charts, (location) => dataUrl(chartArchive(location, 'Chart'))),
@@ -51,13 +53,21 @@ export function localSources(source: TemplateSource): LocalSource[] {
   ];
 }
 
-function isPath(value: unknown): value is string {
-  return typeof value === 'string' && !/^([a-z][a-z0-9+.-]+:|\{\{resolve:)/i.test(value);
+/** The text, or that of a `Fn::Sub`, unless it is or may become a URL. */
+function pathIn(value: unknown): string | undefined {
+  const { name, argument } = asCall(value) ?? {};
+  const text: unknown = name === 'Fn::Sub' ? [argument].flat()[0] : value;
+  return typeof text === 'string' && !/^([a-z][a-z0-9+.${}-]+:|\{\{resolve:|\$\{)/i.test(text) ? text : undefined;
+}
+
+/** A bare name is a chart in a repository, even if a folder has that name. */
+function isLocalChart(path = ''): boolean {
+  return /^[./]/.test(path) || ARCHIVE_NAME.test(path);
 }
 
 /** No such text is a YAML mapping or a comment. */
-function isValuesFile(value: unknown): boolean {
-  return isPath(value) && /^\.{0,2}[\\/]|\.(ya?ml|json)$/i.test(value) && !/^\s*[#{]|:(\s|$)|\n/.test(value);
+function isValuesFile(path = ''): boolean {
+  return /^\.{0,2}[\\/]|\.(ya?ml|json)$/i.test(path) && !/^\s*[#{]|:(\s|$)|\n/.test(path);
 }
 
 function dataUrl(gzip: Buffer): string {

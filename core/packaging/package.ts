@@ -7,7 +7,7 @@ import { toValues } from '../cloudformation/template/values';
 import { field } from '../objects/object';
 import { applyEdits, type Edit, replaceEntry, replaceScalar, toAscii } from './edits';
 import type { Bundles } from './inline-code';
-import { localSources } from './local-sources';
+import { localSources, MADE_BY_FUNCTION } from './local-sources';
 import { expandProviders, providersIn } from './provider';
 
 /** One ASCII file that the console accepts, with no bucket. The same input gives the same bytes. */
@@ -28,9 +28,7 @@ function sourceEdits(source: TemplateSource, syntax: Syntax): Edit[] {
   const written = toValues(syntax);
   const edits = localSources(source).map(({ path, text }): [string, Edit] => {
     const place = source.writtenPath(path);
-    if (typeof field(written, ...place) !== 'string') {
-      throw invalidAt(source, path, 'cannot be packaged, as a function makes its path. Write the path out');
-    }
+    if (typeof field(written, ...place) !== 'string') throw invalidAt(source, path, MADE_BY_FUNCTION);
     return [JSON.stringify(place), replaceScalar(source.text, syntax, place, text)];
   });
   return [...new Map(edits).values()];

@@ -190,6 +190,13 @@ describe('local sources', () => {
     expect(choice[2]).toBe('s3://b/a.yaml');
   });
 
+  test('a path that Fn::Sub makes is refused, and what may become a URL is left alone', () => {
+    expect(() => pack(withSource("!Sub 'k8s/${AWS::Region}'"))).toThrow(/source cannot be packaged, .* Fn::If/);
+    for (const url of ['s3://${AWS::Region}/a.yaml', '${AWS::StackName}/a.yaml']) {
+      expect(sourceOf(pack(withSource(`!Sub '${url}'`)))).toEqual({ 'Fn::Sub': url });
+    }
+  });
+
   test('a folder gives the objects of its manifests, in the order of their names', () => {
     const files = {
       'k8s/b.yml': `\uFEFF${configMap('b')}\n---\n`,
