@@ -78,7 +78,8 @@ export function awsCdkEks(cluster: AwsCdkCluster, options: EksAccessOptions): Bi
     }
     const provider = createProvider(privateNetwork(cluster));
     const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
-    const name = resource?.name ?? cluster.clusterName;
+    // Where CloudFormation is to choose the name, it is a token for nothing.
+    const name = Stack.of(cluster).resolve(resource?.name) === undefined ? cluster.clusterName : resource!.name!;
     provider._grantsToReach(name).allow('describeCluster', cluster.clusterArn);
     // The first EKS module's cluster is a custom resource, so only the construct knows the name that it was given.
     const given = Reflect.get(cluster, 'physicalName') as string | undefined;

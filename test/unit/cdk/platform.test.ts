@@ -80,6 +80,14 @@ describe('a cluster', () => {
     expect(warnings()).toEqual([]);
   });
 
+  test('that CloudFormation names can be wrapped, and is found by its attribute', () => {
+    const own = new eks.Cluster(stack, 'e', { version: eks.KubernetesVersion.of('1.35') });
+    const wrapped = k.KubernetesCluster.fromCluster(stack, 'c', own);
+    const config = make(k.K8sConfigMap, 'a', { cluster: own.clusterName });
+    expect(config.cluster).toBe(wrapped);
+    expect(before(config)).toContain('AWS::EKS::Cluster');
+  });
+
   test.each([
     firstModuleCluster,
     () => new eks.Cluster(stack, 'e', { clusterName: 'prod', version: eks.KubernetesVersion.of('1.35') }),
