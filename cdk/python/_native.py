@@ -59,7 +59,8 @@ def _arguments(function, given, path, aliases={}):
     for key, value in given.items():
         name, where = aliases.get(key, key), f"{path}.{key}".lstrip(".")
         if name not in hints:
-            [nearest] = difflib.get_close_matches(str(key), hints, n=1, cutoff=0) or [""]
+            props = hints.keys() - {"scope", "id"}
+            [nearest] = difflib.get_close_matches(str(key), props, n=1, cutoff=0) or [""]
             raise _UnknownProp(f"'{where}'. Did you mean '{nearest}'?")
         if name == "wait_for" and isinstance(value, dict):
             # Not a struct, because Java cannot have a field called "equals".
