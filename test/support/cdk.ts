@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
 import { readTemplate } from '../../core/cloudformation/template/read';
 import { BOOTSTRAP_VALUES, publishAssets } from '../../scripts/local/cdk-assets';
+import { credentialsEnv } from '../../scripts/local/aws/iam';
 import { localStack, type TestStackOptions } from './stack';
 import type { World } from './world';
 
@@ -31,6 +32,20 @@ export function cdkStack(world: World, stackId: string, options: TestStackOption
   }
 
   return { stack, outdir, synth, deploy, deploySynthesized };
+}
+
+/** For the `cdk` command, which then talks to the stand-ins alone. */
+export function cdkEnvironment(world: World) {
+  const { iam, aws, account, folder } = world.cloud;
+  return {
+    PATH: process.env.PATH,
+    HOME: folder,
+    CDK_DISABLE_CLI_TELEMETRY: 'true',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_ENDPOINT_URL: aws.url,
+    AWS_REGION: account.region,
+    ...credentialsEnv(iam.startSession(world.roleArn, 'cdk')),
+  };
 }
 
 export const SUCCEEDED = { succeeded: true, failures: [] };

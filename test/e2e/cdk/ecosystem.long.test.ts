@@ -4,11 +4,10 @@ import { join } from 'node:path';
 import { CfnParameter } from 'aws-cdk-lib';
 import * as cdk8s from 'cdk8s';
 import * as k from '../../../cdk/index';
-import { credentialsEnv } from '../../../scripts/local/aws/iam';
 import { npmTools, oldestPeers } from '../../../scripts/tools/npm';
 import { output, run } from '../../../scripts/tools/run';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
-import { cdkStack, SUCCEEDED } from '../../support/cdk';
+import { cdkEnvironment, cdkStack, SUCCEEDED } from '../../support/cdk';
 import { packed } from '../../support/packed';
 import { useWorld } from '../../support/world';
 
@@ -31,7 +30,7 @@ test(
       '--moduleNameMapper',
       JSON.stringify(mapping),
     ];
-    const env = { ...process.env, EXPECTED_CDK_VERSION: '2.240.0' };
+    const env = { ...process.env, EXPECTED_CDK_VERSION: oldestPeers()['aws-cdk-lib'] };
     const { stdout, stderr } = await run('npx', ['jest', 'test/unit/cdk', ...flags], { cwd: PROJECT_ROOT, env });
     const { success, numPassedTests } = JSON.parse(stdout);
     if (!success) throw new Error(stderr);
@@ -139,16 +138,7 @@ test(
       );
       return app.outdir;
     });
-    const { iam, aws, account, folder } = world.cloud;
-    const env = {
-      PATH: process.env.PATH,
-      HOME: folder,
-      CDK_DISABLE_CLI_TELEMETRY: 'true',
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_ENDPOINT_URL: aws.url,
-      AWS_REGION: account.region,
-      ...credentialsEnv(iam.startSession(world.roleArn, 'cdk')),
-    };
+    const env = cdkEnvironment(world);
     const args = [
       'diff',
       '--app',

@@ -3,12 +3,11 @@ import { join } from 'node:path';
 import { Validations } from 'aws-cdk-lib';
 import { createCluster } from '../../../cdk/example/platform';
 import { createShop } from '../../../cdk/example/shop';
-import { credentialsEnv } from '../../../scripts/local/aws/iam';
 import { roleOfPods } from '../../../scripts/local/resources/eks';
 import { cfnLint } from '../../../scripts/tools/cfn-lint';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
-import { cdkStack, SUCCEEDED } from '../../support/cdk';
+import { cdkEnvironment, cdkStack, SUCCEEDED } from '../../support/cdk';
 import { project } from '../../support/cli';
 import { LONG, longTest } from '../../support/tier';
 import { useWorld } from '../../support/world';
@@ -19,18 +18,7 @@ const read = (file: string) => JSON.parse(readFileSync(join(example.outdir, file
 
 /** As a user does it, with the CDK's own checks and the CUE constraints. */
 async function synthByCommand() {
-  const { iam, aws, account, folder } = world.cloud;
-  const env = {
-    PATH: process.env.PATH,
-    HOME: folder,
-    CUE_BINARY: toolPath('cue'),
-    CDK_DISABLE_CLI_TELEMETRY: 'true',
-    AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_ENDPOINT_URL: aws.url,
-    AWS_REGION: account.region,
-    npm_config_update_notifier: 'false',
-    ...credentialsEnv(iam.startSession(world.roleArn, 'cdk')),
-  };
+  const env = { ...cdkEnvironment(world), CUE_BINARY: toolPath('cue'), npm_config_update_notifier: 'false' };
   // The build step is replaced, because other tests are running the bundle.
   const flags = [
     '--quiet',

@@ -8,9 +8,9 @@ import { writePackage } from '../../../scripts/languages/packages';
 import { environmentFor, MAVEN_REPOSITORY } from '../../../scripts/languages/toolchains';
 import { oldestPeers } from '../../../scripts/tools/npm';
 import { output } from '../../../scripts/tools/run';
-import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 import { cdkStack, SUCCEEDED } from '../../support/cdk';
 import { chartFolder, notesOf } from '../../support/charts';
+import { blocksOf } from '../../support/manual';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -19,8 +19,7 @@ jest.setTimeout(30 * 60_000);
 const root = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-languages-'));
 const assembly = join(root, 'assembly');
 const CDK_VERSION = oldestPeers()['aws-cdk-lib'];
-const GUIDE = readFileSync(join(PROJECT_ROOT, 'docs/cdk.md'), 'utf8');
-const example = (language: string) => new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, 'm').exec(GUIDE)[1];
+const example = (language: string) => blocksOf('docs/cdk.md', language)[0].code;
 const resourcesIn = (outdir: string) => JSON.parse(readFileSync(join(outdir, 'Shop.template.json'), 'utf8')).Resources;
 
 function userFolder(files: Record<string, string>) {
