@@ -4,14 +4,14 @@ import { build, type BuildOptions, type OutputFile, transform } from 'esbuild';
 import { stalePatch } from './patch';
 import type { ChunkMaps } from './stack-traces';
 
-/** Runs in the bundle. A chunk stays a string, which costs V8 almost nothing, until it is first required. */
+/** Runs in the bundle. A chunk is a string in a function, so V8 neither parses nor copies it until it is first required. */
 const LOADER = `const loaded = {};
 function load(name) {
   if (!Object.hasOwn(chunks, name)) return require(name);
   if (!loaded[name]) {
     const chunk = (loaded[name] = { exports: {} });
     const filename = id + '/' + name.replace('./', '');
-    const run = require('node:vm').compileFunction(chunks[name], ['module', 'exports', 'require'], { filename });
+    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require'], { filename });
     run(chunk, chunk.exports, (other) => (deferred.includes(other) ? onFirstUse(other) : load(other)));
   }
   return loaded[name].exports;
@@ -63,7 +63,7 @@ export async function bundleLazily(
   };
   const chunks = await Promise.all([...modules.map(toCommonJs), ...deferred.map(bundlePackage)]);
 
-  const table = `{${chunks.map(({ name, code }) => `'${name}':${quote(code)}`).join()}}`;
+  const table = `{${chunks.map(({ name, code }) => `'${name}'(){return${quote(code)}}`).join()}}`;
   const id = `${label}-${createHash('sha256').update(table).digest('hex').slice(0, 8)}`;
   return {
     code: `const chunks = ${table};\nconst deferred = ${JSON.stringify(deferred)};\nconst id = '${id}';\n${LOADER}`,
