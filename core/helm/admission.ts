@@ -65,9 +65,16 @@ export class Admission {
     const member = this.members.get(identity(address));
     if ('doomed' in purpose && member) await this.deleteDoomed(purpose, address);
     else if ('claim' in purpose && member?.role === 'leaving') await this.deleteDropped(purpose, member);
-    else if (!member && this.hooks.has(address)) await this.hooks.delete(address);
+    else if (!this.isClaimed(address) && this.hooks.has(address)) await this.hooks.delete(address);
     return statusAnswer(200);
   };
+
+  /** A hook may overwrite a member or the namespace of CreateNamespace, and never deletes either. */
+  private isClaimed(address: Address): boolean {
+    const id = identity(address);
+    const items = 'claim' in this.purpose ? this.purpose.claim.items : [];
+    return this.members.has(id) || items.some((item) => item.role === 'implied' && identity(item.address) === id);
+  }
 
   private index(): void {
     this.members.clear();
@@ -130,7 +137,7 @@ export class Admission {
     if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.waitFor) {
       await (this.objectsReady ??= awaitObjects(session, purpose, call));
     }
-    if (!this.members.has(identity(address))) await hooks.checkName(address);
+    if (!this.isClaimed(address)) await hooks.checkName(address);
     return hooks.write(call, address, hook);
   }
 

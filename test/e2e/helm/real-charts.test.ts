@@ -153,6 +153,28 @@ longDescribe('a chart', () => {
     expect(await resource.delete()).toSucceed();
     expect(await live()).toBeUndefined();
   });
+
+  test.concurrent('may have that Namespace as a hook', async () => {
+    const [Namespace, resource] = [world.uniqueName(), helmResource(world)];
+    const annotations = { 'helm.sh/hook': 'pre-install,pre-upgrade' };
+    const of = async (team) => ({
+      Name: 'app',
+      Namespace,
+      CreateNamespace: true,
+      Chart: await chartOf(
+        world,
+        settings('a'),
+        sample('v1', 'Namespace', Namespace, {}, { labels: { team }, annotations }),
+      ),
+    });
+    const live = () => world.kube.get('v1', 'Namespace', undefined, Namespace);
+    expect(await resource.create(await of('a'))).toSucceed();
+    const { uid } = (await live()).metadata;
+    expect(await resource.update(await of('b'))).toSucceed();
+    expect(await live()).toMatchObject({ metadata: { uid, labels: { team: 'b' } }, status: { phase: 'Active' } });
+    expect(await resource.delete()).toSucceed();
+    expect(await live()).toBeUndefined();
+  });
 });
 
 test.concurrent("EKS's suffix fails no kubeVersion, and templates see it", async () => {
