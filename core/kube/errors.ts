@@ -100,7 +100,7 @@ const VERSION_ON_CREATE = /resourceVersion should not be set on objects to be cr
 const STALE_MANAGERS = /request to convert CR to an invalid group\/version/;
 // There is no code for this, only these wordings. As part of a longer name, the word is a policy's or an object's.
 const IMMUTABLE =
-  /(?<![\w/.-])immutable(?![\w/-])|(may not|must not|can ?not|can't) (change|be changed)|updates to .* (are|is) forbidden|pod updates may not/i;
+  /(?<![\w/.-])immutable(?![\w/-])|(may not|must not|can ?not|can't) (change|be changed|be (modified|updated) (after|once))|updates to .* (are|is) forbidden|pod updates may not/i;
 const ONLY_SERVER_SIDE = /field not declared in schema|unknown field|duplicate entries for key|associative list/;
 const CAUSES_SHOWN = 5;
 const FIX_TEMPLATE = 'Correct the object in the template.';
