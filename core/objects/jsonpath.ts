@@ -18,8 +18,8 @@ export function checkJsonPath(expression: string): void {
 }
 
 /** What `kubectl get -o jsonpath` prints, or undefined while any part of the expression has no value. */
-export function evaluateJsonPath(expression: string, root: unknown): string | undefined {
-  const view = metered(root as JSONValue, () => refuseReads(expression));
+export function evaluateJsonPath(expression: string, root: unknown, share = 1): string | undefined {
+  const view = metered(root as JSONValue, () => refuseReads(expression), { share });
   const pieces = parseTemplate(expression).map((part) => {
     if (typeof part === 'string') return part;
     const values = part.query(view).values();
@@ -32,7 +32,7 @@ export function evaluateJsonPath(expression: string, root: unknown): string | un
 export function locate(fieldPaths: string | readonly string[], root: unknown): Path[] {
   const all = [fieldPaths].flat();
   let current = '';
-  const view = metered(root as JSONValue, () => refuseReads(current), all.length);
+  const view = metered(root as JSONValue, () => refuseReads(current), { queries: all.length });
   return all.flatMap((fieldPath) => {
     current = fieldPath;
     if (fieldPath.startsWith('/')) return locatePointer(fieldPath, root);

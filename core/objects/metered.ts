@@ -9,14 +9,14 @@ const weightOf = (value: unknown): number => 1 + (typeof value === 'string' ? va
 
 /**
  * A view of JSON data that calls `refuse` once it has been read too often for its size. That keeps a query's time and
- * matches linear in the data, whatever the query.
+ * matches linear in the data, whatever the query. It serves so many `queries`, with this `share` of the limit in all.
  */
-export function metered<T>(root: T, refuse: () => never, queries = 1): T {
+export function metered<T>(root: T, refuse: () => never, { queries = 1, share = 1 } = {}): T {
   const views = new WeakMap<object, object>();
   let [reads, allowed] = [0, FREE_READS];
   const pay = (weight: number): void => {
     reads += weight;
-    if (reads > Math.min(allowed * queries, LIMITS.pathReads)) refuse();
+    if (reads > Math.min(allowed * queries, LIMITS.pathReads * share)) refuse();
   };
   const viewOf = (value: unknown, depth: number): unknown => {
     if (typeof value !== 'object' || value === null) return value;

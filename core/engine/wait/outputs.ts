@@ -56,7 +56,7 @@ export async function takeReading(
 /** The output's value in this object, or undefined while it has none. */
 export function readOutput(values: Values, name: string, output: Output, object: KubeObject): string | undefined {
   try {
-    const value = evaluateJsonPath(output.jsonPath, groupKind(object) === '/Secret' ? withoutData(object) : object);
+    const value = valueIn(groupKind(object) === '/Secret' ? withoutData(object) : object, output, values);
     if (value === undefined) return undefined;
     values.budget?.spend(value.length, 'this output');
     if (!holdsSecret(values, output, object, value)) return value;
@@ -66,6 +66,11 @@ export function readOutput(values: Values, name: string, output: Output, object:
   }
 }
 
+/** A resource's outputs share the limit on reads. */
+function valueIn(object: KubeObject | undefined, { jsonPath }: Output, { outputs }: Values): string | undefined {
+  return evaluateJsonPath(jsonPath, object, 1 / Math.max(1, Object.keys(outputs).length));
+}
+
 /** Only this resource's secrets, whatever else the session's redactor has learnt. */
 const redactors = new WeakMap<Values, Redactor>();
 
@@ -73,7 +78,7 @@ const redactors = new WeakMap<Values, Redactor>();
 function holdsSecret(values: Values, output: Output, object: KubeObject, value: string): boolean {
   const { secrets, items = [] } = values;
   if (secrets.size === 0 || isHelmRelease(object)) return false;
-  const written = evaluateJsonPath(output.jsonPath, producerOf(output, items)?.content);
+  const written = valueIn(producerOf(output, items)?.content, output, values);
   if (findPlaceholders(written).secrets.size > 0) return true;
 
   const isPublic = spelledOutIn(() => JSON.stringify([output.address, items.map((one) => [one.address, one.content])]));

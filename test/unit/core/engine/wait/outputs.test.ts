@@ -36,3 +36,12 @@ test.each([
 ])('an output is refused that reads %s', (_, secret, path, live) => {
   expect(() => read(secret, path, live)).toThrow('Output Out: its value contains one of Secrets');
 });
+
+test('outputs share the limit on reads', () => {
+  const object = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: Array(2000).fill({ a: 1 }) };
+  const output = { address: { apiVersion: 'v1', kind: 'Service', name: 'web' }, jsonPath: '{..name}' };
+  const among = (count) =>
+    readOutput({ secrets: new Map(), outputs: { ...Array(count).fill(output) } }, 'Out', output, object);
+  expect(among(2)).toBe('web');
+  expect(() => among(200)).toThrow('matches too much');
+});
