@@ -18,6 +18,9 @@ const REQUESTS_REMEMBERED = 8;
 // No clock that can sign a request is this far out.
 const MAX_SKEW_MS = 24 * 3_600_000;
 
+// The first use of `performance` would load a module, on every cold start.
+const monotonicMs = (): number => process.uptime() * 1000;
+
 interface State {
   /** The hash of a request's id, then what tells that request's deliveries apart. */
   readonly holder?: string;
@@ -109,7 +112,7 @@ export class Lock {
     const age = Math.abs(Date.now() - renewedAt);
     if (age < leaseMs || age > MAX_SKEW_MS) return age < leaseMs;
     // Its holder is dead, or has another time.
-    for (const since = performance.now(); performance.now() - since < leaseMs; await lock.read()) {
+    for (const since = monotonicMs(); monotonicMs() - since < leaseMs; await lock.read()) {
       if (lock.state.renewedAt !== renewedAt) return lock.state.holder !== undefined;
       if (!(await session.deadline.sleep(RENEW_MS / 2))) return true;
     }
@@ -143,8 +146,8 @@ export class Lock {
       const { holder, renewedAt, leaseMs, requests } = this.state;
       const isKnown = digest(this.asked.id) in requests;
       this.isRepeat ||= isKnown && !hasAnnounced;
-      if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, performance.now());
-      const isQuiet = performance.now() - (firstSeen.get(renewedAt) as number) > (leaseMs ?? LEASE_MS);
+      if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, monotonicMs());
+      const isQuiet = monotonicMs() - (firstSeen.get(renewedAt) as number) > (leaseMs ?? LEASE_MS);
       if (holder === undefined || holder === this.me || isQuiet || Date.now() - (renewedAt ?? 0) > MAX_SKEW_MS) {
         if (await this.write(this.lease())) return;
         continue;
@@ -238,11 +241,11 @@ export class Lock {
 
   private async call(request: ApiRequest): Promise<KubeObject> {
     const { client } = this.session;
-    const sentAt = performance.now();
+    const sentAt = monotonicMs();
     const timeoutMs = RENEW_MS + Math.min(this.roundTripMs, LEASE_MS);
     return client
       .outsideBatch(() => client.json<KubeObject>({ ...request, timeoutMs }))
-      .finally(() => (this.roundTripMs = performance.now() - sentAt));
+      .finally(() => (this.roundTripMs = monotonicMs() - sentAt));
   }
 }
 
