@@ -6,11 +6,14 @@ import { fitsQuotaWithout, withoutAllocationsOf } from '../../objects/held';
 import { groupKind, JOB } from '../../objects/identity';
 import { owns } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
+import { readiness } from '../../objects/readiness';
+import { containersOf } from '../../objects/readiness/containers';
 import type { Item } from '../claims/claim';
 import { deleteObject } from '../delete/remove';
 import type { Write } from '../driver';
 import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';
+import { podsOf } from '../wait/pods';
 
 /** Deletes the live object so that it can be created anew, or explains why that is not done. */
 export async function clearForRecreation(
@@ -33,7 +36,7 @@ export async function clearForRecreation(
     throw refuse(`A ${live.kind} holds data, so the recreate option does not apply to it. ${rename}`);
   }
   if (item.retain) throw refuse(`It is retained, so it is not recreated. ${rename}`);
-  if (!mayRecreate(item, whole)) {
+  if (!mayRecreate(item, whole) && !(await isIdleJob(session, item, whole))) {
     throw refuse(`Set recreate to true on entry ${item.entry} to delete it and create it again.`);
   }
   if (verdict.action !== 'delete') {
@@ -70,8 +73,18 @@ export async function staysHeadless(objects: Objects, { item, object }: Write, l
   return field(await objects.read(item.address), 'spec', 'clusterIP') === 'None';
 }
 
-/** A Job with a TTL is created anew once it has gone anyway. It need not be awaited while none of its pods runs. */
-export function mayRecreate({ address, origin, recreate }: Item, live: KubeObject): boolean {
-  if (recreate || groupKind(address) !== JOB || origin !== 'created') return !!recreate;
-  return field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined && !field(live, 'status', 'ready');
+/** A Job that only awaits its TTL would be created anew a moment later anyway. */
+export function mayRecreate(item: Item, live: KubeObject): boolean {
+  return !!item.recreate || (isDisposableJob(item, live) && readiness(live).state !== 'waiting');
+}
+
+/** One that cannot start, such as a rollback leaves, never reaches its TTL, and there is nothing to interrupt. */
+async function isIdleJob(session: Session, item: Item, live: KubeObject): Promise<boolean> {
+  if (!isDisposableJob(item, live)) return false;
+  return !(await podsOf(session, live)).flatMap(containersOf).some(({ state }) => state?.running);
+}
+
+function isDisposableJob({ address, origin }: Item, live: KubeObject): boolean {
+  const hasTtl = field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined;
+  return groupKind(address) === JOB && origin === 'created' && hasTtl;
 }

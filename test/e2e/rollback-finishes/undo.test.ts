@@ -97,6 +97,20 @@ test.concurrent.each(LONG ? WAYS : [WAYS[0]])(
   },
 );
 
+test.concurrent.each([
+  ['cannot start', 'stand-in/pull-failure', 'SUCCESS'],
+  ['is running', 'stand-in/never-ready', 'FAILED'],
+])('an update meets a Job with a TTL that %s', async (_, image, status) => {
+  const { holder, Namespace } = await holders(world);
+  const app = holder('manifest');
+  const migrate = (image) => job('migrate', image, { ttlSecondsAfterFinished: 0 });
+  expect(await app.install([migrate(image)])).toSucceed();
+  await eventually(async () =>
+    expect(await world.kube.list('v1', 'Pod', Namespace)).toMatchObject([{ status: { containerStatuses: [{}] } }]),
+  );
+  expect(await app.change([migrate('app:2')])).toMatchObject({ status });
+});
+
 test.concurrent.each(LONG ? WAYS : [WAYS[2]])(
   'an undo waits, and replaces a broken pod: %s, by %s, status known: %s',
   async (...way) => {
