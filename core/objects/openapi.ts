@@ -37,7 +37,7 @@ const BOOLEAN: Schema = { type: 'boolean' };
 const INTEGER: Schema = { type: 'integer' };
 
 /** What a CRD never spells out. Every field of metadata that is not listed here is text. */
-export const OBJECT_META: Schema = {
+const OBJECT_META: Schema = {
   type: 'object',
   additionalProperties: TEXT,
   properties: {

@@ -4,10 +4,11 @@ import { createLocalStack, type LocalStackOptions } from '../../scripts/local/st
 import type { ResourceRequest } from '../../core/cloudformation/stack/handler';
 import type { DeployOptions } from '../../core/cloudformation/stack/stack';
 import type { StackEvent } from '../../core/cloudformation/stack/state';
-import { readTemplate, templateFrom } from '../../core/cloudformation/template/read';
+import { readTemplate } from '../../core/cloudformation/template/read';
 import type { TemplateSource } from '../../core/cloudformation/template/template';
 import { PROJECT_ROOT } from '../../scripts/tools/tools';
 import type { World } from './world';
+import { templateFrom } from './template';
 
 /** A template that was read, or one as data. There, `Type` defaults to Custom::Kubernetes. */
 export type TestTemplate = TemplateSource | { Resources: object };

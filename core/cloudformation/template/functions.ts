@@ -95,7 +95,7 @@ export function asTextOrUnknown(value: unknown): string | Unknown {
   return value instanceof Unknown ? value : asText(value);
 }
 
-export function asBoolean(value: unknown): boolean {
+function asBoolean(value: unknown): boolean {
   if (typeof value !== 'boolean') throw new Failure('needs a condition, such as Fn::Equals');
   return value;
 }

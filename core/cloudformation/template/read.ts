@@ -70,11 +70,6 @@ function checked<T extends GenericSchema>(
   }
 }
 
-/** For a template that is already data, such as one that the CDK synthesized. */
-export function templateFrom(data: object, file?: string): TemplateSource {
-  return parseTemplate(JSON.stringify(data), file);
-}
-
 export function checkTemplateSize(text: string, subject: string): void {
   const bytes = Buffer.byteLength(text);
   if (bytes <= AWS_LIMITS.templateBytes) return;

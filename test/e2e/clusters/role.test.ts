@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
 import { providersIn } from '../../../core/packaging/provider';
-import { templateFrom } from '../../../core/cloudformation/template/read';
 import { eventually } from '../../support/eventually';
 import { localStack } from '../../support/stack';
 import { BUNDLE, useWorld } from '../../support/world';
 import { configMap, entry } from '../../support/entries';
+import { templateFrom } from '../../support/template';
 
 const world = useWorld();
 

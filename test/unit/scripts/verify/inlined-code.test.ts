@@ -1,6 +1,6 @@
 import { inlineCode } from '../../../../core/packaging/inline-code';
-import { templateFrom } from '../../../../core/cloudformation/template/read';
 import { verifyFunctions } from '../../../../scripts/verify/inlined-code';
+import { templateFrom } from '../../../support/template';
 
 const ours = inlineCode(Buffer.from('exports.handler = () => "ours";'));
 const other = inlineCode(Buffer.from('exports.handler = () => "other";'));

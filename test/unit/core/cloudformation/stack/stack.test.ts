@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { Stack } from '../../../../../core/cloudformation/stack/stack';
-import { templateFrom } from '../../../../../core/cloudformation/template/read';
+import { templateFrom } from '../../../../support/template';
 
 /** `Id` is the physical id to answer with. `Fail` and `Silent` list the request types that go wrong. */
 const resource = (Properties, rest = {}) => ({

@@ -2,8 +2,9 @@ import { checkTemplate } from '../../../../../core/cloudformation/template/check
 import { Evaluator } from '../../../../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../../../../core/cloudformation/template/graph';
 import { parseAssignments, requireParameters } from '../../../../../core/cloudformation/template/parameters';
-import { parseTemplate, templateFrom } from '../../../../../core/cloudformation/template/read';
+import { parseTemplate } from '../../../../../core/cloudformation/template/read';
 import { Unknown } from '../../../../../core/cloudformation/template/unknown';
+import { templateFrom } from '../../../../support/template';
 
 const withValue = (value) =>
   parseTemplate(

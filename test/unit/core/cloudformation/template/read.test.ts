@@ -1,4 +1,5 @@
-import { parseTemplate, templateFrom } from '../../../../../core/cloudformation/template/read';
+import { parseTemplate } from '../../../../../core/cloudformation/template/read';
+import { templateFrom } from '../../../../support/template';
 
 const withValue = (value) => `Resources:\n  A:\n    Type: Custom::X\n    Properties:\n      Value: ${value}\n`;
 const read = (value) => parseTemplate(withValue(value), 't.yaml').template.Resources.A.Properties.Value;
