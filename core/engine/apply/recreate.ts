@@ -8,6 +8,7 @@ import { owns } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
 import { containersOf } from '../../objects/readiness/containers';
+import { cannotStart } from '../../objects/readiness/pod-trouble';
 import type { Item } from '../claims/claim';
 import { deleteObject } from '../delete/remove';
 import type { Write } from '../driver';
@@ -36,7 +37,7 @@ export async function clearForRecreation(
     throw refuse(`A ${live.kind} holds data, so the recreate option does not apply to it. ${rename}`);
   }
   if (item.retain) throw refuse(`It is retained, so it is not recreated. ${rename}`);
-  if (!mayRecreate(item, whole) && !(await isIdleJob(session, item, whole))) {
+  if (!mayRecreate(item, whole) && !(await isStuckJob(session, item, whole))) {
     throw refuse(`Set recreate to true on entry ${item.entry} to delete it and create it again.`);
   }
   if (verdict.action !== 'delete') {
@@ -79,9 +80,10 @@ export function mayRecreate(item: Item, live: KubeObject): boolean {
 }
 
 /** One that cannot start, such as a rollback leaves, never reaches its TTL, and there is nothing to interrupt. */
-async function isIdleJob(session: Session, item: Item, live: KubeObject): Promise<boolean> {
+async function isStuckJob(session: Session, item: Item, live: KubeObject): Promise<boolean> {
   if (!isDisposableJob(item, live)) return false;
-  return !(await podsOf(session, live)).flatMap(containersOf).some(({ state }) => state?.running);
+  const containers = (await podsOf(session, live)).flatMap(containersOf);
+  return containers.some(cannotStart) && !containers.some(({ state }) => state?.running);
 }
 
 function isDisposableJob({ address, origin }: Item, live: KubeObject): boolean {

@@ -37,7 +37,7 @@ function unscheduled(pod: KubeObject, message = ''): Trouble {
   };
 }
 
-function cannotStart(container: ContainerStatus): Trouble | undefined {
+export function cannotStart(container: ContainerStatus): Trouble | undefined {
   const { image, state, lastState } = container;
   // A command that does not exist shows as an exit, though no program has run.
   const neverRan = [state?.terminated, lastState?.terminated].find((exit) => exit?.reason === 'StartError');
