@@ -69,7 +69,8 @@ describe.each(sets)('%s', (set) => {
     'as %s is created as kubectl would, and deleted',
     async (form) => {
       const files = await filesOf(set);
-      const documents = files.flatMap(({ text }) => text.split(/^(?=---$)/m));
+      // Each becomes an entry, and an entry of comments alone is refused.
+      const documents = files.flatMap(({ text }) => text.split(/^(?=---$)/m)).filter((one) => /^kind:/m.test(one));
       const Namespace = NAMESPACES[set];
       const common = { ServiceTimeout: 300, ...(Namespace && { Namespace, CreateNamespace: true }) };
       const resources = resourcesOf(documents, form);
