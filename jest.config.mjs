@@ -15,6 +15,8 @@ export default {
   maxWorkers: 4,
   // Each further test at once costs a cold start, and takes processor time from tests that have a deadline.
   maxConcurrency: 3,
+  // Longer than the default ServiceTimeout, so that a stuck wait is reported by the handler and not by jest.
+  testTimeout: 120_000,
   testSequencer: '<rootDir>/test/support/sequencer.mjs',
   projects: [
     { ...common, displayName: 'unit', roots: ['<rootDir>/test/unit'] },
@@ -24,7 +26,7 @@ export default {
       roots: ['<rootDir>/test/e2e'],
       globalSetup: '<rootDir>/test/support/global-setup.ts',
       globalTeardown: '<rootDir>/test/support/global-teardown.ts',
-      setupFilesAfterEnv: ['<rootDir>/test/support/setup.ts'],
+      setupFilesAfterEnv: ['<rootDir>/test/support/matchers.ts'],
     },
   ],
 };
