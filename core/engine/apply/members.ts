@@ -8,7 +8,6 @@ import type { KubeObject } from '../../objects/object';
 import { type Claim, isLive, isSameParent, type Item, needsOf, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
 import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
-import type { Listed } from '../claims/listing';
 import { claimsListing, readForRules } from '../claims/lookup';
 import { sharing } from '../claims/sieve';
 import type { Write } from '../driver';
@@ -22,8 +21,6 @@ export interface Admitted {
   readonly live: LiveObjects;
   /** The other claims that list them. */
   readonly others: readonly Claim[];
-  /** As of after the members were read. */
-  readonly listing?: readonly Listed[];
 }
 
 const FOREIGN_REMEDY =
@@ -52,17 +49,18 @@ export async function admitMembers(
     : (await unlistedMembers(session, parent, request.live)).filter(({ address }) => !wanted.has(identity(address)));
   const dropped = [...absent.filter((member) => !stays(member)), ...unlisted];
 
-  const live = await readForRules(session, [...members, ...dropped]);
+  const concerned = [...members, ...dropped];
+  const live = await readForRules(session, concerned);
   const ownRecords = holdingsIn([claim]);
   const isKnown = (member: Item): boolean => {
     const object = live.get(identity(member.address));
     return !object || ownRecords(member).some((holding) => isRecorded(holding, object));
   };
   // Listed after the read, so that whoever takes an object later has changed its version by then.
-  const selector = sharing({ items: [...members, ...dropped], needs: [] });
-  const listing = dropped.length > 0 || !members.every(isKnown) ? await session.claims.list(selector) : undefined;
+  const needsListing = dropped.length > 0 || !members.every(isKnown);
+  const listing = needsListing ? await session.claims.list(sharing({ items: concerned, needs: [] })) : undefined;
   const rest = listing?.filter(({ key }) => key !== claim.key) ?? [];
-  const others = await claimsListing(session, rest, claim, [...members, ...dropped], live);
+  const others = await claimsListing(session, rest, claim, concerned, live);
 
   const holdingsOf = holdingsIn([claim, ...others]);
   const moving = await establishMembers(session, request, members, wanted, live, holdingsOf);
@@ -90,7 +88,7 @@ export async function admitMembers(
   if (application && (listing ? isEntangled(newcomers, listing) : added.length > 0))
     await awaitDeletesInFlight(session, claim);
   for (const object of moving) await markAsMoving(session, object);
-  return { live, others, listing };
+  return { live, others };
 }
 
 /** What a release has and its claim does not know of, as it was installed or upgraded by hand. */

@@ -4,7 +4,7 @@ import { type Address, addressOf, identity } from '../../objects/identity';
 import type { Session } from '../session';
 import type { Unfinished } from './report';
 
-type Awaited = Omit<Unfinished, 'message'>;
+type Watched = Omit<Unfinished, 'message'>;
 
 // Most waits are over within these looks, and would only pay for a further connection.
 const LOOKS_UNWATCHED = 3;
@@ -41,7 +41,7 @@ export class Watcher {
   }
 
   /** Says whether there is time left to look again. */
-  async pause(awaited: readonly Awaited[]): Promise<boolean> {
+  async pause(awaited: readonly Watched[]): Promise<boolean> {
     const { deadline } = this.session;
     const objects = awaited.flatMap(objectsOf);
     if (this.looks >= LOOKS_UNWATCHED) this.watchOnly(objects.slice(0, MAX_WATCHES).map(({ address }) => address));
@@ -73,7 +73,7 @@ export class Watcher {
   }
 }
 
-function objectsOf(awaited: Awaited): Awaited[] {
+function objectsOf(awaited: Watched): Watched[] {
   const { object, members } = awaited;
   return members ? [...(object ? [{ ...awaited, address: addressOf(object) }] : []), ...members.unready] : [awaited];
 }
