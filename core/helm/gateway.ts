@@ -12,6 +12,7 @@ import { ApiError, refusalOf, webhookDownIn } from '../kube/errors';
 import { createAgent, type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { answer, type Call, type Review, statusAnswer } from './calls';
+import { documentFor, kindsPathFor } from './openapi';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
@@ -67,10 +68,12 @@ export class Gateway {
     if (given.length !== expected.length || !timingSafeEqual(Buffer.from(given, 'latin1'), Buffer.from(expected))) {
       return void response.writeHead(401).end();
     }
-    const url = this.connection.server.replace(/\/+$/, '') + request.url;
+    const kindsPath = request.method === 'GET' ? kindsPathFor(request.url ?? '') : undefined;
+    const url = this.connection.server.replace(/\/+$/, '') + (kindsPath ?? request.url);
     try {
       if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
-      const { status, headers, body } = await this.answerTo(url, request, response);
+      const result = await this.answerTo(url, request, response);
+      const { status, headers, body } = kindsPath ? documentFor(result) : result;
       response.writeHead(status, headers).end(body);
     } catch (error) {
       response.writeHead(502).end(messageOf(error));

@@ -13,7 +13,8 @@ export interface ApiResource extends Kind {
   readonly verbs: readonly string[];
 }
 
-interface ResourceList {
+export interface ResourceList {
+  groupVersion: string;
   resources: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
 }
 

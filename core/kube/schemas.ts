@@ -1,5 +1,5 @@
 import { PromiseCache } from '../net/promise-cache';
-import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../objects/identity';
+import { CRD, groupKind, groupOf, isBuiltIn, type Kind, versionOf } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { hasAmbiguousScalars, retype, type Schema, schemaOfCrd } from '../objects/retype';
 import type { KubeClient } from './client';
@@ -17,7 +17,6 @@ type Definitions = Record<
 >;
 
 const standalone = (schema: Schema = {}): KindSchema => ({ schema, resolveRef: () => undefined });
-const versionOf = ({ apiVersion }: Kind): string => apiVersion.slice(apiVersion.indexOf('/') + 1);
 
 /** Gives objects back the types that CloudFormation turned into text, from the cheapest schema that covers them. */
 export class Schemas {
@@ -48,7 +47,7 @@ export class Schemas {
 
   private async fromCrd(kind: Kind): Promise<KindSchema | undefined> {
     const crd = await this.crds.obtain(groupKind(kind), () => this.fetchCrd(kind));
-    return crd && standalone(schemaOfCrd(crd, versionOf(kind)));
+    return crd && standalone(schemaOfCrd(crd, versionOf(kind.apiVersion)));
   }
 
   // Read directly, because the OpenAPI documents lag behind a new CRD.

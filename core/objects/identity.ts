@@ -22,6 +22,10 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 }
 
+export function versionOf(apiVersion: string): string {
+  return apiVersion.slice(apiVersion.indexOf('/') + 1);
+}
+
 /** `apps/Deployment`, or `/Service` in the core group. */
 export function groupKind({ apiVersion, kind }: Kind): string {
   return `${groupOf(apiVersion)}/${kind}`;
