@@ -31,10 +31,11 @@ const STAGES: readonly Stage[] = [
   // The token controller deletes a token Secret whose account does not exist.
   { kinds: ['/ServiceAccount'], apply: 1, remove: 5 },
   // Their finalizers hold load balancers, which only a running controller with its settings can remove.
-  { kinds: ['networking.k8s.io/Ingress'], apply: 3, remove: 1 },
+  { kinds: ['networking.k8s.io/Ingress'], apply: 4, remove: 1 },
+  // So do theirs. A pod gets variables only for the Services that exist as it starts.
   { kinds: ['/Service'], apply: 3, remove: 3 },
   // Without a backend it breaks discovery, but the objects that it serves need it to the last.
-  { kinds: ['apiregistration.k8s.io/APIService'], apply: 4, remove: 3 },
+  { kinds: ['apiregistration.k8s.io/APIService'], apply: 5, remove: 3 },
   // While its backend is not running, a hook would refuse the other writes.
   {
     kinds: inGroup(
@@ -44,14 +45,14 @@ const STAGES: readonly Stage[] = [
       'ValidatingAdmissionPolicyBinding',
       'MutatingAdmissionPolicyBinding',
     ),
-    apply: 4,
+    apply: 5,
     remove: 0,
   },
 ];
 
 // Their finalizers need the controllers, which are among the other built-in kinds.
-const CUSTOM_RESOURCES: Stage = { kinds: [], apply: 3, remove: 2 };
-const OTHER_BUILT_INS: Stage = { kinds: [], apply: 3, remove: 4 };
+const CUSTOM_RESOURCES: Stage = { kinds: [], apply: 4, remove: 2 };
+const OTHER_BUILT_INS: Stage = { kinds: [], apply: 4, remove: 4 };
 
 const STAGE_BY_KIND = new Map(STAGES.flatMap((stage) => stage.kinds.map((kind) => [kind, stage] as const)));
 

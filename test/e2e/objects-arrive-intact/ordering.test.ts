@@ -59,6 +59,18 @@ test('a list in the worst order is created in the order of need, and deleted the
   ).toBeUndefined();
 });
 
+test('a workload is written only once the Services of its list exist', async () => {
+  const [proxy, Namespace] = [await world.faultProxy(), await world.namespace()];
+  const writeOf = (plural) => proxy.requests.find(({ method, path }) => method === 'PATCH' && path.includes(plural));
+  let serviceStatus;
+  proxy.reset((request) => {
+    if (request === writeOf('/deployments/')) serviceStatus = writeOf('/services/')?.status;
+  });
+  const Objects = asEntries(workload('web'), sample('v1', 'Service', 'web', { spec: { ports: [{ port: 80 }] } }));
+  expect(await world.resource('Web', { function: proxy.function }).create({ Namespace, Objects })).toSucceed();
+  expect(serviceStatus).toBe(201);
+});
+
 test('objects of one stage are written at once, on reused connections, one request each', async () => {
   const [proxy, Namespace] = [await world.faultProxy(), await world.namespace()];
   // No write is let through until eight are waiting.
