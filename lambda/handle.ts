@@ -23,7 +23,7 @@ export async function handleResourceEvent(
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
   const redactor = new Redactor();
-  const report = new Report();
+  const tidying: Promise<unknown>[] = [];
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const options: SessionOptions = {
     drivers,
@@ -31,17 +31,32 @@ export async function handleResourceEvent(
     graceMs: schedule.graceMs,
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
-    report,
+    report: new Report(),
+    tidying,
     withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
     log: jsonLog({ resource, request }, redactor),
   };
   options.log({ action: event.Continuation ? 'continued' : 'received', type, stack });
 
-  const outcome = await outcomeOf(event, context, schedule, options, carryOut);
-  if (!outcome) return;
-  const hasReport = outcome.status === 'FAILED' && !report.isEmpty;
+  try {
+    const outcome = await outcomeOf(event, context, schedule, options, carryOut);
+    if (outcome) await answer(event, context, schedule, options, outcome);
+  } finally {
+    await Promise.all(tidying);
+  }
+}
+
+async function answer(
+  event: ResourceEvent,
+  context: Context,
+  schedule: Schedule,
+  { log, report, redactor }: SessionOptions,
+  outcome: Outcome,
+): Promise<void> {
+  const { StackId: stack, RequestId: request } = event;
+  const hasReport = outcome.status === 'FAILED' && report && !report.isEmpty;
   if (hasReport)
-    options.log({
+    log({
       action: 'report',
       stack,
       why: outcome.reason,
@@ -51,7 +66,7 @@ export async function handleResourceEvent(
     ...(hasReport ? [`For the full report, search the logs for: report "${request}".`] : []),
     ...(context.logGroupName ? [`Logs: ${context.logGroupName}`] : []),
   ].join(' ');
-  options.log({ action: 'answering', status: outcome.status, why: outcome.reason });
+  log({ action: 'answering', status: outcome.status, why: outcome.reason });
   await reply(event.ResponseURL, responseBody(event, outcome, footer), new Deadline(schedule.replyBy));
 }
 

@@ -34,6 +34,8 @@ export interface SessionOptions {
   /** Collects what was found out about the objects that did not become ready. */
   readonly report?: Report;
   readonly withoutContainerLogs?: boolean;
+  /** Where this is given, a result comes while the lock is still being given up. The door awaits these before it ends. */
+  readonly tidying?: Promise<unknown>[];
   /** Undefined where the stack cannot be asked. */
   readonly askStack?: () => Promise<StackStatus | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */
@@ -69,7 +71,7 @@ export class Session {
     try {
       return await work(new Session(client, options));
     } finally {
-      client.close();
+      void Promise.all(options.tidying ?? []).then(() => client.close());
     }
   }
 

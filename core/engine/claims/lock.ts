@@ -52,10 +52,13 @@ export type Purpose = 'create' | 'update' | 'delete';
 export class Lock {
   /** Another delivery of the same request has been here first. */
   isRepeat = false;
+  /** The hash of the request's id. */
+  private readonly mine: string;
   private readonly me: string;
   private readonly path: string;
   private readonly name: string;
   private event?: KubeObject;
+  private state: State = { requests: {} };
   private renewal?: Promise<void>;
   private lost = false;
   /** How long its last request took. */
@@ -68,7 +71,8 @@ export class Lock {
   ) {
     this.path = `/api/v1/namespaces/${encodeURIComponent(session.options.stateNamespace)}/events`;
     this.name = lockName(asked);
-    this.me = `${digest(asked.id)}/${randomUUID()}`;
+    this.mine = digest(asked.id);
+    this.me = `${this.mine}/${randomUUID()}`;
   }
 
   /** Runs `work` while holding the lock, again from its start if the lease was lost, so it must be repeatable. */
@@ -78,7 +82,20 @@ export class Lock {
     purpose: Purpose,
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
-    return withRecordsExempt(session, request, (exempt) => Lock.hold(exempt, request, purpose, work));
+    const { tidying } = session.options;
+    return new Promise((resolve, reject) => {
+      const givenUp = withRecordsExempt(session, request, (exempt, hasExempted) =>
+        Lock.hold(exempt, request, purpose, async (locked, lock) => {
+          const result = await work(locked, lock);
+          // A lease lapses by itself, so the result need not wait for its end. A user's webhook must be put right first.
+          if (tidying && !hasExempted()) {
+            tidying.push(givenUp);
+            resolve(result);
+          }
+          return result;
+        }),
+      ).then(resolve, reject);
+    });
   }
 
   private static async hold<T>(
@@ -121,20 +138,12 @@ export class Lock {
 
   /** The request, with the place that its first delivery got. */
   get request(): Request {
-    return { ...this.asked, order: this.state.requests[digest(this.asked.id)] ?? this.asked.order };
+    return { ...this.asked, order: this.state.requests[this.mine] ?? this.asked.order };
   }
 
   /** The orders of the resource's latest requests. */
   get history(): string[] {
     return Object.values(this.state.requests);
-  }
-
-  private get state(): State {
-    try {
-      return { requests: {}, ...(JSON.parse(this.event?.metadata.annotations?.[STATE_ANNOTATION] ?? '{}') as object) };
-    } catch {
-      return { requests: {} };
-    }
   }
 
   private async acquire(): Promise<void> {
@@ -144,7 +153,7 @@ export class Lock {
     for (let attempt = 0; ; attempt++) {
       this.stopIfSuperseded();
       const { holder, renewedAt, leaseMs, requests } = this.state;
-      const isKnown = digest(this.asked.id) in requests;
+      const isKnown = this.mine in requests;
       this.isRepeat ||= isKnown && !hasAnnounced;
       if (!firstSeen.has(renewedAt)) firstSeen.set(renewedAt, monotonicMs());
       const isQuiet = monotonicMs() - (firstSeen.get(renewedAt) as number) > (leaseMs ?? LEASE_MS);
@@ -203,12 +212,12 @@ export class Lock {
 
   /** False if someone else wrote first, in which case their state has been read. */
   private async write(lease: Omit<State, 'requests'>): Promise<boolean> {
-    const known = Object.entries({ ...this.state.requests, [digest(this.asked.id)]: this.request.order });
+    const known = Object.entries({ ...this.state.requests, [this.mine]: this.request.order });
     const requests = Object.fromEntries(known.sort(([, a], [, b]) => (a < b ? 1 : -1)).slice(0, REQUESTS_REMEMBERED));
     const namespace = this.session.options.stateNamespace;
     const annotations = { [STATE_ANNOTATION]: JSON.stringify({ ...lease, requests }) };
     try {
-      this.event = await this.call({
+      const written = await this.call({
         method: this.event ? 'PUT' : 'POST',
         path: this.event ? `${this.path}/${this.name}` : this.path,
         body: {
@@ -219,6 +228,7 @@ export class Lock {
           message: `Operation on ${describeOwner(this.asked)}`,
         },
       });
+      this.see(written);
       return true;
     } catch (error) {
       if (isMissingNamespace(error)) await this.createNamespace(namespace);
@@ -230,7 +240,12 @@ export class Lock {
   }
 
   private async read(): Promise<void> {
-    this.event = await this.call({ path: `${this.path}/${this.name}` }).catch(ignoreNotFound);
+    this.see(await this.call({ path: `${this.path}/${this.name}` }).catch(ignoreNotFound));
+  }
+
+  private see(event: KubeObject | undefined): void {
+    this.event = event;
+    this.state = stateIn(event);
   }
 
   private async createNamespace(name: string): Promise<void> {
@@ -246,6 +261,14 @@ export class Lock {
     return client
       .outsideBatch(() => client.json<KubeObject>({ ...request, timeoutMs }))
       .finally(() => (this.roundTripMs = monotonicMs() - sentAt));
+  }
+}
+
+function stateIn(event: KubeObject | undefined): State {
+  try {
+    return { requests: {}, ...(JSON.parse(event?.metadata.annotations?.[STATE_ANNOTATION] ?? '{}') as object) };
+  } catch {
+    return { requests: {} };
   }
 }
 

@@ -32,6 +32,18 @@ describe('before time runs out', () => {
   });
 });
 
+test('a success does not wait for the lock to be given up, and the invocation does', async () => {
+  const [proxy, Namespace] = [await world.faultProxy(), await world.namespace()];
+  const isRelease = ({ method, path, body }) =>
+    method === 'PUT' && path.includes('/events/') && !body.includes('holder');
+  let invocation;
+  proxy.reset((request) => (isRelease(request) && !invocation.logs().includes('"answering"') ? 503 : undefined));
+  const properties = { Namespace, Objects: asEntries(settings('a')) };
+  const event = world.event('Create', { function: proxy.function, properties });
+  expect(await world.send(event, { onStart: (started) => (invocation = started) })).toSucceed();
+  expect(proxy.requests.filter(isRelease).at(-1).status).toBe(200);
+});
+
 test('an upload that fails is repeated', async () => {
   const properties = { Namespace: await world.namespace(), Objects: asEntries(settings('a')) };
   const outcome = await world.resource().create(properties, { failPuts: 4 });
