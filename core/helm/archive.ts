@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { gunzip } from '../objects/gunzip';
@@ -8,8 +8,8 @@ export const MAX_CHART_BYTES = 100 * 1024 * 1024;
 export const MAX_SUBCHART_DEPTH = 8;
 
 /** The chart's archive at this path, decompressed. */
-export async function tarIn(path: string): Promise<Buffer> {
-  return gunzip(await readFile(path), "The chart's archive", MAX_CHART_BYTES);
+export function tarIn(path: string): Buffer {
+  return gunzip(readFileSync(path), "The chart's archive", MAX_CHART_BYTES);
 }
 
 /** Extracts the wanted files of a gzipped tar archive. Links, and paths that leave the folder, are left out. */

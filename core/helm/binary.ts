@@ -1,13 +1,12 @@
-import { createHash } from 'node:crypto';
-import { existsSync, rmSync } from 'node:fs';
-import { chmod } from 'node:fs/promises';
+import { hash } from 'node:crypto';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeUrl, download } from '../aws/download';
 import { Failure, messageOf } from '../contract/failure';
 import { HELM_ARCHIVES } from '../contract/helm';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { unpack } from './archive';
-import { newFolder } from './folders';
+import { newFolder, removeFolder } from './folders';
 
 const LAYER_BINARY = '/opt/helm/helm';
 const MAX_ARCHIVE_BYTES = 128 * 1024 * 1024;
@@ -45,16 +44,16 @@ async function downloadHelm(deadline: Deadline): Promise<string> {
   const folderUrl = (HELM_MIRROR || HELM_ARCHIVES.site).replace(/\/+$/, '');
   const url = `${folderUrl}/helm-v${HELM_ARCHIVES.version}-${platform}.tar.gz`;
   const archive = await download(url, { deadline, maxBytes: MAX_ARCHIVE_BYTES });
-  const actual = createHash('sha256').update(archive).digest('hex');
+  const actual = hash('sha256', archive);
   if (actual !== expected) {
     throw new Failure(`${describeUrl(url)} has the SHA-256 checksum ${actual}, not ${expected}`, {
       remedy: 'Put the official archive there, unchanged.',
     });
   }
-  const folder = await newFolder();
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const folder = newFolder();
+  process.once('exit', () => removeFolder(folder));
   await unpack(archive, folder, (path) => path === `${platform}/helm`);
   const binary = join(folder, platform, 'helm');
-  await chmod(binary, 0o700);
+  chmodSync(binary, 0o700);
   return binary;
 }

@@ -1,4 +1,4 @@
-import { mkdir, readdir } from 'node:fs/promises';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeUrl, download } from '../aws/download';
 import { ecrDenial, ecrLogin } from '../aws/ecr';
@@ -28,7 +28,7 @@ const downloads = new WeakMap<SessionOptions, PromiseCache<Downloaded>>();
 export async function fetchChart(helm: Helm, spec: Spec): Promise<string> {
   try {
     const { archive, repository, index, login } = await downloadChart(helm.session, spec);
-    if (archive) return await helm.writeFile('chart.tgz', archive);
+    if (archive) return helm.writeFile('chart.tgz', archive);
     return await (repository ? fromRepository(helm, spec, repository, index) : fromRegistry(helm, spec, login));
   } catch (error) {
     const { chart, repository } = spec;
@@ -55,11 +55,11 @@ export function downloadChart(session: Session, spec: Spec): Promise<Downloaded>
 }
 
 async function fromRepository(helm: Helm, spec: Spec, repository: Repository, index?: string): Promise<string> {
-  await helm.writeFile('repositories.yaml', { repositories: [{ name: ALIAS, ...repository }] });
+  helm.writeFile('repositories.yaml', { repositories: [{ name: ALIAS, ...repository }] });
   if (index) {
     // Where "repo update" would put it.
-    await mkdir(join(helm.folder, 'repository'), { recursive: true });
-    await helm.writeFile(`repository/${ALIAS}-index.yaml`, Buffer.from(index));
+    mkdirSync(join(helm.folder, 'repository'), { recursive: true });
+    helm.writeFile(`repository/${ALIAS}-index.yaml`, Buffer.from(index));
   } else {
     await retry(helm.session.deadline, () => helm.run(['repo', 'update'], [ALIAS], { failure: downloadFailure }));
   }
@@ -73,7 +73,7 @@ async function fromRegistry(helm: Helm, { chart, version }: Spec, given: string 
     helm.session.options.redactor.add(login);
     // Docker Hub's logins go by this name.
     const name = /^(registry-1\.)?docker\.io$/.test(host) ? 'https://index.docker.io/v1/' : host;
-    await helm.writeFile('registry.json', { auths: { [name]: { auth: Buffer.from(login).toString('base64') } } });
+    helm.writeFile('registry.json', { auths: { [name]: { auth: Buffer.from(login).toString('base64') } } });
   }
   return pull(helm, chart, version, (cause) => (!given && ecrDenial(host, cause)) || downloadFailure(cause));
 }
@@ -85,10 +85,10 @@ async function pull(
   failure = downloadFailure,
 ): Promise<string> {
   const folder = join(helm.folder, 'pulled');
-  await mkdir(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true });
   const command = ['pull', `--destination=${folder}`, `--version=${version ?? ''}`];
   await retry(helm.session.deadline, () => helm.run(command, [reference], { failure }));
-  return join(folder, ...(await readdir(folder)));
+  return join(folder, ...readdirSync(folder));
 }
 
 /** `user:password`, from a secret that holds that or `{"username", "password"}`. */

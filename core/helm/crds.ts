@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { about, Failure } from '../contract/failure';
 import { leniently } from '../engine/apply/member';
@@ -31,14 +31,14 @@ const PACKED_SUBCHART = /(^|\/)charts\/[^/_.][^/]*\.tgz$/;
 export async function crdsOf(helm: Helm, archive: string, spec: Spec, namespace: string): Promise<KubeObject[]> {
   const { session } = helm;
   if (spec.crds === 'Skip') return [];
-  const bytes = await tarIn(archive);
+  const bytes = tarIn(archive);
   // Most charts need no unpacking to show that they have neither CRDs nor a packed subchart.
   if (!bytes.includes('crds') && !bytes.includes('.tgz')) return [];
-  const folder = await mkdtemp(join(helm.folder, 'bare-'));
+  const folder = mkdtempSync(join(helm.folder, 'bare-'));
   if (!(await unpackBare(bytes, folder, 0))) return [];
-  const chart = join(folder, ...(await readdir(folder)));
-  await mkdir(join(chart, 'templates'), { recursive: true });
-  await writeFile(join(chart, 'templates/chart.yaml'), NAMING_TEMPLATE);
+  const chart = join(folder, ...readdirSync(folder));
+  mkdirSync(join(chart, 'templates'), { recursive: true });
+  writeFileSync(join(chart, 'templates/chart.yaml'), NAMING_TEMPLATE);
   // Helm decides which subcharts count. Without the templates, it needs nothing from the cluster to do so.
   const { gitVersion } = await session.client.json<{ gitVersion: string }>({ path: '/version' });
   const command = ['template', '--include-crds', `--kube-version=${gitVersion.replace(/-.*/, '')}`, '--values=-'];
@@ -57,8 +57,8 @@ async function unpackBare(bytes: Buffer, folder: string, depth: number): Promise
   await unpack(bytes, folder, (path) => !TEMPLATE.test(path) && !path.includes('../') && paths.push(path) > 0);
   let hasCrds = paths.some((path) => path.includes('/crds/'));
   for (const packed of paths.filter((path) => PACKED_SUBCHART.test(path)).map((path) => join(folder, path))) {
-    hasCrds = (await unpackBare(await tarIn(packed), dirname(packed), depth + 1)) || hasCrds;
-    await rm(packed);
+    hasCrds = (await unpackBare(tarIn(packed), dirname(packed), depth + 1)) || hasCrds;
+    rmSync(packed);
   }
   return hasCrds;
 }

@@ -1,23 +1,20 @@
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 const PREFIX = 'cfn-kubernetes-helm-';
 
-let swept: Promise<void> | undefined;
+// Lambda keeps the disk of a process that it killed. Elsewhere such a folder may be another process's.
+let mustSweep = !!process.env.AWS_LAMBDA_FUNCTION_NAME;
 
 /** A temporary folder that only this user can read. */
-export async function newFolder(): Promise<string> {
-  await (swept ??= sweep());
-  return mkdtemp(join(tmpdir(), PREFIX));
+export function newFolder(): string {
+  if (mustSweep)
+    for (const name of readdirSync(tmpdir())) if (name.startsWith(PREFIX)) removeFolder(join(tmpdir(), name));
+  mustSweep = false;
+  return mkdtempSync(join(tmpdir(), PREFIX));
 }
 
-export async function removeFolder(folder: string): Promise<void> {
-  await rm(folder, { recursive: true, force: true });
-}
-
-/** Lambda keeps the disk of a process that it killed. Elsewhere such a folder may be another process's. */
-async function sweep(): Promise<void> {
-  if (!process.env.AWS_LAMBDA_FUNCTION_NAME) return;
-  for (const name of await readdir(tmpdir())) if (name.startsWith(PREFIX)) await removeFolder(join(tmpdir(), name));
+export function removeFolder(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
 }

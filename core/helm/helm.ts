@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { type Failure, messageOf } from '../contract/failure';
@@ -41,12 +42,12 @@ export class Helm {
     review?: Review,
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
-    const folder = await newFolder();
+    const folder = newFolder();
     const ended = new AbortController();
     const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
     try {
       const helm = new Helm(session, folder, binary, gateway);
-      await helm.writeFile('kubeconfig', {
+      helm.writeFile('kubeconfig', {
         clusters: [{ name: 'gateway', cluster: { server: gateway.url } }],
         contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
         'current-context': 'gateway',
@@ -55,7 +56,7 @@ export class Helm {
     } finally {
       ended.abort();
       gateway.close();
-      await removeFolder(folder);
+      removeFolder(folder);
     }
   }
 
@@ -65,9 +66,9 @@ export class Helm {
   }
 
   /** Bytes as they are, and anything else as JSON. Gives the path. */
-  async writeFile(name: string, content: Buffer | object): Promise<string> {
+  writeFile(name: string, content: Buffer | object): string {
     const path = join(this.folder, name);
-    await writeFile(path, Buffer.isBuffer(content) ? content : JSON.stringify(content), { mode: 0o600 });
+    writeFileSync(path, Buffer.isBuffer(content) ? content : JSON.stringify(content), { mode: 0o600 });
     return path;
   }
 
@@ -130,6 +131,9 @@ export class Helm {
       HELM_DATA_HOME: folder,
       HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
       KUBECONFIG: join(folder, 'kubeconfig'),
+      // Go collects garbage less often, unless memory is short.
+      GOGC: '400',
+      GOMEMLIMIT: `${Math.floor((Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || totalmem() / 2 ** 20) / 2)}MiB`,
       // The API server throttles for itself, and the gateway heeds it.
       HELM_QPS: '200',
       HELM_BURST_LIMIT: '400',

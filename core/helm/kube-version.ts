@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../contract/failure';
 import { tarIn, unpack } from './archive';
@@ -30,19 +30,19 @@ export async function despiteVersionSuffix<T>(
 /** Helm judges it, on an empty chart. */
 async function requireMet(helm: Helm, kubeVersion: string, version: string): Promise<void> {
   const probe = join(helm.folder, 'probe');
-  await mkdir(probe, { recursive: true });
-  await helm.writeFile('probe/Chart.yaml', { apiVersion: 'v2', name: 'probe', version: '1.0.0', kubeVersion });
+  mkdirSync(probe, { recursive: true });
+  helm.writeFile('probe/Chart.yaml', { apiVersion: 'v2', name: 'probe', version: '1.0.0', kubeVersion });
   await helm.run(['template', `--kube-version=${version}`], [probe]);
 }
 
 async function withConstraint(helm: Helm, archive: string, constraint: string): Promise<string> {
-  const folder = await mkdtemp(join(helm.folder, 'chart-'));
-  const bytes = await tarIn(archive);
+  const folder = mkdtempSync(join(helm.folder, 'chart-'));
+  const bytes = tarIn(archive);
   // Helm heeds this file in a folder, but not in an archive.
   await unpack(bytes, folder, (path) => !/^[^/]+\/\.helmignore$/.test(path));
-  const chart = join(folder, ...(await readdir(folder)));
-  const text = await readFile(join(chart, 'Chart.yaml'), 'utf8');
-  await writeFile(
+  const chart = join(folder, ...readdirSync(folder));
+  const text = readFileSync(join(chart, 'Chart.yaml'), 'utf8');
+  writeFileSync(
     join(chart, 'Chart.yaml'),
     text.replace(CONSTRAINT, (_, key: string) => `${key} ${JSON.stringify(constraint)}`),
   );

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { download } from '../aws/download';
 import { Failure } from '../contract/failure';
@@ -48,7 +48,7 @@ export async function lookUp(repository: Repository, { chart, version }: Spec, d
   const [entry, twin] = excerpt?.versions.filter((one) => one.version === version) ?? [];
   const reference = field(entry, 'urls', '0');
   const archive = !twin && typeof reference === 'string' ? await get(reference, LIMITS.manifestBytes) : undefined;
-  const isListed = archive && (!entry?.digest || entry.digest === createHash('sha256').update(archive).digest('hex'));
+  const isListed = archive && (!entry?.digest || entry.digest === hash('sha256', archive));
   return isListed ? { archive } : { index: excerpt?.text };
 }
 

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import type { Session } from '../engine/session';
 import { withChartTypes } from '../objects/chart-types';
 import { type Address, displayName } from '../objects/identity';
@@ -8,7 +8,7 @@ import type { Spec } from './spec';
 export async function typedFor(session: Session, address: Address, spec: Spec, archive: string): Promise<Spec> {
   if (!spec.open) return spec;
   const { chartTypesIn } = await import('./chart-types');
-  const { values, guessed } = withChartTypes(spec.values, spec.open, chartTypesIn(await readFile(archive)));
+  const { values, guessed } = withChartTypes(spec.values, spec.open, chartTypesIn(readFileSync(archive)));
   if (guessed.length > 0) session.options.log({ action: 'guessed types', object: displayName(address), guessed });
   return { ...spec, values };
 }

@@ -60,10 +60,10 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
   const before = event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined;
   const oldDigest = before && digestOfProperties(before);
   const isRenoted = before && !isDeepStrictEqual(before.Construct, event.ResourceProperties.Construct);
-  const mayNeedHelm = desired.type === HELM_RESOURCE_TYPE && oldDigest !== desired.digest && !event.Continuation;
+  const mayWrite = oldDigest !== desired.digest && !event.Continuation;
   const ended = new AbortController();
-  const applied = await onCluster(desired.properties.Cluster, options, async (session) => {
-    if (mayNeedHelm) void (await import('../../core/helm/head-start')).startDownloads(session, desired, ended.signal);
+  const applied = await onCluster(desired.properties.Cluster, options, (session) => {
+    if (mayWrite) void desired.headStart?.(session, ended.signal);
     return noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim }));
   }).finally(() => ended.abort());
 

@@ -1,7 +1,7 @@
 // Where Helm, left to its own records, would stop or lose track.
 import { chartOf, helmResource, inlineChart, notesOf, statuses } from '../../support/charts';
 import { eventually } from '../../support/eventually';
-import { sample, widget, widgetCrd } from '../../support/samples';
+import { asEntries, sample, widget, widgetCrd } from '../../support/samples';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -117,3 +117,21 @@ test.concurrent(
     expect(await statuses(world, Namespace, 'unwell')).toEqual([]);
   },
 );
+
+test.concurrent('Helm is given no schemas, and what is wrong with an object is still refused', async () => {
+  const { Namespace, proxy, release } = await scene();
+  const group = `${Namespace}.example.com`;
+  const crd = world.resource();
+  expect(await crd.create({ Objects: asEntries(widgetCrd(group)) })).toSucceed();
+  const of = async (...objects) => ({ Name: 'app', Namespace, Chart: await chartOf(world, ...objects) });
+  expect(await release.create(await of(account('a'), widget(group, 'w')))).toSucceed();
+  for (const [wrong, cause] of [
+    [{ ...account('a'), secrest: [] }, '.secrest: field not declared'],
+    [{ ...widget(group, 'w'), sepc: {} }, '.sepc: field not declared'],
+    [{ ...account('a'), apiVersion: undefined }, 'apiVersion not set'],
+  ]) {
+    expect(await release.update(await of(wrong))).toFailWith(cause);
+    expect(await release.rollback()).toSucceed();
+  }
+  expect(proxy.requests.filter(({ path }) => /^\/openapi\/(v2|v3\/)/.test(path))).toEqual([]);
+});
