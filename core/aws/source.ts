@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import type { Deadline } from '../net/deadline';
@@ -20,5 +20,5 @@ export async function readSource(url: string, sha256: string | undefined, deadli
 }
 
 function checksum(bytes: Buffer): string {
-  return createHash('sha256').update(bytes).digest('hex');
+  return hash('sha256', bytes);
 }

@@ -35,7 +35,8 @@ export async function createAgent(url: string, options: AgentOptions = {}): Prom
 }
 
 export function parseHttpUrl(url: string, subject = 'The address'): URL {
-  if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url);
+  const parsed = /^https?:\/\//i.test(url) && URL.parse(url);
+  if (parsed) return parsed;
   throw new Failure(`${subject} is not a valid https:// or http:// URL`);
 }
 

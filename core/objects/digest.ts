@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isMapping, type Mapping } from '../contract/schema';
 import { setKey } from './tree';
 
 /** A short hash of JSON data that does not depend on the order of keys. */
 export function digest(value: unknown, length = 20): string {
-  return createHash('sha256').update(JSON.stringify(value, sortKeys)).digest('hex').slice(0, length);
+  return hash('sha256', JSON.stringify(value, sortKeys)).slice(0, length);
 }
 
 function sortKeys(_key: string, value: unknown): unknown {

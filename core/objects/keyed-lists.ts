@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../contract/failure';
 import { isMapping, type Mapping } from '../contract/schema';
@@ -88,7 +88,7 @@ function meaningOf(env: unknown[]): Map<unknown, string> {
   for (const variable of env) {
     const references = [...String(field(variable, 'value')).matchAll(/\$\$|\$\(([^$()]+)\)/g)];
     const definition = JSON.stringify([variable, references.map(([, name]) => meanings.get(name))]);
-    meanings.set(field(variable, 'name'), createHash('sha256').update(definition).digest('hex'));
+    meanings.set(field(variable, 'name'), hash('sha256', definition));
   }
   return meanings;
 }

@@ -23,6 +23,10 @@ function isAmbiguous(scalar: unknown): boolean {
   return typeof scalar === 'string' && (BOOLEAN.test(scalar) || NUMBER.test(scalar));
 }
 
+function isSettled(value: unknown): boolean {
+  return typeof value !== 'object' && !isAmbiguous(value);
+}
+
 /** Whether any string could have been a number or a boolean before CloudFormation sent it. */
 export function hasAmbiguousScalars(value: unknown): boolean {
   return someScalar(value, isAmbiguous);
@@ -81,11 +85,12 @@ class Walk {
 
   /** Several schemas can speak of one value, through `$ref`, `allOf`, `oneOf` and `anyOf`. */
   value(value: unknown, given: Schema[]): unknown {
-    if (typeof value === 'string' ? !isAmbiguous(value) : typeof value !== 'object') return value;
+    if (isSettled(value)) return value;
     const schemas = expandSchemas(given, this.resolveRef);
     if (typeof value === 'string') return this.scalar(value, schemas);
     return mapChildren(value, this.path, (child, step) => {
       if (this.isCrd && step === 'openAPIV3Schema') return this.schemaNode(child, []);
+      if (isSettled(child)) return child;
       const own = childSchemas(schemas, step);
       if (own.length > 0) return this.value(child, own);
       if (isClosed(schemas)) this.noteUnknown(child);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
@@ -29,7 +29,7 @@ export function bundlesIn(folder: string): Bundles {
 }
 
 function checksumOf(bundle: Buffer): string {
-  return createHash('sha256').update(bundle).digest('hex');
+  return hash('sha256', bundle);
 }
 
 /** Wraps a CommonJS bundle that exports `handler` in a small loader. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { groupBy } from '../../objects/group-by';
 import { identity } from '../../objects/identity';
 import { type Claim, type Head, isLive, type Item, newestFirst, withMembers } from './claim';
@@ -23,7 +23,7 @@ export interface Prints {
 const PRINT_LENGTH = 8;
 
 function fingerprint(name: string): string {
-  return createHash('sha256').update(name).digest('base64url').slice(0, PRINT_LENGTH);
+  return hash('sha256', name, 'base64url').slice(0, PRINT_LENGTH);
 }
 
 function fingerprints(names: readonly string[]): string {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { KUBERNETES_RESOURCE_TYPE } from '../../contract/kubernetes';
 import { NAMESPACE } from '../../objects/identity';
 import { type Claim, needsOfAll } from './claim';
@@ -57,10 +57,10 @@ function placeOf(name: string): string {
 
 /** For each hash function, its label and a set of buckets, as bits. */
 function bucketsOf(prefix: string, texts: readonly string[]): [label: string, set: number][] {
-  const hashes = [...new Set(texts)].map((text) => createHash('sha256').update(text).digest());
+  const hashes = [...new Set(texts)].map((text) => hash('sha256', text, 'buffer'));
   return Array.from({ length: HASHES }, (_, n) => [
     prefix + n,
-    hashes.reduce((set, hash) => set | (1 << (hash.readUInt8(n) % BUCKETS)), 0),
+    hashes.reduce((set, bytes) => set | (1 << (bytes.readUInt8(n) % BUCKETS)), 0),
   ]);
 }
 

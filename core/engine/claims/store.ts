@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
@@ -164,7 +164,7 @@ export class ClaimStore {
       ...head,
       listsMembers: items.some(({ members }) => members) || undefined,
       ...printsOf(claim),
-      revision: createHash('sha256').update(packed).digest('hex').slice(0, 10),
+      revision: hash('sha256', packed).slice(0, 10),
       chunks: Math.ceil(packed.length / CHUNK_BYTES),
     };
     const labels = { [CLAIM_LABEL]: claim.key, [OWNER_LABEL]: ownerKey(claim) };
