@@ -1,29 +1,28 @@
-// The least that a Node function can do for the same result: no lock, claim, check or retry.
+// The least that a Node function can do for the same result: it sends ready requests, and decides nothing.
 /* global exports, process, require */
 /* eslint-disable @typescript-eslint/no-require-imports */
 
-// As core/kube/client.ts and core/kube/objects.ts have them.
+// As core/kube/client.ts has it.
 const CONCURRENCY = 16;
-const QUERY = '?fieldManager=bare&force=true&fieldValidation=Strict';
-const ACCEPT = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json';
 
 function send(url, options, body) {
   return new Promise((resolve, reject) => {
+    const isFine = (code) => code < 300 || (code === 404 && options.method === 'GET');
     const onAnswer = (answer) =>
-      answer.resume().on('end', answer.statusCode < 300 ? resolve : () => reject(new Error(answer.statusCode)));
+      answer.resume().on('end', isFine(answer.statusCode) ? resolve : () => reject(new Error(answer.statusCode)));
     require(url.split(':')[0]).request(url, options, onAnswer).on('error', reject).end(body);
   });
 }
 
-async function applyAll({ server, ca, token, applies }) {
+function tripsTo({ server, ca, token }) {
   const secureContext = require('node:tls').createSecureContext({ ca });
   const agent = new (require('node:https').Agent)({ keepAlive: true, secureContext });
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/apply-patch+yaml', accept: ACCEPT };
-  const queue = applies.values();
-  async function work() {
-    for (const { path, body } of queue) await send(server + path + QUERY, { method: 'PATCH', agent, headers }, body);
+  async function work(queue) {
+    for (const { method, path, headers, body } of queue) {
+      await send(server + path, { method, agent, headers: { ...headers, authorization: `Bearer ${token}` } }, body);
+    }
   }
-  await Promise.all(Array.from({ length: CONCURRENCY }, work));
+  return (requests) => Promise.all(Array(CONCURRENCY).fill(requests.values()).map(work));
 }
 
 function runHelm({ args, env }) {
@@ -31,8 +30,10 @@ function runHelm({ args, env }) {
 }
 
 exports.handler = async ({ ResponseURL, StackId, RequestId, LogicalResourceId, ResourceProperties }) => {
-  if (ResourceProperties.Applies) await applyAll(JSON.parse(ResourceProperties.Applies));
-  if (ResourceProperties.Helm) runHelm(JSON.parse(ResourceProperties.Helm));
+  const { describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
+  if (describe) await send(describe.url, { headers: describe.headers });
+  const makeTrip = cluster && tripsTo(cluster);
+  for (const step of steps) await (Array.isArray(step) ? makeTrip(step) : runHelm(step));
   const reply = { Status: 'SUCCESS', PhysicalResourceId: 'bare', StackId, RequestId, LogicalResourceId };
   await send(ResponseURL, { method: 'PUT' }, JSON.stringify(reply));
 };

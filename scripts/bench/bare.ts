@@ -1,30 +1,65 @@
 import { join } from 'node:path';
 import { mintToken } from '../../core/clusters/eks-token';
+import { accept } from '../../core/kube/objects';
 import { withMark } from '../../core/objects/marks';
-import type { Properties } from '../local/cloudformation/event';
 import { helmArguments, toolEnvironment } from './command-line';
-import type { Contender } from './contender';
+import type { Contender, Target } from './contender';
 import { provider, type Revision } from './provider';
 import { revised } from './workloads';
 
-/** All that the function would have to find out is worked out here, before the clock starts. */
-async function propertiesOf({ target, workload, namespace, revision }: Revision): Promise<Properties> {
-  const { cloud, clusterName, roleArn, url } = target;
-  const { chart } = workload;
-  if (chart) {
-    const env = toolEnvironment(target, workload, namespace);
-    return { Helm: JSON.stringify({ args: helmArguments(chart, namespace), env }) };
-  }
-  if (workload.objects.length === 0) return {};
-  const credentials = cloud.iam.startSession(roleArn, 'bare');
-  const { value: token } = await mintToken({ clusterName, region: cloud.account.region, credentials });
-  const stackId = cloud.cloudFormation.stackId(namespace);
-  const applies = [];
-  for (const object of revised(workload, namespace, revision)) {
-    applies.push({ path: await cloud.kube.pathOf(object), body: JSON.stringify(withMark(object, stackId)) });
-  }
-  return { Applies: JSON.stringify({ server: url, ca: cloud.controlPlane.tls.ca, token, applies }) };
+export interface ReadyRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  readonly body: string;
 }
 
-/** The floor of any function in Node: its start, the applies or one run of Helm, and the reply. */
-export const bare: Contender = provider('bare function', join(__dirname, 'bare-function.cjs'), propertiesOf);
+interface HelmRun {
+  readonly args: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+/** What bare-function.cjs does. All of it is worked out before the clock starts. */
+export interface Script {
+  readonly describe?: { readonly url: string; readonly headers: object };
+  readonly cluster?: { readonly server: string; readonly ca: string; readonly token: string };
+  /** One after another. The requests of one step go out together. */
+  readonly steps: readonly (readonly ReadyRequest[] | HelmRun)[];
+}
+
+export function scripted(name: string, scriptFor: (revision: Revision) => Promise<Script>): Contender {
+  return provider(name, join(__dirname, 'bare-function.cjs'), async (revision) => ({
+    Script: JSON.stringify(await scriptFor(revision)),
+  }));
+}
+
+export async function accessTo({ cloud, clusterName, roleArn, url }: Target): Promise<Script['cluster']> {
+  const credentials = cloud.iam.startSession(roleArn, 'bare');
+  const { value: token } = await mintToken({ clusterName, region: cloud.account.region, credentials });
+  return { server: url, ca: cloud.controlPlane.tls.ca, token };
+}
+
+export function helmRun({ target, workload, namespace }: Revision, ...flags: string[]): HelmRun {
+  return {
+    args: [...helmArguments(workload.chart!, namespace), ...flags],
+    env: toolEnvironment(target, workload, namespace),
+  };
+}
+
+/** Node's start, the applies or one run of Helm, and the reply. */
+export const bare: Contender = scripted('bare function', async (asked) => {
+  const { target, workload, namespace, revision } = asked;
+  if (workload.chart) return { steps: [helmRun(asked)] };
+  if (workload.objects.length === 0) return { steps: [] };
+  const stackId = target.cloud.cloudFormation.stackId(namespace);
+  const applies: ReadyRequest[] = [];
+  for (const object of revised(workload, namespace, revision)) {
+    applies.push({
+      method: 'PATCH',
+      path: `${await target.cloud.kube.pathOf(object)}?fieldManager=bare&force=true&fieldValidation=Strict`,
+      headers: { 'content-type': 'application/apply-patch+yaml', accept: accept('metadata') },
+      body: JSON.stringify(withMark(object, stackId)),
+    });
+  }
+  return { cluster: await accessTo(target), steps: [applies] };
+});

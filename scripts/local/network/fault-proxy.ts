@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { Agent, createServer, request as httpsRequest } from 'node:https';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -13,7 +13,7 @@ export interface ProxiedRequest {
   /** With its query. */
   readonly path: string;
   readonly body: string;
-  readonly authorization?: string;
+  readonly headers: IncomingHttpHeaders;
   fault?: Fault;
   /** The API server's status code, once it has answered. */
   status?: number;
@@ -92,7 +92,7 @@ export class FaultProxy {
       method,
       path,
       body: body.toString(),
-      authorization: headers.authorization,
+      headers,
       responseBytes: 0,
     };
     this.requests.push(request);

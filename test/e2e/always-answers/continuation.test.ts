@@ -42,7 +42,7 @@ test.concurrent('a wait goes on in another invocation, with a new token and with
   expect((await live(settings)).data).toEqual({ url: `${canary}@front.invalid` });
   expect(outcome.invocations.map(({ ending }) => ending)).toEqual(expect.arrayContaining(['returned', 'returned']));
   for (const { event } of outcome.invocations) expect(JSON.stringify(event)).not.toContain(canary);
-  expect(proxy.requests.at(-1)!.authorization).not.toBe(proxy.requests[0].authorization);
+  expect(proxy.requests.at(-1)!.headers.authorization).not.toBe(proxy.requests[0].headers.authorization);
   expect(proxy.requests.filter(({ method, path }) => method === 'PATCH' && path.includes('/jobs/'))).toHaveLength(1);
 });
 

@@ -106,9 +106,9 @@ describe('EKS', () => {
 
   test('a refused token is replaced', async () => {
     const proxy = await world.faultProxy();
-    proxy.reset(({ authorization }) => (authorization === proxy.requests[0].authorization ? 401 : undefined));
+    proxy.reset(({ headers }) => (headers.authorization === proxy.requests[0].headers.authorization ? 401 : undefined));
     await deploy(proxy.cluster.name);
-    expect(proxy.requests.at(-1).authorization).not.toBe(proxy.requests[0].authorization);
+    expect(proxy.requests.at(-1).headers.authorization).not.toBe(proxy.requests[0].headers.authorization);
   });
 
   describe.each(['cn-north-1', 'us-gov-west-1'])('in %s', (region) => {

@@ -1,0 +1,69 @@
+import { urlOf } from '../../core/aws/client';
+import { signer } from '../../core/aws/signer';
+import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
+import type { ProxiedRequest } from '../local/network/fault-proxy';
+import { accessTo, helmRun, type ReadyRequest, type Script, scripted } from './bare';
+import { type Contender, CREATE, type Target } from './contender';
+import { ours } from './provider';
+import { race } from './race';
+import type { Setting } from './table';
+import type { Workload } from './workloads';
+
+export const REPLAY = 'replay';
+
+const isHelms = ({ headers }: ProxiedRequest): boolean => headers['user-agent'] !== 'cfn-kubernetes';
+const isDiscovery = ({ path }: ProxiedRequest): boolean => /^\/(api|apis\/[^/]+)\/[^/]+$/.test(path);
+const isRecord = ({ path }: ProxiedRequest): boolean => path.includes(`/namespaces/${DEFAULT_STATE_NAMESPACE}/`);
+
+/**
+ * The floor that the guarantees set: the bare function, sending the requests of one recorded Create of ours. What a
+ * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock.
+ */
+export async function replayOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender> {
+  await race({ target: proxied, workload, contenders: [ours], steps: [CREATE], rounds: 1 });
+  const recorded = proxied.proxy.requests.filter((request) => !isDiscovery(request));
+  const firstOfHelm = recorded.find(isHelms);
+  const kept = recorded.filter(
+    (one) => one === firstOfHelm || !(isHelms(one) || (isRecord(one) && one.method === 'PUT')),
+  );
+
+  return scripted(REPLAY, async (asked) => {
+    const renamed = (text: string): string =>
+      text.replace(/bench-\d+/g, asked.namespace).replace(/turn-\w+/g, `turn-${asked.namespace}`);
+    const ready = ({ method, path, headers, body }: ProxiedRequest): ReadyRequest => ({
+      method,
+      path: renamed(path),
+      headers: { 'content-type': headers['content-type'] ?? '', accept: headers.accept },
+      body: renamed(body),
+    });
+    const steps = inTrips(kept).map((trip) =>
+      trip[0] === firstOfHelm ? helmRun(asked, '--disable-openapi-validation') : trip.map(ready),
+    );
+    return { describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
+  });
+}
+
+/** Reads of objects go together, and so do their writes. Each request for the lock or a claim waits its turn. */
+function inTrips(requests: readonly ProxiedRequest[]): ProxiedRequest[][] {
+  const trips: ProxiedRequest[][] = [];
+  for (const request of requests) {
+    const last = trips.at(-1)?.[0];
+    const joins = last?.method === request.method && ![last, request].some((one) => isRecord(one) || isHelms(one));
+    if (joins) trips.at(-1)!.push(request);
+    else trips.push([request]);
+  }
+  return trips;
+}
+
+async function describeCluster({ cloud, clusterName, roleArn }: Target): Promise<Script['describe']> {
+  const { protocol, host, hostname, port } = new URL(cloud.aws.url);
+  const request = await signer('eks', cloud.account.region, cloud.iam.startSession(roleArn, REPLAY)).sign({
+    method: 'GET',
+    protocol,
+    hostname,
+    port: Number(port),
+    path: `/clusters/${clusterName}`,
+    headers: { host },
+  });
+  return { url: urlOf(request), headers: request.headers };
+}
