@@ -1,7 +1,7 @@
 import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../objects/readiness';
-import { mayLagBehind } from '../../objects/readiness/freshness';
+import { lastWriteOf, mayLagBehind } from '../../objects/readiness/freshness';
 import { NOT_SEEN } from '../../objects/readiness/verdict';
 import { wellKnown } from '../../objects/readiness/well-known';
 import type { Item } from '../claims/claim';
@@ -40,8 +40,9 @@ export async function observe(
 async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Observation> {
   const { waitFor, writtenAt = 0 } = item;
   if (!waitFor) return READY;
-  if (waitFor !== true) return readiness(live, waitFor);
-  const verdict = readiness(live);
+  const waitedMs = Date.now() - Math.max(writtenAt, lastWriteOf(live, 'spec'));
+  if (waitFor !== true) return readiness(live, waitFor, waitedMs);
+  const verdict = readiness(live, undefined, waitedMs);
   if (verdict.state === 'waiting' && (await awaitsConsumer(session, live))) return READY;
   const dueAt = Math.max(writtenAt, operatorsAt) + FIRST_STATUS_MS;
   const isEarly = Date.now() < dueAt;

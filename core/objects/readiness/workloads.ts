@@ -59,22 +59,24 @@ function replicated(object: KubeObject, outdated: number): Readiness {
   return verdict.state === 'waiting' && holds(refusal) ? waiting(because(verdict.message, refusal)) : verdict;
 }
 
-export function deployment(object: KubeObject): Readiness {
+export function deployment(object: KubeObject, waitedMs: number): Readiness {
   if (isUnseen(object)) return NOT_SEEN;
   if (field(object, 'spec', 'paused')) return ready('its rollout is paused');
   const verdict = replicated(object, replicasOf(object) - count(object, 'updatedReplicas'));
-  if (verdict.state === 'ready' || !isOverdue(object)) return verdict;
+  if (verdict.state === 'ready' || !isOverdue(object, waitedMs)) return verdict;
   return failed(`${verdict.message}, and no progress within its progressDeadlineSeconds`);
 }
 
 /**
- * After a rollback or a scaling, the controller keeps an earlier rollout's verdict until a pod changes, although it
- * has seen the new generation. So the verdict counts only if it is later than the last change of the spec.
+ * After a rollback, a scaling, or a lost write of its own, the controller keeps an earlier rollout's verdict, although
+ * it has seen the new generation. Then nobody times the change, so it is overdue if no pod has come up in its time.
  */
-function isOverdue(object: KubeObject): boolean {
+function isOverdue(object: KubeObject, waitedMs: number): boolean {
   const progress = conditionOf(object, 'Progressing');
-  if (progress?.reason !== 'ProgressDeadlineExceeded') return false;
-  return !(lastWriteOf(object, 'spec') >= Date.parse(progress.lastUpdateTime ?? ''));
+  const isUntimed = lastWriteOf(object, 'spec') >= Date.parse(progress?.lastUpdateTime ?? '');
+  if (!isUntimed) return progress?.reason === 'ProgressDeadlineExceeded';
+  const allowedSeconds = field<number>(object, 'spec', 'progressDeadlineSeconds') ?? Infinity;
+  return count(object, 'readyReplicas') === 0 && waitedMs > 1000 * allowedSeconds;
 }
 
 export function replicaSet(object: KubeObject): Readiness {

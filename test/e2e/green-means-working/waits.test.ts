@@ -84,6 +84,16 @@ describe('a terminal state fails long before the timeout', () => {
     const outcome = await create([entry(content)], { Wait, ServiceTimeout: 3600 });
     expect(outcome).toFailWith(new RegExp(`^${content.kind} ${Namespace}/it: `), reason);
   });
+
+  test.concurrent('a Deployment whose progress Kubernetes does not time, as it is no rollout', async () => {
+    const { create, update, live } = await scene(world);
+    const scaledTo = (replicas) => workload('Deployment', 'it', BROKEN, { replicas, progressDeadlineSeconds: 2 });
+    expect(await create([entry(scaledTo(0))], { Wait })).toSucceed();
+    const outcome = await update([entry(scaledTo(1))], { Wait, ServiceTimeout: 30 });
+    expect(outcome).toFailWith(/progressDeadlineSeconds.*could not be pulled/);
+    const stale = expect.objectContaining({ reason: 'NewReplicaSetAvailable' });
+    expect((await live(scaledTo(1))).status.conditions).toContainEqual(stale);
+  });
 });
 
 test.concurrent.each([
