@@ -4,7 +4,7 @@ import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf } from '../core/contract/failure';
 import { formatPhysicalId, keyOf } from '../core/engine/claims/physical-id';
 import { orderOf, type Request } from '../core/engine/request';
-import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
+import { type Chore, DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
 import { Report } from '../core/engine/wait/report';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
@@ -23,7 +23,7 @@ export async function handleResourceEvent(
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
   const redactor = new Redactor();
-  const tidying: Promise<unknown>[] = [];
+  const chores: Chore[] = [];
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const options: SessionOptions = {
     drivers,
@@ -32,7 +32,7 @@ export async function handleResourceEvent(
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
     report: new Report(),
-    tidying,
+    afterAnswer: (chore) => chores.push(chore),
     withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
     log: jsonLog({ resource, request }, redactor),
   };
@@ -42,7 +42,7 @@ export async function handleResourceEvent(
     const outcome = await outcomeOf(event, context, schedule, options, carryOut);
     if (outcome) await answer(event, context, schedule, options, outcome);
   } finally {
-    await Promise.all(tidying);
+    for (const chore of chores) await chore();
   }
 }
 

@@ -21,6 +21,9 @@ export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 
 export type LoadDriver = (session: Session) => Promise<Driver>;
 
+/** Tidying up, which changes nothing about the result. */
+export type Chore = () => Promise<void> | void;
+
 export interface SessionOptions {
   /** Gives the same function for all kinds that share a driver. */
   readonly drivers: (kind: Kind) => LoadDriver;
@@ -34,8 +37,8 @@ export interface SessionOptions {
   /** Collects what was found out about the objects that did not become ready. */
   readonly report?: Report;
   readonly withoutContainerLogs?: boolean;
-  /** Where this is given, a result comes while the lock is still being given up. The door awaits these before it ends. */
-  readonly tidying?: Promise<unknown>[];
+  /** Given by a door that has someone to answer. It then does the chores in order, before it ends. */
+  readonly afterAnswer?: (chore: Chore) => void;
   /** Undefined where the stack cannot be asked. */
   readonly askStack?: () => Promise<StackStatus | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */
@@ -67,11 +70,11 @@ export class Session {
     options: SessionOptions,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
-    const client = await KubeClient.open(connection, options.deadline);
+    const session = new Session(await KubeClient.open(connection, options.deadline), options);
     try {
-      return await work(new Session(client, options));
+      return await work(session);
     } finally {
-      void Promise.all(options.tidying ?? []).then(() => client.close());
+      session.tidy(() => session.client.close());
     }
   }
 
@@ -111,6 +114,12 @@ export class Session {
   notify(text: string): void {
     this.options.log({ action: 'note', why: text });
     this.notices.push({ text });
+  }
+
+  /** Does the chore after the answer, or now if nobody waits for one. */
+  tidy(chore: () => void): void {
+    if (this.options.afterAnswer) this.options.afterAnswer(chore);
+    else chore();
   }
 
   /** The same operation, with its requests on other terms. */

@@ -52,11 +52,16 @@ export class Helm {
         contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
         'current-context': 'gateway',
       });
-      return await work(helm);
+      const result = await work(helm);
+      session.tidy(() => removeFolder(folder));
+      return result;
+    } catch (error) {
+      // At once, as retries would fill the disk.
+      removeFolder(folder);
+      throw error;
     } finally {
       ended.abort();
       gateway.close();
-      removeFolder(folder);
     }
   }
 

@@ -82,14 +82,14 @@ export class Lock {
     purpose: Purpose,
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
-    const { tidying } = session.options;
+    const { afterAnswer } = session.options;
     return new Promise((resolve, reject) => {
       const givenUp = withRecordsExempt(session, request, (exempt, hasExempted) =>
         Lock.hold(exempt, request, purpose, async (locked, lock) => {
           const result = await work(locked, lock);
           // A lease lapses by itself, so the result need not wait for its end. A user's webhook must be put right first.
-          if (tidying && !hasExempted()) {
-            tidying.push(givenUp);
+          if (afterAnswer && !hasExempted()) {
+            afterAnswer(() => givenUp);
             resolve(result);
           }
           return result;
