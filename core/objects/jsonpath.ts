@@ -1,4 +1,4 @@
-import { JSONPathEnvironment, JSONPathError, type JSONPathQuery, type JSONValue } from 'json-p3';
+import { JSONPathEnvironment, JSONPathError, type JSONValue } from 'json-p3';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { isMapping } from '../contract/schema';
@@ -11,6 +11,9 @@ const ACTION = new RegExp(String.raw`\{((?:${QUOTED}|[^{}"'])*)\}`);
 const STRING_LITERAL = new RegExp(String.raw`^(?:${QUOTED})$`);
 const NAME = String.raw`(?:\\.|[^\s.,[\]()$@{}=!<>&|'"\\])+`;
 const TOKEN = new RegExp(String.raw`(${QUOTED})|(-?\d+\.\d+)|(\.\.?)(${NAME})|\.(?=\[)|\.\.`, 'g');
+const PLAIN = /^(\.[a-z]\w*)+$/i;
+
+type Query = (root: JSONValue) => readonly { readonly value: unknown; readonly location: Path }[];
 
 /** Throws if the expression is not in kubectl's JSONPath syntax. */
 export function checkJsonPath(expression: string): void {
@@ -22,24 +25,23 @@ export function evaluateJsonPath(expression: string, root: unknown, share = 1): 
   const view = metered(root as JSONValue, () => refuseReads(expression), { share });
   const pieces = parseTemplate(expression).map((part) => {
     if (typeof part === 'string') return part;
-    const values = part.query(view).values();
+    const values = part(view).map(({ value }) => value);
     return values.filter(hasValue).map(print).join(' ') || undefined;
   });
   return pieces.includes(undefined) ? undefined : pieces.join('');
 }
 
 /** The fields of `root` that these JSONPaths or JSON Pointers match. They share the limit on reads in all. */
-export function locate(fieldPaths: string | readonly string[], root: unknown): Path[] {
-  const all = [fieldPaths].flat();
+export function locate(fieldPaths: readonly string[], root: unknown): Path[] {
   let current = '';
-  const view = metered(root as JSONValue, () => refuseReads(current), { queries: all.length });
-  return all.flatMap((fieldPath) => {
+  const view = metered(root as JSONValue, () => refuseReads(current), { queries: fieldPaths.length });
+  return fieldPaths.flatMap((fieldPath) => {
     current = fieldPath;
     if (fieldPath.startsWith('/')) return locatePointer(fieldPath, root);
     const [query, ...rest] = parseTemplate(fieldPath);
-    if (typeof query !== 'object' || rest.length > 0)
+    if (typeof query !== 'function' || rest.length > 0)
       throw invalid(fieldPath, 'it must name one field, with no other text');
-    return query.query(view).locations();
+    return query(view).map(({ location }) => location);
   });
 }
 
@@ -64,7 +66,7 @@ function locatePointer(pointer: string, root: unknown): Path[] {
 }
 
 /** Literal text and queries, in order. */
-function parseTemplate(expression: string): (string | JSONPathQuery)[] {
+function parseTemplate(expression: string): (string | Query)[] {
   if (expression.length > LIMITS.pathCharacters) {
     throw invalid(
       `${expression.slice(0, 40)}...`,
@@ -81,17 +83,29 @@ function parseTemplate(expression: string): (string | JSONPathQuery)[] {
   return parts.filter((part) => part !== '');
 }
 
-function parseAction(action: string, expression: string): string | JSONPathQuery {
+function parseAction(action: string, expression: string): string | Query {
   if (action === '') throw invalid(expression, 'it names no field');
   if (/^(range\s|end$)/.test(action)) throw invalid(expression, 'range is not supported, but [*] lists every match');
+  if (PLAIN.test(action)) return plainQuery(action.slice(1).split('.'));
   try {
     if (STRING_LITERAL.test(action)) return JSON.parse(`"${action.slice(1, -1)}"`) as string;
-    return withoutFunctions().compile(toStandardSyntax(action));
+    const compiled = withoutFunctions().compile(toStandardSyntax(action));
+    return (root) => compiled.query(root).nodes;
   } catch (error) {
     if (!(error instanceof JSONPathError || error instanceof SyntaxError)) throw error;
     const callsFunction = error.name === 'UndefinedFilterFunctionError';
     throw invalid(expression, callsFunction ? "kubectl's paths have no functions" : 'its syntax is wrong');
   }
+}
+
+/** Most paths are only names, as are those of every release's attributes. They spare a cold start the library. */
+function plainQuery(names: string[]): Query {
+  const child = (node: unknown, name: string): unknown =>
+    isMapping(node) && Object.hasOwn(node, name) ? node[name] : undefined;
+  return (root) => {
+    const value = names.reduce(child, root);
+    return value === undefined ? [] : [{ value, location: names }];
+  };
 }
 
 let environment: JSONPathEnvironment | undefined;

@@ -107,7 +107,7 @@ function checkItem(item: Item, { Secrets, Outputs }: CommonProperties): ReturnTy
     });
   }
   if (typeof item.waitFor === 'object' && 'jsonPath' in item.waitFor) checkJsonPath(item.waitFor.jsonPath);
-  item.ignore?.forEach((path) => locate(path, {}));
+  locate(item.ignore ?? [], {});
   const used = findPlaceholders(item.content);
   for (const [names, declared, property] of [
     [used.secrets, Secrets, 'Secrets'],

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { checkJsonPath, evaluateJsonPath, locate } from '../../../../core/objects/jsonpath';
 
 const root = {
@@ -50,9 +51,9 @@ test.each([
   ['/metadata/labels/app.kubernetes.io~1name', [['metadata', 'labels', 'app.kubernetes.io/name']]],
   ['/spec/missing/deeper', []],
   ['spec.missing', []],
-])('locates %s', (path, found) => expect(locate(path, root)).toEqual(found));
+])('locates %s', (path, found) => expect(locate([path], root)).toEqual(found));
 
-test('a field path is not a template', () => expect(() => locate('{.a}-{.b}', root)).toThrow(/one field/));
+test('a field path is not a template', () => expect(() => locate(['{.a}-{.b}'], root)).toThrow(/one field/));
 
 describe('limits', () => {
   const stars = (count) => `[${Array(count).fill('*')}]`;
@@ -77,6 +78,23 @@ describe('limits', () => {
     const deep = Array.from({ length: 100 }).reduce((inner) => ({ inner }), { name: 'last' });
     expect(evaluateJsonPath('{..name}', deep)).toBe('last');
   });
+});
+
+test('a path of plain names means the same as one with brackets', () => {
+  const name = fc.constantFrom('a', 'b', 'length', 'constructor');
+  const { node } = fc.letrec((tie) => ({
+    node: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(null, 0, false, '', 'text'),
+      fc.array(tie('node'), { maxLength: 2 }),
+      fc.dictionary(name, tie('node'), { minKeys: 2, noNullPrototype: true }),
+    ),
+  }));
+  const agree = (names, object) => {
+    const read = (path) => [evaluateJsonPath(path, object), locate([path], object)];
+    expect(read(`.${names.join('.')}`)).toEqual(read(names.map((one) => `['${one}']`).join('')));
+  };
+  fc.assert(fc.property(fc.array(name, { minLength: 1, maxLength: 3 }), node, agree), { seed: 1, numRuns: 500 });
 });
 
 test('the paths of one entry share the limit on reads in all', () => {
