@@ -30,7 +30,8 @@ function runHelm({ args, env }) {
 }
 
 exports.handler = async ({ ResponseURL, StackId, RequestId, LogicalResourceId, ResourceProperties }) => {
-  const { describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
+  const { load, describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
+  if (load) require(load);
   if (describe) await send(describe.url, { headers: describe.headers });
   const makeTrip = cluster && tripsTo(cluster);
   for (const step of steps) await (Array.isArray(step) ? makeTrip(step) : runHelm(step));

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { mintToken } from '../../core/clusters/eks-token';
 import { accept } from '../../core/kube/objects';
 import { withMark } from '../../core/objects/marks';
-import { helmArguments, toolEnvironment } from './command-line';
 import type { Contender, Target } from './contender';
 import { provider, type Revision } from './provider';
 import { revised } from './workloads';
@@ -14,13 +13,15 @@ export interface ReadyRequest {
   readonly body: string;
 }
 
-interface HelmRun {
+export interface HelmRun {
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
 }
 
 /** What bare-function.cjs does. All of it is worked out before the clock starts. */
 export interface Script {
+  /** A bundle to load, none of whose functions is called. */
+  readonly load?: string;
   readonly describe?: { readonly url: string; readonly headers: object };
   readonly cluster?: { readonly server: string; readonly ca: string; readonly token: string };
   /** One after another. The requests of one step go out together. */
@@ -39,17 +40,8 @@ export async function accessTo({ cloud, clusterName, roleArn, url }: Target): Pr
   return { server: url, ca: cloud.controlPlane.tls.ca, token };
 }
 
-export function helmRun({ target, workload, namespace }: Revision, ...flags: string[]): HelmRun {
-  return {
-    args: [...helmArguments(workload.chart!, namespace), ...flags],
-    env: toolEnvironment(target, workload, namespace),
-  };
-}
-
-/** Node's start, the applies or one run of Helm, and the reply. */
-export const bare: Contender = scripted('bare function', async (asked) => {
-  const { target, workload, namespace, revision } = asked;
-  if (workload.chart) return { steps: [helmRun(asked)] };
+/** Node's start, the applies, and the reply. */
+export const bare: Contender = scripted('bare function', async ({ target, workload, namespace, revision }) => {
   if (workload.objects.length === 0) return { steps: [] };
   const stackId = target.cloud.cloudFormation.stackId(namespace);
   const applies: ReadyRequest[] = [];

@@ -2,14 +2,15 @@ import { urlOf } from '../../core/aws/client';
 import { signer } from '../../core/aws/signer';
 import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
 import type { ProxiedRequest } from '../local/network/fault-proxy';
-import { accessTo, helmRun, type ReadyRequest, type Script, scripted } from './bare';
+import { accessTo, type HelmRun, type ReadyRequest, type Script, scripted } from './bare';
+import { helmArguments, toolEnvironment } from './command-line';
 import { type Contender, CREATE, type Target } from './contender';
-import { ours } from './provider';
+import { BUNDLE, ours, type Revision } from './provider';
 import { race } from './race';
 import type { Setting } from './table';
 import type { Workload } from './workloads';
 
-export const REPLAY = 'replay';
+export const REPLAYS = ['replay', 'replay, code loaded'] as const;
 
 const isHelms = ({ headers }: ProxiedRequest): boolean => headers['user-agent'] !== 'cfn-kubernetes';
 const isDiscovery = ({ path }: ProxiedRequest): boolean => /^\/(api|apis\/[^/]+)\/[^/]+$/.test(path);
@@ -17,9 +18,10 @@ const isRecord = ({ path }: ProxiedRequest): boolean => path.includes(`/namespac
 
 /**
  * The floor that the guarantees set: the bare function, sending the requests of one recorded Create of ours. What a
- * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock.
+ * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. The second
+ * contender first loads our bundle.
  */
-export async function replayOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender> {
+export async function replaysOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender[]> {
   await race({ target: proxied, workload, contenders: [ours], steps: [CREATE], rounds: 1 });
   const recorded = proxied.proxy.requests.filter((request) => !isDiscovery(request));
   const firstOfHelm = recorded.find(isHelms);
@@ -27,7 +29,7 @@ export async function replayOf(workload: Workload, proxied: Setting['proxied']):
     (one) => one === firstOfHelm || !(isHelms(one) || (isRecord(one) && one.method === 'PUT')),
   );
 
-  return scripted(REPLAY, async (asked) => {
+  async function scriptFor(asked: Revision): Promise<Script> {
     const renamed = (text: string): string =>
       text.replace(/bench-\d+/g, asked.namespace).replace(/turn-\w+/g, `turn-${asked.namespace}`);
     const ready = ({ method, path, headers, body }: ProxiedRequest): ReadyRequest => ({
@@ -36,11 +38,22 @@ export async function replayOf(workload: Workload, proxied: Setting['proxied']):
       headers: { 'content-type': headers['content-type'] ?? '', accept: headers.accept },
       body: renamed(body),
     });
-    const steps = inTrips(kept).map((trip) =>
-      trip[0] === firstOfHelm ? helmRun(asked, '--disable-openapi-validation') : trip.map(ready),
-    );
+    const steps = inTrips(kept).map((trip) => (trip[0] === firstOfHelm ? helmRun(asked) : trip.map(ready)));
     return { describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
-  });
+  }
+  const [plain, loading] = REPLAYS;
+  return [
+    scripted(plain, scriptFor),
+    scripted(loading, async (asked) => ({ ...(await scriptFor(asked)), load: BUNDLE })),
+  ];
+}
+
+/** Without the schemas, which our gateway spares Helm too. */
+function helmRun({ target, workload, namespace }: Revision): HelmRun {
+  return {
+    args: [...helmArguments(workload.chart!, namespace), '--disable-openapi-validation'],
+    env: toolEnvironment(target, workload, namespace),
+  };
 }
 
 /** Reads of objects go together, and so do their writes. Each request for the lock or a claim waits its turn. */
@@ -57,7 +70,7 @@ function inTrips(requests: readonly ProxiedRequest[]): ProxiedRequest[][] {
 
 async function describeCluster({ cloud, clusterName, roleArn }: Target): Promise<Script['describe']> {
   const { protocol, host, hostname, port } = new URL(cloud.aws.url);
-  const request = await signer('eks', cloud.account.region, cloud.iam.startSession(roleArn, REPLAY)).sign({
+  const request = await signer('eks', cloud.account.region, cloud.iam.startSession(roleArn, 'replay')).sign({
     method: 'GET',
     protocol,
     hostname,

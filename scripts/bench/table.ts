@@ -20,7 +20,7 @@ export const time = ({ ms }: Sample): string => `${whole(ms)} ms`;
 export const memory = (sample?: Sample): string => `${whole((sample?.peakBytes ?? NaN) / 1e6)} MB`;
 export const ratio = (value = NaN, base = NaN): string => `${(value / base).toFixed(2)}x`;
 
-/** The first is ours. Each other time is followed by its ratio to that. */
+/** Each time after the first is followed by its ratio to that. */
 export function compared(samples: readonly Sample[] = []): string[] {
   return samples.map((sample, n) => (n === 0 ? time(sample) : `${time(sample)} (${ratio(sample.ms, samples[0]!.ms)})`));
 }

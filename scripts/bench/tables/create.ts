@@ -8,6 +8,7 @@ import { commandLine } from '../command-line';
 import { CREATE } from '../contender';
 import { ours, provider } from '../provider';
 import { race } from '../race';
+import { REPLAYS, replaysOf } from '../replay';
 import { compared, memory, ratio, type Table, time, whole } from '../table';
 import { applications, configMaps, type Workload } from '../workloads';
 
@@ -18,14 +19,15 @@ const workloads = (): Workload[] => [...applications(), configMaps(500)];
 
 export const create: Table = {
   title: 'Create, in a cold process',
-  rounds: 5,
-  columns: ['Objects', ours.name, cdkHandler.name, bare.name, 'Ours to bare', 'aws-cdk-lib to bare', 'Peak memory'],
-  async *rows({ direct: target, rounds }) {
-    const contenders = [ours, cdkHandler, bare];
+  rounds: 15,
+  columns: ['Objects', cdkHandler.name, ours.name, bare.name, ...REPLAYS, 'Ours to bare', 'Peak memory'],
+  async *rows({ direct: target, proxied, rounds }) {
     for (const workload of workloads()) {
-      const [[own, rival, floor] = []] = await race({ target, workload, contenders, steps: [CREATE], rounds });
-      const ratios = [own, rival].map((sample) => ratio(sample?.ms, floor?.ms));
-      yield [workload.name, ...compared([own!, rival!]), time(floor!), ...ratios, memory(own)];
+      const contenders = [cdkHandler, ours, bare, ...(await replaysOf(workload, proxied))];
+      const [[rival, ...functions] = []] = await race({ target, workload, contenders, steps: [CREATE], rounds });
+      const [own, floor] = functions;
+      const times = functions.map((sample) => `${time(sample)} (${ratio(rival?.ms, sample.ms)} as fast)`);
+      yield [workload.name, time(rival!), ...times, ratio(own?.ms, floor?.ms), memory(own)];
     }
   },
 };

@@ -3,18 +3,18 @@ import { join } from 'node:path';
 import { startFileServer } from '../../local/network/file-server';
 import { output } from '../../tools/run';
 import { toolPath } from '../../tools/tools';
-import { bare } from '../bare';
 import { cdkHandler } from '../cdk-handler';
 import { commandLine } from '../command-line';
 import { CREATE } from '../contender';
 import { ours } from '../provider';
 import { race } from '../race';
-import { compared, memory, ratio, type Table, time } from '../table';
+import { REPLAYS, replaysOf } from '../replay';
+import { compared, memory, type Table } from '../table';
 import { CHART_VERSION, nginx, NGINX_MANIFEST } from '../workloads';
 
 const LARGE_INDEX_BYTES = 25e6;
 
-const contenders = [ours, cdkHandler, commandLine('helm'), bare];
+const tool = commandLine('helm');
 
 /** An index of one chart, with as many other charts before it as a large public repository has. */
 function enlarged(index: string): string {
@@ -31,9 +31,9 @@ function enlarged(index: string): string {
 
 export const helm: Table = {
   title: 'One Helm install from a repository, cold',
-  rounds: 5,
-  columns: ['Index', ...contenders.map(({ name }) => name), 'Ours to helm', 'Bare to helm', 'Peak memory'],
-  async *rows({ direct: target, rounds }) {
+  rounds: 15,
+  columns: ['Index', tool.name, ours.name, cdkHandler.name, ...REPLAYS, 'Peak memory'],
+  async *rows({ direct: target, proxied, rounds }) {
     const folder = join(target.cloud.folder, 'nginx');
     mkdirSync(join(folder, 'templates'), { recursive: true });
     writeFileSync(join(folder, 'Chart.yaml'), `apiVersion: v2\nname: nginx\nversion: ${CHART_VERSION}\n`);
@@ -51,10 +51,9 @@ export const helm: Table = {
         [`${LARGE_INDEX_BYTES / 1e6} MB, one round`, () => enlarged(index), 1],
       ] as const) {
         server.put('/index.yaml', Buffer.from(text()));
+        const contenders = [tool, ours, cdkHandler, ...(await replaysOf(workload, proxied))];
         const [samples = []] = await race({ target, workload, contenders, steps: [CREATE], rounds: times });
-        const [own, rival, tool, floor] = samples;
-        const ratios = [own, floor].map((sample) => ratio(sample?.ms, tool?.ms));
-        yield [name, ...compared([own!, rival!]), time(tool!), time(floor!), ...ratios, memory(own)];
+        yield [name, ...compared(samples), memory(samples[1])];
       }
     } finally {
       await server.stop();
