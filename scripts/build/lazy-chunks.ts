@@ -4,18 +4,14 @@ import { build, type BuildOptions, type OutputFile, transform } from 'esbuild';
 import { stalePatch } from './patch';
 import type { ChunkMaps } from './stack-traces';
 
-/** Stands for the end of a comment within a chunk. */
-const END_MARK = '\x01';
-
-/** Runs in the bundle. A chunk is a comment in a function, which V8 skips faster than a string. */
+/** Runs in the bundle. A chunk is a string in a function, so V8 neither parses nor copies it until it is first required. */
 const LOADER = `const loaded = {};
 function load(name) {
   if (!Object.hasOwn(chunks, name)) return require(name);
   if (!loaded[name]) {
     const chunk = (loaded[name] = { exports: {} });
     const filename = id + '/' + name.replace('./', '');
-    const code = String(chunks[name]).slice('()=>{/*'.length, -'*/}'.length).replaceAll('${END_MARK}', '*/');
-    const run = require('node:vm').compileFunction(code, ['module', 'exports', 'require'], { filename });
+    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require'], { filename });
     run(chunk, chunk.exports, (other) => (deferred.includes(other) ? onFirstUse(other) : load(other)));
   }
   return loaded[name].exports;
@@ -67,7 +63,7 @@ export async function bundleLazily(
   };
   const chunks = await Promise.all([...modules.map(toCommonJs), ...deferred.map(bundlePackage)]);
 
-  const table = `{${chunks.map(({ name, code }) => `'${name}':()=>{${asComment(code)}}`).join()}}`;
+  const table = `{${chunks.map(({ name, code }) => `'${name}'(){return${quote(code)}}`).join()}}`;
   const id = `${label}-${createHash('sha256').update(table).digest('hex').slice(0, 8)}`;
   return {
     code: `const chunks = ${table};\nconst deferred = ${JSON.stringify(deferred)};\nconst id = '${id}';\n${LOADER}`,
@@ -110,7 +106,9 @@ function importedFrom(name: string, modules: readonly OutputFile[]): string[] {
   return [...new Set(lists.flatMap((list) => list!.split(',')).map((item) => item.split(' ')[0]!))].sort();
 }
 
-function asComment(code: string): string {
-  if (code.includes(END_MARK)) throw new Error('A chunk holds the character that stands for the end of a comment.');
-  return `/*${code.replaceAll('*/', END_MARK)}*/`;
+/** Minified code is full of double quotes, and escaping them costs bytes even after compression. */
+function quote(code: string): string {
+  return `'${JSON.stringify(code)
+    .slice(1, -1)
+    .replace(/\\.|'/g, (found) => ({ '\\"': '"', "'": "\\'" })[found] ?? found)}'`;
 }
