@@ -40,9 +40,9 @@ export async function observe(
 async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Observation> {
   const { waitFor, writtenAt = 0 } = item;
   if (!waitFor) return READY;
-  const waitedMs = Date.now() - Math.max(writtenAt, lastWriteOf(live, 'spec'));
-  if (waitFor !== true) return readiness(live, waitFor, waitedMs);
-  const verdict = readiness(live, undefined, waitedMs);
+  const quietMs = Date.now() - Math.max(writtenAt, lastWriteOf(live, 'spec'), lastWriteOf(live, 'status'));
+  if (waitFor !== true) return readiness(live, waitFor, quietMs);
+  const verdict = readiness(live, undefined, quietMs);
   if (verdict.state === 'waiting' && (await awaitsConsumer(session, live))) return READY;
   const dueAt = Math.max(writtenAt, operatorsAt) + FIRST_STATUS_MS;
   const isEarly = Date.now() < dueAt;

@@ -26,15 +26,15 @@ const RULES: Record<string, Rule> = {
   [NAMESPACE]: namespace,
 };
 
-/** Judges one live object, by the rule of its kind or by what the entry waits for, `waitedMs` after its change. */
-export function readiness(object: KubeObject, waitFor?: { condition: string } | JsonPathWait, waitedMs = 0): Readiness {
+/** Judges one live object, by the rule of its kind or by what the entry waits for. It last changed `quietMs` ago. */
+export function readiness(object: KubeObject, waitFor?: { condition: string } | JsonPathWait, quietMs = 0): Readiness {
   const kind = groupKind(object);
   const rule = RULES[kind];
   // A Job with a zero TTL is deleted as it ends, and is still judged by its outcome.
   if (object.metadata.deletionTimestamp && rule !== job) return waiting('it is being deleted');
-  if (!waitFor) return (rule ?? byConventions)(object, waitedMs);
+  if (!waitFor) return (rule ?? byConventions)(object, quietMs);
   const asked = 'condition' in waitFor ? byCondition(object, waitFor.condition) : byJsonPath(object, waitFor);
   // A Job that has failed will never be Complete.
-  const own = asked.state === 'waiting' ? rule?.(object, waitedMs) : undefined;
+  const own = asked.state === 'waiting' ? rule?.(object, quietMs) : undefined;
   return own?.state === 'failed' ? own : asked;
 }

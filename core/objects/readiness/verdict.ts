@@ -7,7 +7,7 @@ export interface Readiness {
   readonly message: string;
 }
 
-export type Rule = (object: KubeObject, waitedMs: number) => Readiness;
+export type Rule = (object: KubeObject, quietMs: number) => Readiness;
 
 export const ready = (message: string): Readiness => ({ state: 'ready', message });
 export const waiting = (message: string): Readiness => ({ state: 'waiting', message });

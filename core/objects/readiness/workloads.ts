@@ -59,24 +59,25 @@ function replicated(object: KubeObject, outdated: number): Readiness {
   return verdict.state === 'waiting' && holds(refusal) ? waiting(because(verdict.message, refusal)) : verdict;
 }
 
-export function deployment(object: KubeObject, waitedMs: number): Readiness {
+export function deployment(object: KubeObject, quietMs: number): Readiness {
   if (isUnseen(object)) return NOT_SEEN;
   if (field(object, 'spec', 'paused')) return ready('its rollout is paused');
   const verdict = replicated(object, replicasOf(object) - count(object, 'updatedReplicas'));
-  if (verdict.state === 'ready' || !isOverdue(object, waitedMs)) return verdict;
+  if (verdict.state === 'ready' || !isOverdue(object, quietMs)) return verdict;
   return failed(`${verdict.message}, and no progress within its progressDeadlineSeconds`);
 }
 
 /**
  * After a rollback, a scaling, or a lost write of its own, the controller keeps an earlier rollout's verdict, although
- * it has seen the new generation. Then nobody times the change, so it is overdue if no pod has come up in its time.
+ * it has seen the new generation. Then nobody times the change, so it is overdue if no new pod has come up in time.
  */
-function isOverdue(object: KubeObject, waitedMs: number): boolean {
+function isOverdue(object: KubeObject, quietMs: number): boolean {
   const progress = conditionOf(object, 'Progressing');
   const isUntimed = lastWriteOf(object, 'spec') >= Date.parse(progress?.lastUpdateTime ?? '');
   if (!isUntimed) return progress?.reason === 'ProgressDeadlineExceeded';
   const allowedSeconds = field<number>(object, 'spec', 'progressDeadlineSeconds') ?? Infinity;
-  return count(object, 'readyReplicas') === 0 && waitedMs > 1000 * allowedSeconds;
+  const isStarting = count(object, 'updatedReplicas') > 0 && count(object, 'readyReplicas') === 0;
+  return isStarting && quietMs > 1000 * allowedSeconds;
 }
 
 export function replicaSet(object: KubeObject): Readiness {

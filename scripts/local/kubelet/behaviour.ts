@@ -11,6 +11,7 @@ export type Behaviour =
   | 'fail'
   | 'never-ready'
   | 'delay'
+  | 'slow-stop'
   | 'log'
   | 'log-fault';
 
@@ -38,7 +39,7 @@ export function asksFor(object: KubeObject, behaviour: Behaviour, containers = c
   return setting(object, behaviour, containers) !== undefined;
 }
 
-/** How many milliseconds the object is left alone after it appears. */
+/** How many milliseconds the object is left alone after it appears, or after it is deleted. */
 export function delayOf(object: KubeObject): number {
-  return Number(setting(object, 'delay') ?? 0);
+  return Number(setting(object, object.metadata.deletionTimestamp ? 'slow-stop' : 'delay') ?? 0);
 }

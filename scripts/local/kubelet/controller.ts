@@ -8,8 +8,8 @@ const RETRY_MS = 200;
 
 /** Watches one kind and calls `reconcile` with each object's newest state, never twice at once for one object. */
 export class Controller {
-  /** By UID. */
-  private readonly objects = new Map<string, { object: KubeObject; firstSeen: number }>();
+  /** By UID. `since` is when it appeared, or was deleted. */
+  private readonly objects = new Map<string, { object: KubeObject; since: number }>();
   private readonly running = new Set<string>();
   private readonly stale = new Set<string>();
 
@@ -41,7 +41,9 @@ export class Controller {
       const { uid = '' } = object.metadata;
       if (type === 'DELETED') this.objects.delete(uid);
       if (type !== 'ADDED' && type !== 'MODIFIED') continue;
-      this.objects.set(uid, { object, firstSeen: this.objects.get(uid)?.firstSeen ?? Date.now() });
+      const known = this.objects.get(uid);
+      const goesOn = known && !known.object.metadata.deletionTimestamp === !object.metadata.deletionTimestamp;
+      this.objects.set(uid, { object, since: goesOn ? known.since : Date.now() });
       void this.visit(uid);
     }
   }
@@ -50,9 +52,9 @@ export class Controller {
     const known = this.objects.get(uid);
     if (!known || this.signal.aborted) return;
     if (this.running.has(uid)) return void this.stale.add(uid);
-    const { object, firstSeen } = known;
+    const { object, since } = known;
     const later = (ms: number): void => void setTimeout(() => void this.visit(uid), ms).unref();
-    const delay = object.metadata.deletionTimestamp ? 0 : firstSeen + delayOf(object) - Date.now();
+    const delay = since + delayOf(object) - Date.now();
     if (delay > 0) return later(delay);
 
     this.running.add(uid);

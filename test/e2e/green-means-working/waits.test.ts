@@ -61,6 +61,15 @@ test.concurrent('an update waits for the new pods, though the old ones are ready
   expect(pods).toMatchObject(Array(3).fill({ spec: { containers: [{ image: SLOW }] }, status: { phase: 'Running' } }));
 });
 
+test.concurrent('the time that old pods take to stop does not count against a rollback', async () => {
+  const { create, update, resource } = await scene(world);
+  const app = (image) =>
+    entry(workload('Deployment', 'app', image, { strategy: { type: 'Recreate' }, progressDeadlineSeconds: 5 }));
+  expect(await create([app(SLOW)], { Wait })).toSucceed();
+  expect(await update([app('stand-in/slow-stop:8000')], { Wait }, { cleanup: false })).toSucceed();
+  expect(await resource.rollback()).toSucceed();
+});
+
 test.concurrent('nothing is awaited by default, and waitFor overrides Wait', async () => {
   const { create, update } = await scene(world);
   const never = workload('Deployment', 'never', 'stand-in/never-ready');

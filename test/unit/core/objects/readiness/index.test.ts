@@ -12,12 +12,12 @@ const API_VERSIONS = {
   Widget: 'example.com/v1',
 };
 
-function judge(kind, status, { spec, metadata, waitFor, waitedMs, ...rest } = {}) {
+function judge(kind, status, { spec, metadata, waitFor, quietMs, ...rest } = {}) {
   const object = { apiVersion: API_VERSIONS[kind] ?? 'v1', kind, spec: { replicas: 3, ...spec }, status, ...rest };
   const { state, message } = readiness(
     { ...object, metadata: { name: 'a', generation: 2, ...metadata } },
     waitFor,
-    waitedMs,
+    quietMs,
   );
   return `${state}: ${message}`;
 }
@@ -34,11 +34,12 @@ const complete = condition('Progressing', 'True', {
   reason: 'NewReplicaSetAvailable',
   lastUpdateTime: '2026-01-01T10:00:00Z',
 });
-const after = (waitedMs, time = '2026-01-01T10:00:05Z') => ({
+const after = (quietMs, time = '2026-01-01T10:00:05Z') => ({
   ...changedAt(time),
   spec: { progressDeadlineSeconds: 60 },
-  waitedMs,
+  quietMs,
 });
+const starting = { ...seen, replicas: 3, updatedReplicas: 3 };
 const deleted = { metadata: { deletionTimestamp: '2026-01-01T10:00:00Z' } };
 const daemons = { ...seen, desiredNumberScheduled: 2, numberReady: 2, numberAvailable: 2 };
 
@@ -53,12 +54,13 @@ test.each([
   ['Deployment', { ...up, availableReplicas: 2 }, {}, 'waiting: 2 of 3 pods available'],
   ['Deployment', { ...seen, ...overdue }, changedAt('2026-01-01T09:50:00Z'), 'failed: 0 of 3 pods ready'],
   ['Deployment', { ...seen, ...overdue }, changedAt('2026-01-01T10:00:05Z'), 'waiting'],
-  ['Deployment', { ...seen, ...overdue }, after(61_000), 'failed: 0 of 3 pods ready'],
-  ['Deployment', { ...seen, ...complete }, after(61_000), 'failed: 0 of 3 pods ready'],
-  ['Deployment', { ...seen, ...complete }, { ...after(61_000), waitFor: { condition: 'Available' } }, 'failed'],
-  ['Deployment', { ...seen, ...complete }, after(59_000), 'waiting'],
-  ['Deployment', { ...seen, ...complete, readyReplicas: 1 }, after(61_000), 'waiting'],
-  ['Deployment', { ...seen, ...complete }, after(61_000, '2026-01-01T09:50:00Z'), 'waiting'],
+  ['Deployment', { ...starting, ...overdue }, after(61_000), 'failed: 0 of 3 pods ready'],
+  ['Deployment', { ...starting, ...complete }, after(61_000), 'failed: 0 of 3 pods ready'],
+  ['Deployment', { ...starting, ...complete }, { ...after(61_000), waitFor: { condition: 'Available' } }, 'failed'],
+  ['Deployment', { ...starting, ...complete }, after(59_000), 'waiting'],
+  ['Deployment', { ...starting, ...complete, readyReplicas: 1 }, after(61_000), 'waiting'],
+  ['Deployment', { ...starting, ...complete }, after(61_000, '2026-01-01T09:50:00Z'), 'waiting'],
+  ['Deployment', { ...seen, ...complete }, after(61_000), 'waiting'],
   ['Deployment', { observedGeneration: 1, ...overdue }, {}, 'waiting'],
   ['ReplicaSet', { ...seen, ...condition('ReplicaFailure', 'True', { message: 'exceeded quota' }) }, {}, 'quota'],
   ['StatefulSet', { ...up, updatedReplicas: 1 }, {}, 'waiting'],
