@@ -4,12 +4,13 @@ import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf } from '../core/contract/failure';
 import { formatPhysicalId, keyOf } from '../core/engine/claims/physical-id';
 import { orderOf, type Request } from '../core/engine/request';
-import { type Chore, DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
+import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session';
 import { Report } from '../core/engine/wait/report';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/objects/redact';
+import { Chores } from './chores';
 import { type Continuation, heldId, homeOf, type ResourceEvent } from './event';
 import { type Outcome, reply, responseBody } from './reply';
 import { perform } from './resources/objects';
@@ -23,8 +24,9 @@ export async function handleResourceEvent(
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
   const redactor = new Redactor();
-  const chores: Chore[] = [];
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
+  const log = jsonLog({ resource, request }, redactor);
+  const chores = new Chores(log);
   const options: SessionOptions = {
     drivers,
     deadline: new Deadline(schedule.workUntil),
@@ -32,17 +34,17 @@ export async function handleResourceEvent(
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
     report: new Report(),
-    afterAnswer: (chore) => chores.push(chore),
+    afterAnswer: chores.add,
     withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
-    log: jsonLog({ resource, request }, redactor),
+    log,
   };
-  options.log({ action: event.Continuation ? 'continued' : 'received', type, stack });
+  log({ action: event.Continuation ? 'continued' : 'received', type, stack });
 
   try {
     const outcome = await outcomeOf(event, context, schedule, options, carryOut);
     if (outcome) await answer(event, context, schedule, options, outcome);
   } finally {
-    for (const chore of chores) await chore();
+    await chores.finish();
   }
 }
 

@@ -82,42 +82,27 @@ export class Lock {
     purpose: Purpose,
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
-    const { afterAnswer } = session.options;
-    return new Promise((resolve, reject) => {
-      const givenUp = withRecordsExempt(session, request, (exempt, hasExempted) =>
-        Lock.hold(exempt, request, purpose, async (locked, lock) => {
-          const result = await work(locked, lock);
-          // A lease lapses by itself, so the result need not wait for its end. A user's webhook must be put right first.
+    return withRecordsExempt(session, request, async (exempt, hasExempted) => {
+      for (;;) {
+        const lock = new Lock(exempt, request, purpose);
+        await lock.acquire();
+        const heartbeat = setInterval(() => void lock.renew().catch(() => undefined), RENEW_MS);
+        try {
+          return await work(exempt.with({ guard: () => lock.confirm() }), lock);
+        } catch (error) {
+          if (!lock.lost) throw error;
+        } finally {
+          clearInterval(heartbeat);
+          await lock.renewal?.catch(() => undefined);
+          // The answer need not wait for this, unless it takes an edit of a user's webhook, which must end first.
+          const { afterAnswer } = session.options;
           if (afterAnswer && !hasExempted()) {
+            const givenUp = lock.giveUp(session.with({ impatient: true }));
             afterAnswer(() => givenUp);
-            resolve(result);
-          }
-          return result;
-        }),
-      ).then(resolve, reject);
-    });
-  }
-
-  private static async hold<T>(
-    session: Session,
-    request: Request,
-    purpose: Purpose,
-    work: (locked: Session, lock: Lock) => Promise<T>,
-  ): Promise<T> {
-    for (;;) {
-      const lock = new Lock(session, request, purpose);
-      await lock.acquire();
-      const heartbeat = setInterval(() => void lock.renew().catch(() => undefined), RENEW_MS);
-      try {
-        return await work(session.with({ guard: () => lock.confirm() }), lock);
-      } catch (error) {
-        if (!lock.lost) throw error;
-      } finally {
-        clearInterval(heartbeat);
-        // If this fails, the lease lapses.
-        await lock.giveUp().catch(() => undefined);
+          } else await lock.giveUp(exempt);
+        }
       }
-    }
+    });
   }
 
   /** Whether an invocation is working on this resource right now, other than for the requests with these ids. */
@@ -198,10 +183,10 @@ export class Lock {
     await this.renewal;
   }
 
-  private async giveUp(): Promise<void> {
-    await this.renewal?.catch(() => undefined);
-    const late = copyWith<Lock>(this, { session: this.session.inGrace(1) });
-    await late.whileHeld(() => ({}));
+  /** If this fails, the lease lapses. */
+  private async giveUp(session: Session): Promise<void> {
+    const late = copyWith<Lock>(this, { session: session.inGrace(1) });
+    await late.whileHeld(() => ({})).catch(() => undefined);
   }
 
   private async whileHeld(lease: () => Omit<State, 'requests'>): Promise<void> {

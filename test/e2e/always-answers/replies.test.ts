@@ -32,7 +32,7 @@ describe('before time runs out', () => {
   });
 });
 
-test('a success does not wait for the lock to be given up, and the invocation does', async () => {
+test('the answer does not wait for the lock to be given up, and the invocation does', async () => {
   const [proxy, Namespace] = [await world.faultProxy(), await world.namespace()];
   const isRelease = ({ method, path, body }) =>
     method === 'PUT' && path.includes('/events/') && !body.includes('holder');

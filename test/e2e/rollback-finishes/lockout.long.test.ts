@@ -1,5 +1,5 @@
 // A webhook that is down, and matches the Secrets in which claims and Helm's records are kept.
-import { configMap } from '../../support/entries';
+import { configMap, entry, scene } from '../../support/entries';
 import { eventually } from '../../support/eventually';
 import { type Holder, holders } from '../../support/holders';
 import { sample } from '../../support/samples';
@@ -24,6 +24,25 @@ const policy = (failurePolicy, resources = ['secrets'], name = 'policy.example.c
 const secret = (name) => sample('v1', 'Secret', name);
 const isInForce = ({ byHand }) =>
   eventually(() => expect(byHand(secret(world.uniqueName()))).rejects.toThrow('failed calling webhook'));
+
+test('it is not edited once the event has been answered', async () => {
+  const proxy = await world.faultProxy();
+  const { create, resource, put, Namespace } = await scene(world, { function: proxy.function });
+  const refusesEvents = () =>
+    expect(
+      put(sample('v1', 'Event', world.uniqueName(), { involvedObject: { namespace: Namespace } })),
+    ).rejects.toThrow('failed calling webhook');
+  let isWritten = false;
+  proxy.reset(async ({ method, path }) => {
+    if (isWritten && path.includes('/secrets/')) await eventually(refusesEvents);
+    isWritten ||= method === 'PATCH' && path.includes('/validatingwebhookconfigurations/');
+  });
+  expect(await create([entry(policy('Fail', ['events']))])).toSucceed();
+  const edits = proxy.requests.filter(({ method, path }) => method === 'PUT' && path.includes('webhookconfigurations'));
+  proxy.reset();
+  expect(await resource.delete()).toSucceed();
+  expect(edits).toEqual([]);
+});
 
 describe.each<Holder>(['manifest', 'chart'])('in a %s', (type) => {
   test.each([[['secrets']], [['secrets', 'events']]])('it is deleted: %s', async (resources) => {
