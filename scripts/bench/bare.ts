@@ -41,7 +41,7 @@ export async function accessTo({ cloud, clusterName, roleArn, url }: Target): Pr
 }
 
 /** Node's start, the applies, and the reply. */
-export const bare: Contender = scripted('bare function', async ({ target, workload, namespace, revision }) => {
+export const bare: Contender = scripted('bare', async ({ target, workload, namespace, revision }) => {
   if (workload.objects.length === 0) return { steps: [] };
   const stackId = target.cloud.cloudFormation.stackId(namespace);
   const applies: ReadyRequest[] = [];

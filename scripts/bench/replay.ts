@@ -10,7 +10,7 @@ import { race } from './race';
 import type { Setting } from './table';
 import type { Workload } from './workloads';
 
-export const REPLAYS = ['replay', 'replay, code loaded'] as const;
+export const REPLAYS = ['loaded', 'replay'] as const;
 
 const isHelms = ({ headers }: ProxiedRequest): boolean => headers['user-agent'] !== 'cfn-kubernetes';
 const isDiscovery = ({ path }: ProxiedRequest): boolean => /^\/(api|apis\/[^/]+)\/[^/]+$/.test(path);
@@ -18,8 +18,8 @@ const isRecord = ({ path }: ProxiedRequest): boolean => path.includes(`/namespac
 
 /**
  * The floor that the guarantees set: the bare function, sending the requests of one recorded Create of ours. What a
- * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. The second
- * contender first loads our bundle.
+ * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. The first
+ * contender also loads our bundle.
  */
 export async function replaysOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender[]> {
   await race({ target: proxied, workload, contenders: [ours], steps: [CREATE], rounds: 1 });
@@ -41,18 +41,18 @@ export async function replaysOf(workload: Workload, proxied: Setting['proxied'])
     const steps = inTrips(kept).map((trip) => (trip[0] === firstOfHelm ? helmRun(asked) : trip.map(ready)));
     return { describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
   }
-  const [plain, loading] = REPLAYS;
+  const [loading, plain] = REPLAYS;
   return [
-    scripted(plain, scriptFor),
     scripted(loading, async (asked) => ({ ...(await scriptFor(asked)), load: BUNDLE })),
+    scripted(plain, scriptFor),
   ];
 }
 
-/** Without the schemas, which our gateway spares Helm too. */
+/** Without the schemas, and with less garbage collection, as our Helm runs. */
 function helmRun({ target, workload, namespace }: Revision): HelmRun {
   return {
     args: [...helmArguments(workload.chart!, namespace), '--disable-openapi-validation'],
-    env: toolEnvironment(target, workload, namespace),
+    env: { ...toolEnvironment(target, workload, namespace), GOGC: '400' },
   };
 }
 

@@ -30,9 +30,9 @@ function enlarged(index: string): string {
 }
 
 export const helm: Table = {
-  title: 'One Helm install from a repository, cold',
+  title: 'One Helm install from a repository, cold, and how many times as long as helm it takes',
   rounds: 15,
-  columns: ['Index', tool.name, ours.name, cdkHandler.name, ...REPLAYS, 'Peak memory'],
+  columns: ['Index', tool.name, ours.name, cdkHandler.name, ...REPLAYS, "Node's peak memory"],
   async *rows({ direct: target, proxied, rounds }) {
     const folder = join(target.cloud.folder, 'nginx');
     mkdirSync(join(folder, 'templates'), { recursive: true });
