@@ -113,7 +113,7 @@ function exchange(request: HttpRequest, target: URL, agent: http.Agent): Promise
       phase = 'exchange';
       clearTimeout(connectTimer);
       outgoing.setTimeout(timeoutMs, () =>
-        fail(new NetworkFailure('timeout', target.host, `silent for ${timeoutMs / 1000}s`)),
+        fail(new NetworkFailure('timeout', target.host, `silent for ${Math.round(timeoutMs / 100) / 10}s`)),
       );
     };
 

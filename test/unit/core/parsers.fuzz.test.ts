@@ -79,8 +79,12 @@ test('paths', () => {
     mutationsOf('x{.a[?(@.b=="x")].b}{"\\n"}{..a[0:2]}', piece),
     mutationsOf('/a/0/b', piece),
   );
-  return expectResultOrRefusal(fc.tuple(path, fc.constantFrom(evaluateJsonPath, locate)), ([text, use]) =>
-    use(text, root),
+  return expectResultOrRefusal(
+    fc.tuple(
+      path,
+      fc.constantFrom(evaluateJsonPath, (one, object) => locate([one], object)),
+    ),
+    ([text, use]) => use(text, root),
   );
 });
 
