@@ -37,9 +37,11 @@ export function causeIn(stdout: string, stderr: string): string {
     .trim();
 }
 
-export function helmFailure(cause: string, { refusal, lostAnswer }: Gateway): Failure {
+export function helmFailure(cause: string, { refusal, lostAnswer, vanished }: Gateway): Failure {
   const details = RULES.find(([pattern]) => pattern.test(cause))?.[1] ?? { remedy: refusal?.details.remedy };
-  return new Failure(cause, lostAnswer ? { ...details, retryForMs: UNTIL_DEADLINE } : details);
+  // Another run creates what someone has deleted under this one.
+  const lostObject = [...vanished].some((message) => cause.includes(message));
+  return new Failure(cause, lostAnswer || lostObject ? { ...details, retryForMs: UNTIL_DEADLINE } : details);
 }
 
 export function downloadFailure(cause: string): Failure {

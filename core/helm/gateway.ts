@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
 import { Failure, messageOf } from '../contract/failure';
 import type { KubeClient, Terms } from '../kube/client';
 import type { Connection } from '../kube/connection';
-import { ApiError, refusalOf, webhookDownIn } from '../kube/errors';
+import { ApiError, hasCode, refusalOf, webhookDownIn } from '../kube/errors';
 import { createAgent, type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { answer, type Call, type Review, statusAnswer } from './calls';
@@ -30,6 +30,9 @@ export class Gateway {
   denial?: unknown;
   /** An answer was lost, so Helm may have been refused for repeating its own write. */
   lostAnswer = false;
+  /** What the server said of objects that Helm had read, and that were gone when it came back to them. */
+  readonly vanished = new Set<string>();
+  private readonly pathsFound = new Set<string>();
   private readonly password = randomBytes(24).toString('hex');
   private readonly server = http.createServer((request, response) => void this.serve(request, response));
   private closed = false;
@@ -141,6 +144,7 @@ export class Gateway {
     onAttempt?: () => void,
   ): Promise<HttpResponse> {
     const { method } = request;
+    const [path = ''] = (request.url ?? '').split('?');
     const { agent, connection } = this;
     const { deadline, onWebhookDown } = this.terms;
     const started = Date.now();
@@ -154,6 +158,7 @@ export class Gateway {
           last = undefined;
           onAttempt?.();
           last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline });
+          if (last.status === 200) this.pathsFound.add(path);
           if (last.status < 400) return last;
           throw refusalOf(last, connection);
         } catch (error) {
@@ -161,7 +166,8 @@ export class Gateway {
           // A new record's name is in the body alone.
           const name =
             /sh\.helm\.release\.v1\./.exec(method === 'POST' ? (body?.toString('latin1') ?? '') : '')?.[0] ?? '';
-          if (webhook) await onWebhookDown?.(webhook, `${request.url?.split('?')[0]}/${name}`);
+          if (webhook) await onWebhookDown?.(webhook, `${path}/${name}`);
+          if (hasCode(error, 404) && this.pathsFound.has(path)) this.vanished.add(error.status.message);
           if (error instanceof NetworkFailure && body) this.lostAnswer = true;
           if (last && last.status >= 500 && !body && Date.now() - started > READ_RETRY_MS) return last;
           if (error instanceof Failure && error.details.retryForMs) this.waitingFor = cause = error;

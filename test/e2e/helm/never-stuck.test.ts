@@ -142,6 +142,29 @@ test.concurrent('a webhook that is not yet serving is retried without failing a 
   expect([await statuses(world, Namespace, 'app'), await text()]).toEqual([['deployed'], 'a']);
 });
 
+test.concurrent.each([
+  [true, true],
+  [false, false],
+  [false, true],
+])('an object deleted at any point of an upgrade is made again, from ServerSide %s to %s', async (from, to) => {
+  /** Says whether Helm made so many requests for the object. */
+  async function deleteBefore(at) {
+    const { Namespace, proxy, release, saying, text } = await scene();
+    expect(await release.create(saying('a', { ServerSide: from }))).toSucceed();
+    let requests = 0;
+    proxy.reset(async ({ path, headers }) => {
+      if (path.includes('/configmaps/') && headers['user-agent'] !== 'cfn-kubernetes' && ++requests === at)
+        await world.kube.delete('v1', 'ConfigMap', Namespace, path.split(/configmaps\/|\?/)[1]);
+    });
+    expect(await release.update(saying('b', { ServerSide: to }))).toSucceed();
+    expect(await text()).toBe('b');
+    return requests >= at;
+  }
+  let at = 1;
+  while (await deleteBefore(at)) at++;
+  expect(at).toBeGreaterThan(2);
+});
+
 test.concurrent('with one request in ten failing, every operation converges', async () => {
   const { proxy, release, saying, text, state } = await scene();
   proxy.reset(randomFaults(5));
