@@ -1,18 +1,18 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { once } from 'node:events';
-import http, { type Agent, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import { once, setMaxListeners } from 'node:events';
+import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { Failure, messageOf } from '../contract/failure';
-import type { KubeClient, Terms } from '../kube/client';
-import type { Connection } from '../kube/connection';
+import type { KubeClient } from '../kube/client';
+import type { Discovery } from '../kube/discovery';
 import { ApiError, hasCode, refusalOf, webhookDownIn } from '../kube/errors';
-import { createAgent, type HttpResponse, NetworkFailure, send } from '../net/http';
+import { type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { answer, type Call, type Review, statusAnswer } from './calls';
-import { documentFor, kindsPathFor } from './openapi';
+import { documentFor, versionDescribedAt } from './openapi';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
@@ -35,18 +35,18 @@ export class Gateway {
   private readonly pathsFound = new Set<string>();
   private readonly password = randomBytes(24).toString('hex');
   private readonly server = http.createServer((request, response) => void this.serve(request, response));
-  private closed = false;
+  private readonly closing = new AbortController();
 
   private constructor(
-    private readonly connection: Connection,
-    private readonly agent: Agent,
-    private readonly terms: Terms,
+    private readonly client: KubeClient,
+    private readonly discovery: Discovery,
     private readonly review: Review,
-  ) {}
+  ) {
+    setMaxListeners(0, this.closing.signal);
+  }
 
-  static async open({ connection, terms }: KubeClient, review = readOnly): Promise<Gateway> {
-    const { server, tls, proxyUrl } = connection;
-    const gateway = new Gateway(connection, await createAgent(server, { tls, proxyUrl }), terms, review);
+  static async open(client: KubeClient, discovery: Discovery, review = readOnly): Promise<Gateway> {
+    const gateway = new Gateway(client, discovery, review);
     await once(gateway.server.listen(0, '127.0.0.1'), 'listening');
     return gateway;
   }
@@ -57,13 +57,17 @@ export class Gateway {
 
   /** Helm's messages name the gateway where the user expects the cluster. */
   withClusterAddress(text: string): string {
-    return text.replace(/http:\/\/helm:[^@]*@127\.0\.0\.1:\d+/g, () => this.connection.server);
+    return text.replace(/http:\/\/helm:[^@]*@127\.0\.0\.1:\d+/g, () => this.client.connection.server);
   }
 
+  /** Also breaks off the requests that are under way. */
   close(): void {
-    this.closed = true;
+    this.closing.abort();
     this.server.close().closeAllConnections();
-    this.agent.destroy();
+  }
+
+  private isAbandoned(response: ServerResponse): boolean {
+    return this.closing.signal.aborted || response.destroyed;
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -71,12 +75,10 @@ export class Gateway {
     if (given.length !== expected.length || !timingSafeEqual(Buffer.from(given, 'latin1'), Buffer.from(expected))) {
       return void response.writeHead(401).end();
     }
-    const kindsPath = request.method === 'GET' ? kindsPathFor(request.url ?? '') : undefined;
-    const url = this.connection.server.replace(/\/+$/, '') + (kindsPath ?? request.url);
+    const url = this.client.connection.server.replace(/\/+$/, '') + request.url;
     try {
       if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
-      const result = await this.answerTo(url, request, response);
-      const { status, headers, body } = kindsPath ? documentFor(result) : result;
+      const { status, headers, body } = await this.answerTo(url, request, response);
       response.writeHead(status, headers).end(body);
     } catch (error) {
       response.writeHead(502).end(messageOf(error));
@@ -88,12 +90,12 @@ export class Gateway {
     const kept = Object.entries(headers).filter(([name]) => ['content-type', 'user-agent'].includes(name));
     // A refusal must come as JSON for its cause to be judged.
     const accept = headers.accept?.replace(/^application\/vnd\.kubernetes\.protobuf[^,]*,\s*/, '') ?? '*/*';
-    return { ...Object.fromEntries(kept), accept, ...(await this.connection.headers()) };
+    return { ...Object.fromEntries(kept), accept, ...(await this.client.connection.headers()) };
   }
 
   /** Helm resumes a watch that breaks. */
   private async stream(url: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const options = { agent: this.agent, headers: await this.headersFor(request) };
+    const options = { agent: this.client.agent, headers: await this.headersFor(request) };
     const upstream = (url.startsWith('https:') ? https : http).get(url, options, (events) => {
       response.writeHead(events.statusCode as number, events.headers).flushHeaders();
       pipeline(events, response, () => undefined);
@@ -104,14 +106,17 @@ export class Gateway {
 
   private async answerTo(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
     const { method = 'GET' } = request;
-    if (method === 'GET') return this.exchange(url, request, response);
+    if (method === 'GET') {
+      const described = versionDescribedAt(request.url ?? '');
+      return described ? documentFor(await this.discovery.resources(described)) : this.exchange(url, request, response);
+    }
     let isRefused = false;
     let attempts = 0;
     const send = async (body: Buffer): Promise<HttpResponse> => {
       const result = await this.exchange(url, request, response, body, () => attempts++);
       if (result.status < 400) return result;
       isRefused = true;
-      throw refusalOf(result, this.connection);
+      throw refusalOf(result, this.client.connection);
     };
     const [path = '', query = ''] = (request.url ?? '').split('?');
     const call: Call = {
@@ -121,7 +126,7 @@ export class Gateway {
       isApply: !!request.headers['content-type']?.includes('apply-patch'),
       send,
       isRepeat: () => attempts > 1,
-      isAbandoned: () => this.closed || response.destroyed,
+      isAbandoned: () => this.isAbandoned(response),
     };
     try {
       return await (method !== 'DELETE' && /\bdryRun=All\b/.test(query) ? send(call.body) : this.review(call));
@@ -145,19 +150,20 @@ export class Gateway {
   ): Promise<HttpResponse> {
     const { method } = request;
     const [path = ''] = (request.url ?? '').split('?');
-    const { agent, connection } = this;
-    const { deadline, onWebhookDown } = this.terms;
+    const { agent, connection, terms } = this.client;
+    const { deadline, onWebhookDown } = terms;
+    const { signal } = this.closing;
     const started = Date.now();
     let last: HttpResponse | undefined;
     let cause: Failure | undefined;
     try {
       return await retry(deadline, async () => {
         // Once Helm has ended, nothing more may be written in its name.
-        if (this.closed || response.destroyed) throw new Failure('Helm has stopped.');
+        if (this.isAbandoned(response)) throw new Failure('Helm has stopped.');
         try {
           last = undefined;
           onAttempt?.();
-          last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline });
+          last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline, signal });
           if (last.status === 200) this.pathsFound.add(path);
           if (last.status < 400) return last;
           throw refusalOf(last, connection);

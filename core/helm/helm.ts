@@ -12,7 +12,7 @@ import { jsonForYaml } from '../objects/json-for-yaml';
 import { findHelm, NoHelm } from './binary';
 import type { Review } from './calls';
 import { causeIn, helmFailure } from './errors';
-import { newFolder, removeFolder } from './folders';
+import { inNewFolder } from './folders';
 import { Gateway } from './gateway';
 import { savingHookLogs } from './hook-logs';
 
@@ -42,23 +42,19 @@ export class Helm {
     review?: Review,
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
-    const folder = newFolder();
     const ended = new AbortController();
-    const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
+    const reviewed = review && savingHookLogs(session, review, ended.signal);
+    const gateway = await Gateway.open(session.client, session.discovery, reviewed);
     try {
-      const helm = new Helm(session, folder, binary, gateway);
-      helm.writeFile('kubeconfig', {
-        clusters: [{ name: 'gateway', cluster: { server: gateway.url } }],
-        contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
-        'current-context': 'gateway',
+      return await inNewFolder(session, (folder) => {
+        const helm = new Helm(session, folder, binary, gateway);
+        helm.writeFile('kubeconfig', {
+          clusters: [{ name: 'gateway', cluster: { server: gateway.url } }],
+          contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
+          'current-context': 'gateway',
+        });
+        return work(helm);
       });
-      const result = await work(helm);
-      session.tidy(() => removeFolder(folder));
-      return result;
-    } catch (error) {
-      // At once, as retries would fill the disk.
-      removeFolder(folder);
-      throw error;
     } finally {
       ended.abort();
       gateway.close();
@@ -136,6 +132,8 @@ export class Helm {
       HELM_DATA_HOME: folder,
       HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
       KUBECONFIG: join(folder, 'kubeconfig'),
+      // At each start, Helm parses the translations of kubectl's help, which it never shows. These are the fewest.
+      LANG: 'ko_KR.UTF-8',
       // Go collects garbage less often, unless memory is short.
       GOGC: '400',
       GOMEMLIMIT: `${Math.floor((Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || totalmem() / 2 ** 20) / 2)}MiB`,

@@ -55,7 +55,7 @@ const WATCH_SECONDS = 50;
 export class KubeClient {
   private constructor(
     readonly connection: Connection,
-    private readonly agent: Agent,
+    readonly agent: Agent,
     readonly terms: Terms,
   ) {}
 

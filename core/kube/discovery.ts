@@ -13,8 +13,7 @@ export interface ApiResource extends Kind {
   readonly verbs: readonly string[];
 }
 
-export interface ResourceList {
-  groupVersion: string;
+interface ResourceList {
   resources: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
 }
 
@@ -77,6 +76,11 @@ export class Discovery {
       if (!isBuiltIn(`${path.split('/')[2]}/`) && path !== '/api/v1') this.answers.delete(path);
   }
 
+  /** The kinds of one API version. */
+  async resources(apiVersion: string): Promise<ApiResource[]> {
+    return (await this.cached(versionPath(apiVersion), describe(apiVersion))) ?? [];
+  }
+
   async findByPlural(apiVersion: string, plural: string): Promise<ApiResource | undefined> {
     return (await this.resources(apiVersion)).find((resource) => resource.plural === plural);
   }
@@ -116,10 +120,6 @@ export class Discovery {
 
   private async findExact({ apiVersion, kind }: Kind): Promise<ApiResource | undefined> {
     return (await this.resources(apiVersion)).find((resource) => resource.kind === kind);
-  }
-
-  private async resources(apiVersion: string): Promise<ApiResource[]> {
-    return (await this.cached(versionPath(apiVersion), describe(apiVersion))) ?? [];
   }
 
   private cached<T>(path: string, read = (body: never): T => body): Promise<T | undefined> {
