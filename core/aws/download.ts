@@ -1,3 +1,4 @@
+import type { Agent } from 'node:http';
 import { unescape } from 'node:querystring';
 import { about, Failure } from '../contract/failure';
 import type { Deadline } from '../net/deadline';
@@ -15,6 +16,8 @@ export interface DownloadOptions {
   readonly maxBytes: number;
   /** For an https:// URL. Like its credentials, they go to its own origin only. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** For an https:// URL: connections to its own origin, which outlast the download. */
+  readonly agent?: Agent;
   /** For an https:// URL: a fault that may pass is not waited out. */
   readonly once?: boolean;
 }
@@ -60,10 +63,11 @@ function decodeDataUrl(url: string, maxBytes: number): Buffer {
 }
 
 async function followRedirects(first: URL, options: DownloadOptions): Promise<Buffer> {
-  const ownHeaders = { ...basicAuthorization(first), ...options.headers };
+  const { deadline, maxBytes } = options;
+  const own = { ...options, headers: { ...basicAuthorization(first), ...options.headers } };
   let url = first;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await get(url, url.origin === first.origin ? ownHeaders : {}, options);
+    const response = await get(url, url.origin === first.origin ? own : { deadline, maxBytes });
     if (response.status === 200) return response.body;
     const { location } = response.headers;
     if (!REDIRECTS.includes(response.status) || !location) throw refusal(response, url);
@@ -74,11 +78,12 @@ async function followRedirects(first: URL, options: DownloadOptions): Promise<Bu
   throw new Failure(`It redirects more than ${MAX_REDIRECTS} times`);
 }
 
-async function get(url: URL, headers: object, { deadline, maxBytes }: DownloadOptions): Promise<HttpResponse> {
+async function get(url: URL, { headers, agent, deadline, maxBytes }: DownloadOptions): Promise<HttpResponse> {
   try {
     return await send({
       url: `${url.origin}${url.pathname}${url.search}`,
       headers: { 'user-agent': 'cfn-kubernetes', ...headers },
+      agent,
       deadline,
       maxBytes,
       raw: true,

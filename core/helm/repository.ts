@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import { download } from '../aws/download';
+import { download, type DownloadOptions } from '../aws/download';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import type { Session } from '../engine/session';
+import { createAgent } from '../net/agent';
 import type { Deadline } from '../net/deadline';
 import { field } from '../objects/object';
 import { excerptOf } from './repository-index';
@@ -40,9 +41,21 @@ export function repositoryAt(session: Session, address: string, login: string | 
  * Spares Helm two runs where a version is named exactly and is an https:// archive. All else is left to Helm, which
  * thus picks from a range, follows an entry to a registry, trusts SSL_CERT_FILE, and words every failure.
  */
-export async function lookUp(repository: Repository, { chart, version }: Spec, deadline: Deadline): Promise<Found> {
-  const get = (reference: string, maxBytes: number): Promise<Buffer | undefined> =>
-    fetchFrom(repository, reference, maxBytes, deadline).catch(() => undefined);
+export async function lookUp(repository: Repository, spec: Spec, deadline: Deadline): Promise<Found> {
+  const agent = await createAgent(repository.url).catch(() => undefined);
+  try {
+    return await findVersion(spec, (reference, maxBytes) =>
+      fetchFrom(repository, reference, { deadline, maxBytes, agent }).catch(() => undefined),
+    );
+  } finally {
+    agent?.destroy();
+  }
+}
+
+async function findVersion(
+  { chart, version }: Spec,
+  get: (reference: string, maxBytes: number) => Promise<Buffer | undefined>,
+): Promise<Found> {
   const index = await get('index.yaml', MAX_INDEX_BYTES);
   const excerpt = index && excerptOf(index, chart);
   const [entry, twin] = excerpt?.versions.filter((one) => one.version === version) ?? [];
@@ -56,8 +69,7 @@ export async function lookUp(repository: Repository, { chart, version }: Spec, d
 async function fetchFrom(
   { url: address, username, password }: Repository,
   reference: string,
-  maxBytes: number,
-  deadline: Deadline,
+  { agent, ...limits }: DownloadOptions,
 ): Promise<Buffer | undefined> {
   const base = new URL(address);
   base.pathname = base.pathname.replace(/\/?$/, '/');
@@ -65,9 +77,8 @@ async function fetchFrom(
   if (!URL.canParse(reference)) url.search = base.search;
   // An index must not make the function read S3 with its role.
   if (url.protocol !== 'https:') return undefined;
-  const logsIn = username && password && url.origin === base.origin;
-  const headers = logsIn ? { authorization: basic(`${username}:${password}`) } : undefined;
-  return download(url.href, { deadline, maxBytes, headers, once: true });
+  const headers = username && password ? { authorization: basic(`${username}:${password}`) } : undefined;
+  return download(url.href, { ...limits, ...(url.origin === base.origin && { headers, agent }), once: true });
 }
 
 export function basic(login: string): string {

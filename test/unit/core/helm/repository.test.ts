@@ -57,6 +57,7 @@ describe('looking a chart up', () => {
     const server = await site(indexOf(shop(entry('shop', '1.0.0-rc.1'), entry('shop', '1.0.0', reference, digest))));
     expect(String((await find(server.url + path)).archive)).toBe('archive');
     expect(seenBy(server)).toEqual(paths.map((one) => [one, LOGIN]));
+    expect(server.sockets).toHaveLength(1);
   });
 
   test("another origin gets neither the repository's login nor its query", async () => {
