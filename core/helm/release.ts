@@ -1,5 +1,6 @@
 import type { Marks } from '../engine/driver';
 import type { Session } from '../engine/session';
+import type { Detail } from '../kube/objects';
 import { digest } from '../objects/digest';
 import { HELM_RELEASE } from '../objects/helm-release';
 import { type Address, addressOf } from '../objects/identity';
@@ -17,9 +18,16 @@ export interface Stored {
 // Under a symbol, so that no output can read the values.
 const STORED = Symbol('stored');
 
-/** A release as an object. Its UID comes from the moment of its installation, which every revision repeats. */
-export async function readRelease(session: Session, address: Address): Promise<KubeObject | undefined> {
-  const history = await historyOf(session, address);
+/**
+ * A release as an object. Its UID comes from the moment of its installation, which every revision repeats. To read the
+ * history whole saves a request, and suits a short one.
+ */
+export async function readRelease(
+  session: Session,
+  address: Address,
+  detail?: Detail,
+): Promise<KubeObject | undefined> {
+  const history = await historyOf(session, address, detail);
   const [latest] = history;
   // What we uninstalled stays until its objects are gone.
   if (!latest || (latest.status === 'uninstalled' && !isOurs(latest))) return undefined;

@@ -2,6 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { Failure } from '../contract/failure';
 import type { Mapping } from '../contract/schema';
 import type { Session } from '../engine/session';
+import type { Detail } from '../kube/objects';
 import { type Address, addressOf } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 
@@ -20,7 +21,7 @@ export interface Revision {
   readonly number: number;
   readonly status: string;
   readonly labels: Readonly<Record<string, string>>;
-  /** Its metadata only. */
+  /** Its metadata only, unless the history was read whole. */
   readonly secret: KubeObject;
 }
 
@@ -47,10 +48,14 @@ export interface ReleaseRecord {
 }
 
 /** Newest first. */
-export async function historyOf(session: Session, { name, namespace }: Address): Promise<Revision[]> {
+export async function historyOf(
+  session: Session,
+  { name, namespace }: Address,
+  detail: Detail = 'metadata',
+): Promise<Revision[]> {
   const secrets = await session.objects.list(
     { apiVersion: 'v1', kind: 'Secret' },
-    { namespace, labelSelector: `owner=helm,name=${name}`, detail: 'metadata' },
+    { namespace, labelSelector: `owner=helm,name=${name}`, detail },
   );
   return secrets
     .map((secret) => {
@@ -76,7 +81,7 @@ export function hasSucceeded({ status }: Revision): boolean {
 
 /** Undefined if the revision has gone since it was listed. */
 export async function recordOf(session: Session, revision: Revision): Promise<ReleaseRecord | undefined> {
-  const secret = await session.objects.read(addressOf(revision.secret));
+  const secret = revision.secret.data ? revision.secret : await session.objects.read(addressOf(revision.secret));
   return secret && decode(secret);
 }
 
