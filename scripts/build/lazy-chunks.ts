@@ -4,6 +4,9 @@ import { build, type BuildOptions, type OutputFile, transform } from 'esbuild';
 import { stalePatch } from './patch';
 import type { ChunkMaps } from './stack-traces';
 
+/** Stands for `import`, and is as long, so that nothing moves that the map points to. */
+const LATER = '$later';
+
 /** Runs in the bundle. A chunk is a string in a function, so V8 neither parses nor copies it until it is first required. */
 const LOADER = `const loaded = {};
 function load(name) {
@@ -11,8 +14,9 @@ function load(name) {
   if (!loaded[name]) {
     const chunk = (loaded[name] = { exports: {} });
     const filename = id + '/' + name.replace('./', '');
-    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require'], { filename });
-    run(chunk, chunk.exports, (other) => (deferred.includes(other) ? onFirstUse(other) : load(other)));
+    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require', '${LATER}'], { filename });
+    const atOnce = (other) => (deferred.includes(other) ? onFirstUse(other) : load(other));
+    run(chunk, chunk.exports, atOnce, async (other) => load(other));
   }
   return loaded[name].exports;
 }
@@ -73,7 +77,7 @@ export async function bundleLazily(
 
 /** esbuild follows the module's inline map, so the new map leads to the source. */
 async function toCommonJs(module: OutputFile): Promise<Chunk> {
-  const { code, map } = await transform(withOwnExports(module.text), {
+  const { code, map } = await transform(withOwnImports(withOwnExports(module.text)), {
     format: 'cjs',
     minify: true,
     supported: { 'dynamic-import': false },
@@ -95,6 +99,11 @@ function withOwnExports(code: string): string {
       .map(([local, name = local]) => `get ${name}(){return ${local}}`);
     return `module.exports={__esModule:true,${getters.join()}};`;
   });
+}
+
+/** esbuild's own dynamic import copies the chunk's exports each time that it runs. */
+function withOwnImports(code: string): string {
+  return code.replace(/\bimport(?=\("\.\/\w+\.js"\))/g, () => LATER);
 }
 
 /** The exports of a package that the modules use, so that the rest can be left out. */
