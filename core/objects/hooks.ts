@@ -18,6 +18,7 @@ export function eventsOf({ metadata }: KubeObject, annotation = HELM_HOOK): stri
 
 /** The events of a hook that an installation would not run, such as a test or a clean-up. Else none. */
 export function otherOccasionsOf(object: KubeObject): string[] {
+  if (!object.metadata.annotations) return [];
   const hooks = Object.entries(INSTALLS).map(([name, installs]) => ({ events: eventsOf(object, name), installs }));
   const isInstalled = hooks.some(({ events, installs }) => events.some((event) => installs.test(event)));
   // What holds data runs nothing, and must not be pruned from a stack that has it.

@@ -111,11 +111,14 @@ export function desiredObjects(given: Mapping): Desired {
 
 /** The output of `helm template` has the chart's tests and clean-up jobs too, which an apply would start at once. */
 function withoutHooks(items: Item[], notify?: (text: string) => void): Item[] {
-  const occasionsOf = (item: Item): string[] => (isWhole(item) && item.content ? otherOccasionsOf(item.content) : []);
-  const hooks = items.filter((item) => occasionsOf(item).length > 0);
-  const named = hooks.map((item) => `${displayName(item.address)} (${occasionsOf(item).join()})`);
-  if (hooks.length > 0) notify?.(`Hooks that are not for an installation are left out: ${named.join(', ')}.`);
-  return items.filter((item) => occasionsOf(item).length === 0);
+  const hooks: string[] = [];
+  const others = items.filter((item) => {
+    const occasions = isWhole(item) && item.content ? otherOccasionsOf(item.content) : [];
+    if (occasions.length > 0) hooks.push(`${displayName(item.address)} (${occasions.join()})`);
+    return occasions.length === 0;
+  });
+  if (hooks.length > 0) notify?.(`Hooks that are not for an installation are left out: ${hooks.join(', ')}.`);
+  return others;
 }
 
 export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace }: CommonProperties): Item[] {
