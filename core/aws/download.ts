@@ -1,6 +1,6 @@
-import type { Agent } from 'node:http';
 import { unescape } from 'node:querystring';
 import { about, Failure } from '../contract/failure';
+import type { Agent } from '../net/agent';
 import type { Deadline } from '../net/deadline';
 import { type HttpResponse, NetworkFailure, send } from '../net/http';
 import { TooLarge } from '../objects/gunzip';

@@ -75,7 +75,7 @@ export class Gateway {
     if (given.length !== expected.length || !timingSafeEqual(Buffer.from(given, 'latin1'), Buffer.from(expected))) {
       return void response.writeHead(401).end();
     }
-    const url = this.client.connection.server.replace(/\/+$/, '') + request.url;
+    const url = this.client.urlOf(request.url ?? '');
     try {
       if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
       const { status, headers, body } = await this.answerTo(url, request, response);

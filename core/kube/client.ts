@@ -1,9 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Agent } from 'node:http';
 import pMap from 'p-map';
 import { about, Failure, messageOf } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
-import { CONNECT_TIMEOUT_MS } from '../net/agent';
+import { type Agent, CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
@@ -73,6 +72,10 @@ export class KubeClient {
     return this.terms.deadline;
   }
 
+  urlOf(path: string): string {
+    return this.connection.server.replace(/\/+$/, '') + path;
+  }
+
   close(): void {
     this.agent.destroy();
   }
@@ -135,13 +138,10 @@ export class KubeClient {
       throw new Abandoned('Stopped after another failure.');
   }
 
-  private async attempt(request: Request, body: Buffer | undefined, timeoutMs: number): Promise<string> {
+  private async attempt(request: Request, body: string | undefined, timeoutMs: number): Promise<string> {
     if (this.deadline.passed) throw new OutOfTime('Time ran out.');
-    const query = new URLSearchParams(
-      Object.entries(request.query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined),
-    );
     const response = await send({
-      url: `${this.connection.server.replace(/\/+$/, '')}${request.path}${query.size > 0 ? `?${query}` : ''}`,
+      url: this.urlOf(request.path + queryOf(request)),
       method: request.method ?? 'GET',
       headers: {
         ...(await this.connection.headers()),
@@ -164,15 +164,23 @@ export class KubeClient {
 
 class Abandoned extends Failure {}
 
-function encode(body: unknown): Buffer {
+function queryOf({ query = {} }: Request): string {
+  let text = '';
+  for (const name of Object.keys(query)) {
+    if (query[name] !== undefined) text += `${text ? '&' : '?'}${name}=${encodeURIComponent(query[name])}`;
+  }
+  return text;
+}
+
+function encode(body: unknown): string {
   // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
   const json = JSON.stringify(body).replace(
     /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
-  const bytes = Buffer.from(json);
-  if (bytes.length <= LIMITS.objectBytes) return bytes;
-  throw new Failure(`is ${bytes.length} bytes, and the API server accepts at most ${LIMITS.objectBytes}`, {
+  const bytes = Buffer.byteLength(json);
+  if (bytes <= LIMITS.objectBytes) return json;
+  throw new Failure(`is ${bytes} bytes, and the API server accepts at most ${LIMITS.objectBytes}`, {
     remedy: 'Split it into smaller objects.',
   });
 }

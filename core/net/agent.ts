@@ -20,18 +20,25 @@ export interface AgentOptions {
   readonly tls?: TlsSettings;
   /** Wins over HTTPS_PROXY and NO_PROXY. */
   readonly proxyUrl?: string;
-  readonly maxSockets?: number;
 }
 
-/** A pool of kept-alive connections to the host of `url`. */
-export async function createAgent(url: string, options: AgentOptions = {}): Promise<http.Agent> {
+/** Kept-alive connections to one origin. */
+export type Agent = http.Agent & { readonly target: URL };
+
+export async function createAgent(url: string, options: AgentOptions = {}): Promise<Agent> {
   const target = parseHttpUrl(url);
-  const pool = { keepAlive: true, maxSockets: options.maxSockets };
+  const pool = { keepAlive: true };
   const secure = target.protocol === 'https:' ? tlsOptions(hostnameOf(target), options.tls ?? {}) : undefined;
   const proxy = options.proxyUrl || proxyFromEnvironment(target);
-  if (!proxy) return secure ? new https.Agent({ ...pool, ...secure }) : new http.Agent(pool);
+  if (!proxy) {
+    const agent = secure ? new https.Agent({ ...pool, ...secure }) : new http.Agent(pool);
+    // Node would spell a name out of twenty TLS options, several times for each request.
+    return Object.assign(agent, { target, getName: () => 'only' });
+  }
   const { Tunnel } = await import('./tunnel');
-  return new Tunnel(parseHttpUrl(proxy, 'The proxy address'), pool, secure, CONNECT_TIMEOUT_MS);
+  return Object.assign(new Tunnel(parseHttpUrl(proxy, 'The proxy address'), pool, secure, CONNECT_TIMEOUT_MS), {
+    target,
+  });
 }
 
 export function parseHttpUrl(url: string, subject = 'The address'): URL {

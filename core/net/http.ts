@@ -2,7 +2,7 @@ import http, { type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:h
 import https from 'node:https';
 import { Failure } from '../contract/failure';
 import { gunzip, TooLarge } from '../objects/gunzip';
-import { CONNECT_TIMEOUT_MS, createAgent, hostnameOf, parseHttpUrl } from './agent';
+import { type Agent, CONNECT_TIMEOUT_MS, createAgent, hostnameOf } from './agent';
 import { type Deadline, OutOfTime } from './deadline';
 import { NetworkFailure, networkFailure, type Phase } from './network-failure';
 
@@ -20,8 +20,8 @@ export interface HttpRequest {
   readonly method?: string;
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: string | Buffer;
-  /** Without one, the request has a connection of its own. */
-  readonly agent?: http.Agent;
+  /** Of the URL's origin. Without one, the request has a connection of its own. */
+  readonly agent?: Agent;
   readonly deadline: Deadline;
   /** How long the other side may stay silent. */
   readonly timeoutMs?: number;
@@ -44,28 +44,30 @@ export interface HttpResponse {
 
 /** One request, never repeated. Any status is an answer; no answer is a NetworkFailure or OutOfTime. */
 export async function send(request: HttpRequest): Promise<HttpResponse> {
-  const target = parseHttpUrl(request.url);
   const agent = request.agent ?? (await createAgent(request.url));
   try {
-    const response = await exchange(request, target, agent);
+    const response = await exchange(request, agent);
     const compressed = response.headers['content-encoding'] === 'gzip' && response.body.length > 0;
     if (!compressed || request.raw) return response;
     return {
       ...response,
-      body: gunzip(response.body, `The answer from ${target.host}`, request.maxBytes ?? DEFAULT_MAX_BYTES),
+      body: gunzip(response.body, `The answer from ${agent.target.host}`, request.maxBytes ?? DEFAULT_MAX_BYTES),
     };
   } finally {
     if (!request.agent) agent.destroy();
   }
 }
 
-function open({ url, method, headers, body, signal }: HttpRequest, target: URL, agent: http.Agent): http.ClientRequest {
+function open({ url, method, headers, body, signal }: HttpRequest, agent: Agent): http.ClientRequest {
+  const { target } = agent;
+  const { protocol, port } = target;
+  const defaultPort = protocol === 'https:' ? 443 : 80;
   try {
-    return (target.protocol === 'https:' ? https : http).request({
-      protocol: target.protocol,
+    return (protocol === 'https:' ? https : http).request({
+      protocol,
       host: hostnameOf(target),
-      port: target.port || (target.protocol === 'https:' ? 443 : 80),
-      defaultPort: target.protocol === 'https:' ? 443 : 80,
+      port: port || defaultPort,
+      defaultPort,
       path: url.replace(/^[^/]*\/\/[^/?#]*\/?/, '/').replace(/#.*/s, ''),
       method,
       headers: body === undefined ? headers : { ...headers, 'content-length': Buffer.byteLength(body) },
@@ -77,11 +79,12 @@ function open({ url, method, headers, body, signal }: HttpRequest, target: URL, 
   }
 }
 
-function exchange(request: HttpRequest, target: URL, agent: http.Agent): Promise<HttpResponse> {
+function exchange(request: HttpRequest, agent: Agent): Promise<HttpResponse> {
+  const { target } = agent;
   const { deadline, timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = DEFAULT_MAX_BYTES } = request;
   const outOfTime = (): OutOfTime => new OutOfTime(`Time ran out while waiting for ${target.host}`);
   if (deadline.passed) throw outOfTime();
-  const outgoing = open(request, target, agent);
+  const outgoing = open(request, agent);
 
   return new Promise((resolve, reject) => {
     let phase: Phase = 'queued';
@@ -125,7 +128,7 @@ function exchange(request: HttpRequest, target: URL, agent: http.Agent): Promise
     });
     outgoing.once('socket', (socket) => {
       const secure = target.protocol === 'https:';
-      // A pooled socket has carried a request already; `reusedSocket` misses one handed to a queued request.
+      // A pooled socket has carried a request already.
       if (socket.bytesRead > 0 || (!secure && !socket.connecting)) return connected();
       startConnecting();
       if (!secure) return void socket.once('connect', connected);

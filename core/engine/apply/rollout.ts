@@ -137,11 +137,11 @@ export class Rollout {
 
   private async writeAll(items: readonly Item[]): Promise<void> {
     const written = new Map<Item, KubeObject | undefined>();
-    const impatient = this.startable().length > items.length;
+    const session = this.startable().length > items.length ? this.session.with({ impatient: true }) : this.session;
     await this.session.client.each(items, async (item) => {
       let object: KubeObject | undefined;
       try {
-        object = await this.writeOne(impatient ? this.session.with({ impatient }) : this.session, item);
+        object = await this.writeOne(session, item);
       } catch (error) {
         if (error instanceof WebhookDown) return void this.blocked.add(item);
         const named = about(displayName(item.address), error);

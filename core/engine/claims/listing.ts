@@ -65,8 +65,8 @@ function split(prints: string): string[] {
 
 /** A test of whether a claim's fingerprints include any of these names. */
 export function mentions(names: readonly string[]): (prints: string) => boolean {
-  const wanted = new Set(names.map(fingerprint));
-  return (prints) => split(prints).some((print) => wanted.has(print));
+  let wanted: Set<string> | undefined;
+  return (prints) => split(prints).some((print) => (wanted ??= new Set(names.map(fingerprint))).has(print));
 }
 
 /** The reverse, for many names: a test of whether a name is among these claims' fingerprints. */

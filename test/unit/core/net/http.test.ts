@@ -40,12 +40,11 @@ describe('requests', () => {
     await expect(get(url, { maxBytes: 10, raw: true })).rejects.toThrow('is larger than the limit of 10');
   });
 
-  test('queued requests share a connection, and their time in the queue is no timeout', async () => {
-    const server = await serve((_, response) => setTimeout(() => response.end(), 40), identity);
-    const agent = await createAgent(server.url, { ...trusting, maxSockets: 1 });
-    await Promise.all(Array.from({ length: 20 }, () => get(server.url, { agent, timeoutMs: 600 })));
-    await get(server.url, { agent });
-    expect([server.requests.length, server.sockets.length]).toEqual([21, 1]);
+  test('requests at once each get a connection, which later ones use again', async () => {
+    const server = await serve(ok, identity);
+    const agent = await createAgent(server.url, trusting);
+    for (let round = 0; round < 3; round++) await Promise.all([1, 2, 3].map(() => get(server.url, { agent })));
+    expect([server.requests.length, server.sockets.length]).toEqual([9, 3]);
   });
 
   test('a header that cannot be sent is not echoed', async () => {
@@ -134,9 +133,8 @@ describe('proxies', () => {
   test('HTTPS_PROXY gets its own credentials, and one tunnel serves many requests', async () => {
     const [server, proxy] = [await serve(ok, identity), await serveProxy('me:p@ss')];
     setEnv({ HTTPS_PROXY: `http://me:p%40ss@${proxy.host}` });
-    const agent = await createAgent(server.url, { ...trusting, maxSockets: 1 });
-    await Promise.all([get(server.url, { agent }), get(server.url, { agent })]);
-    await get(server.url, { agent });
+    const agent = await createAgent(server.url, trusting);
+    for (let n = 0; n < 3; n++) await get(server.url, { agent });
     expect(proxy.targets).toEqual([server.host]);
     expect(server.requests.map(({ headers }) => headers.host)).toEqual(Array(3).fill(server.host));
   });
