@@ -20,6 +20,13 @@ import { savingHookLogs } from './hook-logs';
 const INHERITED = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|SystemRoot)$/i;
 const CHECK_EVERY_MS = 100;
 
+export const HELM_TUNING = {
+  // Go collects garbage less often, unless it nears GOMEMLIMIT.
+  GOGC: '400',
+  // At each start, Helm parses a translation of kubectl's help, which it never shows. This is the shortest.
+  LANG: 'ko_KR.UTF-8',
+} as const;
+
 export interface RunOptions {
   /** Sent on standard input as JSON, which keeps values out of the arguments and off the disk. */
   readonly input?: object;
@@ -132,10 +139,7 @@ export class Helm {
       HELM_DATA_HOME: folder,
       HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
       KUBECONFIG: join(folder, 'kubeconfig'),
-      // At each start, Helm parses the translations of kubectl's help, which it never shows. These are the fewest.
-      LANG: 'ko_KR.UTF-8',
-      // Go collects garbage less often, unless memory is short.
-      GOGC: '400',
+      ...HELM_TUNING,
       GOMEMLIMIT: `${Math.floor((Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || totalmem() / 2 ** 20) / 2)}MiB`,
       // The API server throttles for itself, and the gateway heeds it.
       HELM_QPS: '200',

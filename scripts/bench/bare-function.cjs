@@ -1,28 +1,36 @@
 // The least that a Node function can do for the same result: it sends ready requests, and decides nothing.
-/* global exports, process, require */
+/* global Buffer, exports, process, require */
 /* eslint-disable @typescript-eslint/no-require-imports */
 
 // As core/kube/client.ts has it.
 const CONCURRENCY = 16;
 
-function send(url, options, body) {
+/** Gives the answer's body only to a request that has `keeps`. */
+function send(url, { keeps, ...options }, body) {
   return new Promise((resolve, reject) => {
-    const isFine = (code) => code < 300 || (code === 404 && options.method === 'GET');
-    const onAnswer = (answer) =>
-      answer.resume().on('end', isFine(answer.statusCode) ? resolve : () => reject(new Error(answer.statusCode)));
+    const onAnswer = (answer) => {
+      const { statusCode: code } = answer;
+      const isFine = code < 300 || (code === 404 && options.method === 'GET');
+      const chunks = [];
+      if (keeps) answer.on('data', (chunk) => chunks.push(chunk));
+      answer.resume().on('end', () => (isFine ? resolve(keeps && Buffer.concat(chunks)) : reject(new Error(code))));
+    };
     require(url.split(':')[0]).request(url, options, onAnswer).on('error', reject).end(body);
   });
 }
 
-function tripsTo({ server, ca, token }) {
+function callsTo({ server, ca, token }) {
   const secureContext = require('node:tls').createSecureContext({ ca });
   const agent = new (require('node:https').Agent)({ keepAlive: true, secureContext });
+  return ({ method, path, headers, body }, more) =>
+    send(server + path, { method, agent, headers: { ...headers, authorization: `Bearer ${token}` }, ...more }, body);
+}
+
+function together(requests, call) {
   async function work(queue) {
-    for (const { method, path, headers, body } of queue) {
-      await send(server + path, { method, agent, headers: { ...headers, authorization: `Bearer ${token}` } }, body);
-    }
+    for (const request of queue) await call(request);
   }
-  return (requests) => Promise.all(Array(CONCURRENCY).fill(requests.values()).map(work));
+  return Promise.all(Array(CONCURRENCY).fill(requests.values()).map(work));
 }
 
 function runHelm({ args, env }) {
@@ -30,11 +38,12 @@ function runHelm({ args, env }) {
 }
 
 exports.handler = async ({ ResponseURL, StackId, RequestId, LogicalResourceId, ResourceProperties }) => {
-  const { load, describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
+  const { load, keepsBooks, describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
   if (load) require(load);
   if (describe) await send(describe.url, { headers: describe.headers });
-  const makeTrip = cluster && tripsTo(cluster);
-  for (const step of steps) await (Array.isArray(step) ? makeTrip(step) : runHelm(step));
+  let call = cluster && callsTo(cluster);
+  if (keepsBooks) call = require('./bookkeeping.cjs').withBooks(call, steps.flat());
+  for (const step of steps) await (Array.isArray(step) ? together(step, call) : runHelm(step));
   const reply = { Status: 'SUCCESS', PhysicalResourceId: 'bare', StackId, RequestId, LogicalResourceId };
   await send(ResponseURL, { method: 'PUT' }, JSON.stringify(reply));
 };

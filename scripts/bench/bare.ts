@@ -10,7 +10,10 @@ export interface ReadyRequest {
   readonly method: string;
   readonly path: string;
   readonly headers: Readonly<Record<string, string | undefined>>;
-  readonly body: string;
+  readonly body?: string;
+  /** In place of a body, for a function that keeps the books. */
+  readonly object?: object;
+  readonly claim?: object;
 }
 
 export interface HelmRun {
@@ -22,6 +25,8 @@ export interface HelmRun {
 export interface Script {
   /** A bundle to load, none of whose functions is called. */
   readonly load?: string;
+  /** Whether to do what bookkeeping.cjs does. */
+  readonly keepsBooks?: boolean;
   readonly describe?: { readonly url: string; readonly headers: object };
   readonly cluster?: { readonly server: string; readonly ca: string; readonly token: string };
   /** One after another. The requests of one step go out together. */

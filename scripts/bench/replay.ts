@@ -1,6 +1,7 @@
 import { urlOf } from '../../core/aws/client';
 import { signer } from '../../core/aws/signer';
 import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
+import { HELM_TUNING } from '../../core/helm/helm';
 import type { ProxiedRequest } from '../local/network/fault-proxy';
 import { accessTo, type HelmRun, type ReadyRequest, type Script, scripted } from './bare';
 import { helmArguments, toolEnvironment } from './command-line';
@@ -10,7 +11,7 @@ import { race } from './race';
 import type { Setting } from './table';
 import type { Workload } from './workloads';
 
-export const REPLAYS = ['loaded', 'replay'] as const;
+export const REPLAYS = ['books', 'loaded', 'replay'] as const;
 
 const isHelms = ({ headers }: ProxiedRequest): boolean => headers['user-agent'] !== 'cfn-kubernetes';
 const isDiscovery = ({ path }: ProxiedRequest): boolean => /^\/(api|apis\/[^/]+)\/[^/]+$/.test(path);
@@ -18,8 +19,8 @@ const isRecord = ({ path }: ProxiedRequest): boolean => path.includes(`/namespac
 
 /**
  * The floor that the guarantees set: the bare function, sending the requests of one recorded Create of ours. What a
- * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. The first
- * contender also loads our bundle.
+ * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. Each of
+ * `REPLAYS` does more than the next.
  */
 export async function replaysOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender[]> {
   await race({ target: proxied, workload, contenders: [ours], steps: [CREATE], rounds: 1 });
@@ -29,30 +30,37 @@ export async function replaysOf(workload: Workload, proxied: Setting['proxied'])
     (one) => one === firstOfHelm || !(isHelms(one) || (isRecord(one) && one.method === 'PUT')),
   );
 
-  async function scriptFor(asked: Revision): Promise<Script> {
+  async function scriptFor(asked: Revision, more: Pick<Script, 'load' | 'keepsBooks'> = {}): Promise<Script> {
     const renamed = (text: string): string =>
       text.replace(/bench-\d+/g, asked.namespace).replace(/turn-\w+/g, `turn-${asked.namespace}`);
-    const ready = ({ method, path, headers, body }: ProxiedRequest): ReadyRequest => ({
-      method,
-      path: renamed(path),
-      headers: { 'content-type': headers['content-type'] ?? '', accept: headers.accept },
-      body: renamed(body),
-    });
+    const ready = (request: ProxiedRequest): ReadyRequest => {
+      const { method, path, headers, body } = request;
+      const isUnready = more.keepsBooks && method === 'PATCH';
+      return {
+        method,
+        path: renamed(path),
+        headers: { 'content-type': headers['content-type'] ?? '', accept: headers.accept },
+        ...(isUnready
+          ? { [isRecord(request) ? 'claim' : 'object']: JSON.parse(renamed(body)) as object }
+          : { body: renamed(body) }),
+      };
+    };
     const steps = inTrips(kept).map((trip) => (trip[0] === firstOfHelm ? helmRun(asked) : trip.map(ready)));
-    return { describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
+    return { ...more, describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
   }
-  const [loading, plain] = REPLAYS;
+  const [books, loading, plain] = REPLAYS;
   return [
-    scripted(loading, async (asked) => ({ ...(await scriptFor(asked)), load: BUNDLE })),
+    scripted(books, (asked) => scriptFor(asked, { load: BUNDLE, keepsBooks: true })),
+    scripted(loading, (asked) => scriptFor(asked, { load: BUNDLE })),
     scripted(plain, scriptFor),
   ];
 }
 
-/** Without the schemas, and with less garbage collection, as our Helm runs. */
+/** Without the schemas, and tuned as our Helm is. */
 function helmRun({ target, workload, namespace }: Revision): HelmRun {
   return {
     args: [...helmArguments(workload.chart!, namespace), '--disable-openapi-validation'],
-    env: { ...toolEnvironment(target, workload, namespace), GOGC: '400' },
+    env: { ...toolEnvironment(target, workload, namespace), ...HELM_TUNING },
   };
 }
 

@@ -20,14 +20,14 @@ const workloads = (): Workload[] => [...applications(), configMaps(500)];
 export const create: Table = {
   title: 'Create, in a cold process',
   rounds: 15,
-  columns: ['Objects', cdkHandler.name, ours.name, ...REPLAYS, bare.name, 'Ours to bare', 'Peak memory'],
+  columns: ['Objects', cdkHandler.name, ours.name, ...REPLAYS, bare.name, 'Peak memory'],
   async *rows({ direct: target, proxied, rounds }) {
     for (const workload of workloads()) {
       const contenders = [cdkHandler, ours, ...(await replaysOf(workload, proxied)), bare];
       const [[rival, ...functions] = []] = await race({ target, workload, contenders, steps: [CREATE], rounds });
-      const [own, floor] = [functions[0], functions.at(-1)];
       const times = functions.map((sample) => `${time(sample)} (${ratio(rival?.ms, sample.ms)} as fast)`);
-      yield [workload.name, time(rival!), ...times, ratio(own?.ms, floor?.ms), memory(own)];
+      yield [workload.name, time(rival!), ...times, memory(functions[0])];
+      yield ['against bare', '', ...functions.map((sample) => ratio(sample.ms, functions.at(-1)?.ms)), ''];
     }
   },
 };
