@@ -24,7 +24,7 @@ export interface Call {
 /** Decides what becomes of each such request. What it throws, other than the server's refusal, ends the run. */
 export type Review = (call: Call) => Promise<HttpResponse>;
 
-const OBJECT_PATH = /^\/apis?\/((?:[^/]+\/)?v\d[^/]*)\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?$/;
+const OBJECT_PATH = /^\/(?:api(?=\/v1\/)|apis)\/(v1|[^/]+\/[^/]+)\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?$/;
 const RECORD_NAME = 'sh.helm.release.v1.';
 const RECORD_TYPE = 'helm.sh/release.v1';
 
@@ -35,14 +35,15 @@ export function isForRecord({ method, path, body }: Call): boolean {
     : path.includes(`/secrets/${RECORD_NAME}`);
 }
 
-/** The object that it concerns. */
+/** The object that it concerns. From then on the session knows its kind, which the chart may just have added. */
 export async function targetOf(session: Session, { method, path, body }: Call): Promise<Address> {
-  const [, apiVersion = '', namespace, plural = '', name] = OBJECT_PATH.exec(path) ?? [];
+  const [, apiVersion, namespace, plural = '', name] = OBJECT_PATH.exec(path) ?? [];
   const sent = method === 'DELETE' ? undefined : (JSON.parse(body.toString()) as Partial<KubeObject>);
-  const kind = sent?.kind ?? (await session.discovery.findByPlural(apiVersion, plural))?.kind;
+  const resource = apiVersion && (await session.discovery.findByPlural(apiVersion, plural));
   const named = name === undefined ? sent?.metadata?.name : decodeURIComponent(name);
-  if (!kind) throw new Failure(`Helm sent ${method} to ${path}, which is no kind of object that the cluster serves.`);
-  return { apiVersion, kind, namespace, name: named ?? '' };
+  if (!resource)
+    throw new Failure(`Helm sent ${method} to ${path}, which is no kind of object that the cluster serves.`);
+  return { apiVersion, kind: resource.kind, namespace, name: named ?? '' };
 }
 
 /** Sends `body` in place of what Helm `sent`. Unchanged, the bytes go as they came, as JSON.parse rounds large integers. */

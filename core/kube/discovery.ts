@@ -13,7 +13,8 @@ export interface ApiResource extends Kind {
   readonly verbs: readonly string[];
 }
 
-interface ResourceList {
+export interface ResourceList {
+  groupVersion: string;
   resources: { name: string; kind: string; namespaced: boolean; verbs?: string[] }[];
 }
 
@@ -61,7 +62,7 @@ export class Discovery {
     });
   }
 
-  forget({ apiVersion }: Kind): void {
+  forget({ apiVersion }: Pick<Kind, 'apiVersion'>): void {
     this.answers.delete(versionPath(apiVersion));
     this.answers.delete(`/apis/${encodeURIComponent(groupOf(apiVersion))}`);
   }
@@ -76,13 +77,14 @@ export class Discovery {
       if (!isBuiltIn(`${path.split('/')[2]}/`) && path !== '/api/v1') this.answers.delete(path);
   }
 
-  /** The kinds of one API version. */
-  async resources(apiVersion: string): Promise<ApiResource[]> {
-    return (await this.cached(versionPath(apiVersion), describe(apiVersion))) ?? [];
-  }
-
+  /** For a path that another client has used. Its kind may be newer than what is cached, so a miss is checked. */
   async findByPlural(apiVersion: string, plural: string): Promise<ApiResource | undefined> {
-    return (await this.resources(apiVersion)).find((resource) => resource.plural === plural);
+    const look = async (): Promise<ApiResource | undefined> =>
+      (await this.resources(apiVersion)).find((resource) => resource.plural === plural);
+    const known = await look();
+    if (known) return known;
+    this.forget({ apiVersion });
+    return look();
   }
 
   /** Every kind that can be listed in a namespace and is stored in the cluster itself. Undefined if one may be missing. */
@@ -120,6 +122,10 @@ export class Discovery {
 
   private async findExact({ apiVersion, kind }: Kind): Promise<ApiResource | undefined> {
     return (await this.resources(apiVersion)).find((resource) => resource.kind === kind);
+  }
+
+  private async resources(apiVersion: string): Promise<ApiResource[]> {
+    return (await this.cached(versionPath(apiVersion), describe(apiVersion))) ?? [];
   }
 
   private cached<T>(path: string, read = (body: never): T => body): Promise<T | undefined> {
