@@ -7,12 +7,11 @@ import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { Failure, messageOf } from '../contract/failure';
 import type { KubeClient } from '../kube/client';
-import type { Discovery } from '../kube/discovery';
 import { ApiError, hasCode, refusalOf, webhookDownIn } from '../kube/errors';
 import { type HttpResponse, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
 import { answer, type Call, type Review, statusAnswer } from './calls';
-import { documentFor, versionDescribedAt } from './openapi';
+import { documentFor, kindsPathFor } from './openapi';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
@@ -39,14 +38,13 @@ export class Gateway {
 
   private constructor(
     private readonly client: KubeClient,
-    private readonly discovery: Discovery,
     private readonly review: Review,
   ) {
     setMaxListeners(0, this.closing.signal);
   }
 
-  static async open(client: KubeClient, discovery: Discovery, review = readOnly): Promise<Gateway> {
-    const gateway = new Gateway(client, discovery, review);
+  static async open(client: KubeClient, review = readOnly): Promise<Gateway> {
+    const gateway = new Gateway(client, review);
     await once(gateway.server.listen(0, '127.0.0.1'), 'listening');
     return gateway;
   }
@@ -75,10 +73,12 @@ export class Gateway {
     if (given.length !== expected.length || !timingSafeEqual(Buffer.from(given, 'latin1'), Buffer.from(expected))) {
       return void response.writeHead(401).end();
     }
-    const url = this.client.urlOf(request.url ?? '');
+    const kindsPath = request.method === 'GET' ? kindsPathFor(request.url ?? '') : undefined;
+    const url = this.client.urlOf(kindsPath ?? request.url ?? '');
     try {
       if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
-      const { status, headers, body } = await this.answerTo(url, request, response);
+      const result = await this.answerTo(url, request, response);
+      const { status, headers, body } = kindsPath ? documentFor(result) : result;
       response.writeHead(status, headers).end(body);
     } catch (error) {
       response.writeHead(502).end(messageOf(error));
@@ -106,10 +106,7 @@ export class Gateway {
 
   private async answerTo(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
     const { method = 'GET' } = request;
-    if (method === 'GET') {
-      const described = versionDescribedAt(request.url ?? '');
-      return described ? documentFor(await this.discovery.resources(described)) : this.exchange(url, request, response);
-    }
+    if (method === 'GET') return this.exchange(url, request, response);
     let isRefused = false;
     let attempts = 0;
     const send = async (body: Buffer): Promise<HttpResponse> => {

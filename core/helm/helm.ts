@@ -50,8 +50,7 @@ export class Helm {
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
     const ended = new AbortController();
-    const reviewed = review && savingHookLogs(session, review, ended.signal);
-    const gateway = await Gateway.open(session.client, session.discovery, reviewed);
+    const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
     try {
       return await inNewFolder(session, (folder) => {
         const helm = new Helm(session, folder, binary, gateway);
