@@ -69,6 +69,7 @@ export async function converge(session: Session, asked: Write): Promise<Written>
       },
     );
     await mirrorRecord(session, request);
+    // A new release has one revision.
     const object = await readRelease(session, item.address, live ? 'metadata' : 'whole');
     if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
     return { object, action: live ? 'configured' : 'created', isFresh: true };

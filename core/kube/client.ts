@@ -86,7 +86,7 @@ export class KubeClient {
 
   async text(request: Request): Promise<string> {
     const body = request.body === undefined ? undefined : encode(request.body);
-    let timeoutMs = request.timeoutMs ?? STALL_MS + (body?.length ?? 0) / BYTES_PER_MS;
+    let timeoutMs = request.timeoutMs ?? STALL_MS + Buffer.byteLength(body ?? '') / BYTES_PER_MS;
     let attempts = 0;
     return retry(this.deadline, async () => {
       if (attempts++ > 0) this.stopIfBatchFailed();
