@@ -1,4 +1,5 @@
-// What the guarantees and the stored format ask of each object, as one library call each. It checks nothing.
+// An estimate of the least work for each object: one library call for each step that the function takes to record it.
+// It validates nothing, and knows no schema.
 /* global exports, process, require */
 /* eslint-disable @typescript-eslint/no-require-imports */
 const { hash } = require('node:crypto');

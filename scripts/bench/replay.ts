@@ -11,7 +11,9 @@ import { race } from './race';
 import type { Setting } from './table';
 import type { Workload } from './workloads';
 
-export const REPLAYS = ['books', 'loaded', 'replay'] as const;
+export const REPLAYS = ['loaded', 'replay'] as const;
+/** Only for plain objects, as a chart's are sent by Helm. */
+export const BOOKS = 'books';
 
 const isHelms = ({ headers }: ProxiedRequest): boolean => headers['user-agent'] !== 'cfn-kubernetes';
 const isDiscovery = ({ path }: ProxiedRequest): boolean => /^\/(api|apis\/[^/]+)\/[^/]+$/.test(path);
@@ -19,8 +21,8 @@ const isRecord = ({ path }: ProxiedRequest): boolean => path.includes(`/namespac
 
 /**
  * The floor that the guarantees set: the bare function, sending the requests of one recorded Create of ours. What a
- * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. Each of
- * `REPLAYS` does more than the next.
+ * faster engine might spare is left out: discovery, the order among the objects, and giving up the lock. Each
+ * contender does more than the next.
  */
 export async function replaysOf(workload: Workload, proxied: Setting['proxied']): Promise<Contender[]> {
   await race({ target: proxied, workload, contenders: [ours], steps: [CREATE], rounds: 1 });
@@ -48,9 +50,9 @@ export async function replaysOf(workload: Workload, proxied: Setting['proxied'])
     const steps = inTrips(kept).map((trip) => (trip[0] === firstOfHelm ? helmRun(asked) : trip.map(ready)));
     return { ...more, describe: await describeCluster(asked.target), cluster: await accessTo(asked.target), steps };
   }
-  const [books, loading, plain] = REPLAYS;
+  const [loading, plain] = REPLAYS;
   return [
-    scripted(books, (asked) => scriptFor(asked, { load: BUNDLE, keepsBooks: true })),
+    ...(workload.chart ? [] : [scripted(BOOKS, (asked) => scriptFor(asked, { load: BUNDLE, keepsBooks: true }))]),
     scripted(loading, (asked) => scriptFor(asked, { load: BUNDLE })),
     scripted(plain, scriptFor),
   ];

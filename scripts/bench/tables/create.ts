@@ -8,7 +8,7 @@ import { commandLine } from '../command-line';
 import { CREATE } from '../contender';
 import { ours, provider } from '../provider';
 import { race } from '../race';
-import { REPLAYS, replaysOf } from '../replay';
+import { BOOKS, REPLAYS, replaysOf } from '../replay';
 import { compared, memory, ratio, type Table, time, whole } from '../table';
 import { applications, configMaps, type Workload } from '../workloads';
 
@@ -20,7 +20,7 @@ const workloads = (): Workload[] => [...applications(), configMaps(500)];
 export const create: Table = {
   title: 'Create, in a cold process',
   rounds: 15,
-  columns: ['Objects', cdkHandler.name, ours.name, ...REPLAYS, bare.name, 'Peak memory'],
+  columns: ['Objects', cdkHandler.name, ours.name, BOOKS, ...REPLAYS, bare.name, 'Peak memory'],
   async *rows({ direct: target, proxied, rounds }) {
     for (const workload of workloads()) {
       const contenders = [cdkHandler, ours, ...(await replaysOf(workload, proxied)), bare];
