@@ -58,7 +58,7 @@ async function mirrorLive(
       const mirrored = live && belongsTo(release, live) ? withMirror(live, mirror, imagesOf(member)) : live;
       if (!mirrored || mirrored === live) return;
       await session.objects.replace(mirrored).catch((error: unknown) => {
-        throw hasCode(error, 409) ? new Failure(error.problem, { retryForMs: BRIEFLY }) : error;
+        throw hasCode(error, 404, 409) ? new Failure(error.problem, { retryForMs: BRIEFLY }) : error;
       });
     }),
   );

@@ -1,4 +1,5 @@
 import { Failure } from '../../contract/failure';
+import { ignoreReplaced } from '../../kube/errors';
 import type { LiveObjects } from '../../kube/objects';
 import { holdsData } from '../../objects/data';
 import { digest } from '../../objects/digest';
@@ -150,9 +151,10 @@ async function establishMembers(
 /** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from deleting it. */
 async function markAsMoving(session: Session, live: KubeObject): Promise<void> {
   if (KEEP_POLICY in (live.metadata.annotations ?? {})) return;
-  await (
-    await session.driverOf(live)
-  ).mark(live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } });
+  const driver = await session.driverOf(live);
+  await driver
+    .mark(live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } })
+    .catch(ignoreReplaced);
 }
 
 const inNamespace = ({ namespace }: Address): string => (namespace ? ` in ${namespace}` : '');

@@ -4,6 +4,7 @@ import { randomFaults } from '../../../scripts/local/network/fault-proxy';
 import { toolPath } from '../../../scripts/tools/tools';
 import { chartFolder, helmResource, inlineChart, notesOf, statuses } from '../../support/charts';
 import { eventually } from '../../support/eventually';
+import { asEntries, settings, workload } from '../../support/samples';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -163,6 +164,33 @@ test.concurrent.each([
   let at = 1;
   while (await deleteBefore(at)) at++;
   expect(at).toBeGreaterThan(2);
+});
+
+test.concurrent('an object deleted just as a chart takes it from another resource is made again', async () => {
+  const { Namespace, proxy, release, saying, text } = await scene();
+  expect(await world.resource().create({ Namespace, Objects: asEntries(settings('app')) })).toSucceed();
+  const hold = proxy.hold(touchesNotes);
+  const outcome = release.create(saying('a'));
+  await hold.reached;
+  await world.kube.delete('v1', 'ConfigMap', Namespace, 'app');
+  hold.release();
+  expect(await outcome).toSucceed();
+  expect(await text()).toBe('a');
+});
+
+test.concurrent('an object deleted just as its images are mirrored is made again', async () => {
+  const { Namespace, proxy, release, saying } = await scene();
+  const having = (more) =>
+    saying('a', { Values: JSON.stringify({ objects: [workload('web')] }), ServerSide: false, ...more });
+  expect(await release.create(having({}))).toSucceed();
+  const hold = proxy.hold(({ method, path }) => method === 'PUT' && path.includes('/deployments/web'));
+  const outcome = release.update(having({ ImageMirror: { 'docker.io': 'mirror.example/hub' } }));
+  await hold.reached;
+  await world.kube.delete('apps/v1', 'Deployment', Namespace, 'web');
+  hold.release();
+  expect(await outcome).toSucceed();
+  const { spec } = await world.kube.get('apps/v1', 'Deployment', Namespace, 'web');
+  expect(spec.template.spec.containers[0].image).toBe('mirror.example/hub/library/app');
 });
 
 test.concurrent('with one request in ten failing, every operation converges', async () => {

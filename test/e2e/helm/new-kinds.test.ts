@@ -34,11 +34,11 @@ test.concurrent.each([
 
   const release = helmResource(world, { function: proxy.function });
   expect(await release.create({ Name: 'app', Namespace, Chart })).toSucceed();
-  const ofHook = proxy.requests.filter(({ path }) => path.endsWith('/widgets/hook'));
+  const ofHook = proxy.requests.filter(({ path }) => path.includes('/widgets/hook'));
   // The function must see whose the name is before Helm takes it.
   expect(ofHook[0]).toMatchObject({ method: 'GET', headers: { 'user-agent': 'cfn-kubernetes' } });
   expect(await world.kube.get(apiVersion, 'Widget', Namespace, 'hook')).toBeDefined();
-  expect(proxy.requests.filter(({ path }) => path === '/openapi/v2')).toEqual([]);
+  expect(proxy.requests.filter(({ path }) => path.startsWith('/openapi/v2'))).toEqual([]);
 
   expect(await release.delete()).toSucceed();
   expect(await world.kube.get(apiVersion, 'Old', Namespace, 'member')).toBeUndefined();
