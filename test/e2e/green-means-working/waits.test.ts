@@ -1,5 +1,5 @@
-import { setTimeout } from 'node:timers/promises';
 import { eventually } from '../../support/eventually';
+import { nextSecond } from '../../support/next-second';
 import { widget } from '../../support/samples';
 import { useWorld } from '../../support/world';
 import {
@@ -166,7 +166,7 @@ test.concurrent(
       const { logged, outcome } = inFlight(operation);
       await logged(waitsFor);
       // The times of an object's writes are exact only to the second.
-      await setTimeout(1001 - (Date.now() % 1000));
+      await nextSecond();
       await setStatus(widget(group, 'queue'), { conditions: [{ type, status: 'True', message }] });
       return outcome;
     }

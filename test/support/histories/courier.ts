@@ -4,6 +4,7 @@ import type { ResourceEvent } from '../../../scripts/local/cloudformation/event'
 import type { FaultProxy } from '../../../scripts/local/network/fault-proxy';
 import type { ResourceRequest } from '../../../core/cloudformation/stack/handler';
 import { ageLease, sendAndKill } from '../claims';
+import { nextSecond } from '../next-second';
 import type { World } from '../world';
 import { isRelease } from './design';
 import { Dice } from './dice';
@@ -63,7 +64,7 @@ export class Courier {
       return { status: type === 'Delete' ? 'SUCCESS' : 'FAILED', reason: 'Meant to fail', data: {} } as Outcome;
     }
     // CloudFormation gives up on a Create seconds after it, not within the same one.
-    if (physicalId && !physicalId.startsWith('cfnk8s-')) await sleep(1000 - (Date.now() % 1000));
+    if (physicalId && !physicalId.startsWith('cfnk8s-')) await nextSecond();
     const event = this.world.cloud.cloudFormation.event(request);
     this.counts.events++;
     if (isRelease(id)) this.counts.helmEvents++;

@@ -82,6 +82,8 @@ function entriesOf({ objects, broken }: Part, namespace: string) {
     content: objectOf(name, version, namespace) as { metadata: object },
     retain: name === RETAINED,
     recreate: name === FROZEN,
+    // It is suspended, so an entry that depends on it would wait until ServiceTimeout.
+    ...(name === 'job' && { waitFor: false }),
   }));
   if (!broken) return entries;
   const { content, ...last } = (broken === 'object' &&
