@@ -1,4 +1,4 @@
-import { Failure, type FailureDetails, messageOf } from '../contract/failure';
+import { Failure, type FailureDetails } from '../contract/failure';
 import type { HttpResponse } from '../net/http';
 import { UNTIL_DEADLINE } from '../net/retry';
 import { holdsData } from '../objects/data';
@@ -35,11 +35,6 @@ export function hasCode(error: unknown, ...codes: number[]): error is ApiError {
 export function ignoreNotFound(error: unknown): undefined {
   if (hasCode(error, 404)) return undefined;
   throw error;
-}
-
-/** For a write that is meant for one very object, and is needless once that has gone. */
-export function ignoreReplaced(error: unknown): void {
-  if (!hasCode(error, 404, 409) && !/metadata\.uid/.test(messageOf(error))) throw error;
 }
 
 /** Someone else has written the object since it was read. A webhook may deny with the same code. */

@@ -1,5 +1,4 @@
 import { Failure } from '../../contract/failure';
-import { ignoreReplaced } from '../../kube/errors';
 import type { LiveObjects } from '../../kube/objects';
 import { holdsData } from '../../objects/data';
 import { digest } from '../../objects/digest';
@@ -11,6 +10,7 @@ import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
 import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
 import { claimsListing, readForRules } from '../claims/lookup';
 import { sharing } from '../claims/sieve';
+import { mark } from '../delete/disown';
 import type { Write } from '../driver';
 import type { Session } from '../session';
 import { fateOf, moveToNewKey, noteOwnersOfVolumes } from './dropped-members';
@@ -151,10 +151,7 @@ async function establishMembers(
 /** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from deleting it. */
 async function markAsMoving(session: Session, live: KubeObject): Promise<void> {
   if (KEEP_POLICY in (live.metadata.annotations ?? {})) return;
-  const driver = await session.driverOf(live);
-  await driver
-    .mark(live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } })
-    .catch(ignoreReplaced);
+  await mark(session, live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } });
 }
 
 const inNamespace = ({ namespace }: Address): string => (namespace ? ` in ${namespace}` : '');

@@ -1,4 +1,5 @@
-import { hasCode, ignoreReplaced } from '../../kube/errors';
+import { messageOf } from '../../contract/failure';
+import { hasCode } from '../../kube/errors';
 import { displayName } from '../../objects/identity';
 import {
   FIELD_MANAGER,
@@ -76,4 +77,8 @@ export async function finishMove(
   if (live.metadata.annotations?.[MOVING_ANNOTATION]) {
     await mark(session, live, { annotations: { [KEEP_POLICY]: null, [MOVING_ANNOTATION]: null } });
   }
+}
+
+function ignoreReplaced(error: unknown): void {
+  if (!hasCode(error, 404, 409) && !/metadata\.uid/.test(messageOf(error))) throw error;
 }
