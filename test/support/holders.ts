@@ -4,6 +4,13 @@ import type { World } from './world';
 
 export type Holder = 'manifest' | 'chart';
 
+/** The giver and taker of each move that a chart has a part in. */
+export const PAIRS: Holder[][] = [
+  ['chart', 'manifest'],
+  ['manifest', 'chart'],
+  ['chart', 'chart'],
+];
+
 const charts = new WeakMap<World, Promise<string>>();
 
 /** A scene whose resources hold the same objects as a manifest or as a chart, so that one test serves both. */
