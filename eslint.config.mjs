@@ -13,10 +13,14 @@ const LAYERS = [
   ['net'],
   ['packaging', 'cue'],
   ['cloudformation'],
+  ['readiness', 'schemas', 'secrets'],
+  ['fields'],
   ['objects'],
+  ['yaml'],
+  ['basics'],
   ['contract'],
 ];
-const LIBRARY_MAY_IMPORT = ['contract', 'objects', 'packaging', 'cue'];
+const LIBRARY_MAY_IMPORT = LAYERS.slice(LAYERS.findIndex(([first]) => first === 'packaging')).flat();
 
 const inCore = (folders) => folders.map((folder) => `core/${folder}`);
 

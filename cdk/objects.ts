@@ -2,9 +2,9 @@ import type { Construct } from 'constructs';
 import { KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../core/contract/kubernetes';
 import type { Mapping } from '../core/contract/schema';
 import type { KubeObject } from '../core/objects/object';
+import { stableGzip } from '../core/packaging/stable-gzip';
 import { publish } from './core/assets';
 import type { Encoder } from './core/encoder';
-import { stableGzip } from '../core/packaging/stable-gzip';
 import { sha256, shortHash } from './core/hash';
 import { hasTokens, toJsonText } from './core/json-text';
 import { shapeOfKind } from './core/kubernetes-shapes';
@@ -24,7 +24,7 @@ const TYPE = {
 };
 
 /** @internal */
-export interface Entry extends ApplyOptions {
+export interface ObjectEntry extends ApplyOptions {
   readonly name: string;
   readonly dependsOn?: readonly string[];
   /** Empty when the handler fetches them from `source`. */
@@ -37,7 +37,7 @@ export interface Entry extends ApplyOptions {
 
 /** A `Custom::Kubernetes` resource. */
 export abstract class K8sObjects extends K8sResource {
-  private readonly entries: Entry[] = [];
+  private readonly entries: ObjectEntry[] = [];
   private readonly settings: Mapping;
 
   /** @internal */
@@ -47,13 +47,13 @@ export abstract class K8sObjects extends K8sResource {
   }
 
   /** @internal */
-  protected _addEntry(entry: Entry): void {
+  protected _addEntry(entry: ObjectEntry): void {
     this.entries.push(entry);
     if (entry.source) this._grants.allowDownload(entry.source);
     this.declareNamespaces(entry);
   }
 
-  private declareNamespaces(entry: Entry): void {
+  private declareNamespaces(entry: ObjectEntry): void {
     for (const { apiVersion, kind, metadata } of entry.objects) {
       if (metadata.namespace) this._dependencies.need(['Namespace', metadata.namespace]);
       if (apiVersion === 'v1' && kind === 'Namespace' && entry.mode !== 'Patch') {
@@ -76,7 +76,7 @@ export abstract class K8sObjects extends K8sResource {
     const Objects = entries.map((entry) => this.renderEntry(entry));
     return {
       properties: { Objects, ...this.settings },
-      objects: entries.filter(isWhole).flatMap(({ objects }) => objects),
+      objects: entries.filter(appliesWholeObject).flatMap(({ objects }) => objects),
       texts: Objects.flatMap(({ content }) => (content as string | undefined) ?? []),
     };
   }
@@ -86,7 +86,7 @@ export abstract class K8sObjects extends K8sResource {
     return this.encoded(encoder).flatMap(({ objects }) => objects);
   }
 
-  private encoded(encoder: Encoder): Entry[] {
+  private encoded(encoder: Encoder): ObjectEntry[] {
     const encode = (one: KubeObject): KubeObject =>
       concerning(`${one.kind} ${one.metadata.name}`, () => encoder.encode(one, shapeOfKind(one)));
     return this.entries.map(({ reread, ...entry }) => ({
@@ -95,7 +95,7 @@ export abstract class K8sObjects extends K8sResource {
     }));
   }
 
-  private renderEntry({ objects, ...entry }: Entry): Mapping {
+  private renderEntry({ objects, ...entry }: ObjectEntry): Mapping {
     if (entry.source) return withoutUndefined(entry);
     const content = toJsonText(objects.length === 1 ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects });
     if (content.length <= INLINE_BYTES || hasTokens(content)) return withoutUndefined({ ...entry, content });
@@ -115,7 +115,7 @@ export function applyOptions({ mode, waitFor, retain, recreate, ignore }: ApplyO
  * A patch or a read names only part of an object, so defaults, checks and constraints for a whole one do not fit it.
  * @internal
  */
-export function isWhole({ mode }: ApplyOptions): boolean {
+export function appliesWholeObject({ mode }: ApplyOptions): boolean {
   return mode !== 'Patch' && mode !== 'Read';
 }
 

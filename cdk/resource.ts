@@ -1,15 +1,15 @@
 import { Annotations, AspectPriority, Aspects, CfnResource, CustomResource, Lazy, Stack } from 'aws-cdk-lib';
 import { Construct, type IConstruct } from 'constructs';
 import type { GenericSchema } from 'valibot';
+import { mapStrings } from '../core/basics/tree';
 import type { OutputDeclaration } from '../core/contract/common';
 import type { Mapping } from '../core/contract/schema';
-import { mapStrings } from '../core/objects/tree';
 import { KubernetesCluster } from './cluster/cluster';
 import { differ } from './cluster/eks';
 import { checkProperties } from './core/check-properties';
 import { noteOf } from './core/construct-note';
 import { perConstruct, recognizeAcrossCopies } from './core/copies';
-import { findCycle } from './core/cycles';
+import { describeCycleFrom } from './core/cycles';
 import { Dependencies, findDependency } from './core/dependencies';
 import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
@@ -18,7 +18,7 @@ import { inLines } from './core/json-text';
 import { plain } from './core/plain';
 import { keepWithinIamLimits } from './core/policy-limits';
 import { refuseUnknownProps, type Shape } from './core/shapes';
-import { violationsOf, type CheckedObject } from './cue/constraints';
+import { type CheckedObject, violationsOf } from './cue/constraints';
 import { concerning, invalid, requireKind } from './errors';
 import { OBJECT_ADDRESS } from './option-shapes';
 import type { KubernetesObject, LiveValue, ObjectAddress, ResourceOptions } from './options';
@@ -272,7 +272,7 @@ export abstract class K8sResource extends Construct {
 
   private validate(): string[] {
     if (!this.rendered) return ['The construct was added too late in synthesis. Create it outside aspects.'];
-    const cycle = findCycle(this.node.defaultChild as CfnResource);
+    const cycle = describeCycleFrom(this.node.defaultChild as CfnResource);
     const remedy = 'Remove one link: a dependsOn, a live value, or an inferred one with inferDependencies: false.';
     return [...(cycle ? [`Dependency cycle: ${cycle}. ${remedy}`] : []), ...violationsOf(this, this.rendered.objects)];
   }

@@ -3,7 +3,7 @@ import { Command, CommanderError, Option } from 'commander';
 import { messageOf } from '../core/contract/failure';
 import { DEFAULT_STATE_NAMESPACE } from '../core/engine/session';
 import { version } from '../package.json';
-import { apply } from './commands/apply';
+import { applyStack } from './commands/apply';
 import { destroy } from './commands/destroy';
 import { drift } from './commands/drift';
 import { graph } from './commands/graph';
@@ -101,7 +101,7 @@ define(
     new Option('--no-rollback', 'after a failure, undo nothing'),
     json,
   ],
-  apply,
+  applyStack,
 );
 define(
   'drift [template]',

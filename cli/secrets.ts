@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { readSecret, SecretGone } from '../core/aws/secrets';
+import { parseAssignments } from '../core/cloudformation/template/parameters';
 import { Failure, messageOf } from '../core/contract/failure';
 import { isMapping, type Mapping } from '../core/contract/schema';
 import type { SessionOptions } from '../core/engine/session';
-import { parseAssignments } from '../core/cloudformation/template/parameters';
-import { decodeText } from '../core/objects/decode-text';
+import { decodeText } from '../core/yaml/decode-text';
 import type { Options } from './options';
 
 /** The name under which a Helm release's `Credentials` are given. */

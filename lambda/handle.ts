@@ -9,10 +9,10 @@ import { Report } from '../core/engine/wait/report';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
-import { Redactor } from '../core/objects/redact';
+import { Redactor } from '../core/secrets/redact';
 import { Chores } from './chores';
 import { type Continuation, heldId, homeOf, type ResourceEvent } from './event';
-import { type Outcome, reply, responseBody } from './reply';
+import { type Answer, reply, responseBody } from './reply';
 import { perform } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
 
@@ -53,7 +53,7 @@ async function answer(
   context: Context,
   schedule: Schedule,
   { log, report, redactor }: SessionOptions,
-  outcome: Outcome,
+  outcome: Answer,
 ): Promise<void> {
   const { StackId: stack, RequestId: request } = event;
   const hasReport = outcome.status === 'FAILED' && report && !report.isEmpty;
@@ -79,7 +79,7 @@ async function outcomeOf(
   schedule: Schedule,
   options: SessionOptions,
   carryOut: typeof perform,
-): Promise<Outcome | undefined> {
+): Promise<Answer | undefined> {
   const request: Request = {
     stackId: event.StackId,
     logicalId: event.LogicalResourceId,
@@ -91,7 +91,7 @@ async function outcomeOf(
   let physicalId =
     event.Continuation?.physicalId ?? heldId(event) ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
   const carried = { ...event.Continuation?.carried };
-  const failed = (reason: string): Outcome => ({
+  const failed = (reason: string): Answer => ({
     status: 'FAILED',
     physicalId,
     reason: options.redactor.redact(stripVTControlCharacters(reason)),

@@ -7,13 +7,13 @@ import { messageOf } from '../core/contract/failure';
 import { fields, parse } from '../core/contract/schema';
 import type { Head } from '../core/engine/claims/claim';
 import { Superseded } from '../core/engine/claims/lock';
-import { type Finding, inspect, reconcilable, repair } from '../core/engine/drift/reconcile';
+import { inspect, type Inspection, reconcilable, repair } from '../core/engine/drift/reconcile';
 import { describeOwner } from '../core/engine/request';
 import { DEFAULT_STATE_NAMESPACE, Session } from '../core/engine/session';
 import { drivers } from '../core/helm/drivers';
 import { Deadline } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
-import { Redactor } from '../core/objects/redact';
+import { Redactor } from '../core/secrets/redact';
 
 const scheduledEvent = fields({ Reconcile: fields({ Cluster: v.optional(cluster) }) });
 
@@ -42,7 +42,7 @@ export async function handleScheduledEvent(event: unknown, context: Context): Pr
     log({ action: 'reconcile failed', resource: head && describeOwner(head), why: messageOf(error) });
   };
 
-  async function repairEach(session: Session, findings: readonly Finding[]): Promise<void> {
+  async function repairEach(session: Session, findings: readonly Inspection[]): Promise<void> {
     const listing = findings.length > 0 ? await session.claims.list() : [];
     for (const finding of findings) {
       const { head } = finding;
@@ -65,7 +65,7 @@ export async function handleScheduledEvent(event: unknown, context: Context): Pr
     const start = Math.floor(Math.random() * own.length);
     const due = [...own.slice(start), ...own.slice(0, start)];
     while (due.length > 0) {
-      const findings: Finding[] = [];
+      const findings: Inspection[] = [];
       const batchEnds = Date.now() + Math.min(BATCH_MS, deadline.remainingMs() / 4);
       do {
         const head = due.pop()!;

@@ -6,7 +6,7 @@ import { createAgent, NetworkFailure, send } from '../core/net/http';
 import { retry, UNTIL_DEADLINE } from '../core/net/retry';
 import type { ResourceEvent } from './event';
 
-export type Outcome =
+export type Answer =
   | {
       readonly status: 'SUCCESS';
       readonly physicalId: string;
@@ -20,7 +20,7 @@ const ATTEMPT_MS = 5000;
 const REMEDY_CHARACTERS = 200;
 
 /** The response document, within CloudFormation's size limit. `footer` ends a reason even when that is cut. */
-export function responseBody(event: ResourceEvent, outcome: Outcome, footer: string): string {
+export function responseBody(event: ResourceEvent, outcome: Answer, footer: string): string {
   const { StackId, RequestId, LogicalResourceId } = event;
   const common = {
     Status: outcome.status,

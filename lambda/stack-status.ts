@@ -1,5 +1,5 @@
 import { messageOf } from '../core/contract/failure';
-import type { StackStatus } from '../core/engine/rules/direction';
+import type { StackPhase } from '../core/engine/rules/direction';
 import { Deadline } from '../core/net/deadline';
 import type { Log } from '../core/net/log';
 
@@ -7,9 +7,9 @@ import type { Log } from '../core/net/log';
 const PATIENCE_MS = 1700;
 
 /** Asks the event's stack what it is doing, at most once and briefly. */
-export function askingStack(stackId: string, log: Log): () => Promise<StackStatus | undefined> {
-  let answer: Promise<StackStatus | undefined> | undefined;
-  const ask = async (): Promise<StackStatus> => {
+export function askingStack(stackId: string, log: Log): () => Promise<StackPhase | undefined> {
+  let answer: Promise<StackPhase | undefined> | undefined;
+  const ask = async (): Promise<StackPhase> => {
     const deadline = Deadline.after(PATIENCE_MS);
     return (await import('../core/aws/cloudformation')).describeStack(stackId, deadline);
   };

@@ -2,7 +2,7 @@
 import { Annotations, CfnResource, Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { field } from '../../core/objects/object';
-import { perStage, stageOf } from '../core/copies';
+import { assemblyScopeOf, perStage } from '../core/copies';
 import { followsKubernetes } from '../core/cycles';
 
 const GROUP_TYPES = ['AWS::EKS::Nodegroup', 'AWS::EKS::FargateProfile', 'Custom::AWSCDK-EKS-FargateProfile'];
@@ -40,7 +40,7 @@ export function addonOf(cluster: EksNames, scope: IConstruct, name: string): Cfn
 /** A cluster that is only named is taken to exist, so nothing would wait for the app to create it. */
 export function warnIfDefinedElsewhere(scope: IConstruct, name: string): void {
   const stack = Stack.of(scope);
-  const defined = ofTypes(stageOf(scope), CLUSTER_TYPES).find(
+  const defined = ofTypes(assemblyScopeOf(scope), CLUSTER_TYPES).find(
     (one) =>
       (property(one, 'name') ?? property(one, 'Config', 'name')) === name &&
       one.stack.environment === stack.environment &&
@@ -57,7 +57,7 @@ export function warnIfDefinedElsewhere(scope: IConstruct, name: string): void {
 
 function belongingTo({ names }: EksNames, scope: IConstruct, types: readonly string[]): CfnResource[] {
   const { environment } = Stack.of(scope);
-  return ofTypes(stageOf(scope), types).filter((one) => {
+  return ofTypes(assemblyScopeOf(scope), types).filter((one) => {
     const cluster = property(one, 'clusterName') ?? property(one, 'Config', 'clusterName');
     return one.stack.environment === environment && names.includes(cluster as string);
   });

@@ -1,8 +1,8 @@
 import { CfnDeletionPolicy, type CfnResource, type IResolveContext } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { digest } from '../../core/basics/digest';
 import { EXPRESSION_KEY_LENGTH } from '../../core/contract/common';
 import type { Mapping } from '../../core/contract/schema';
-import { digest } from '../../core/objects/digest';
 import { field } from '../../core/objects/object';
 import { isIntrinsic, withoutUndefined } from './plain';
 

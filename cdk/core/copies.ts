@@ -26,9 +26,9 @@ export function perConstruct<T>(name: string, create: () => T): (scope: IConstru
 /** State that the constructs of one app or stage share. Nothing may depend on another stage. */
 export function perStage<T>(name: string, create: () => T): (scope: IConstruct) => T {
   const stateOf = perConstruct(name, create);
-  return (scope) => stateOf(stageOf(scope));
+  return (scope) => stateOf(assemblyScopeOf(scope));
 }
 
-export function stageOf(scope: IConstruct): IConstruct {
+export function assemblyScopeOf(scope: IConstruct): IConstruct {
   return Stage.of(scope) ?? scope.node.root;
 }

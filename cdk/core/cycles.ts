@@ -16,7 +16,7 @@ interface Edge {
  * Describes a cycle that can be reached from `start`, through any kind of resource. Call during validation, when the
  * CDK has settled every dependency. Each resource is visited once for all callers, so a cycle is reported once.
  */
-export function findCycle(start: CfnResource): string | undefined {
+export function describeCycleFrom(start: CfnResource): string | undefined {
   const visited = visitedIn(start);
   const trail: (Edge & { from: CfnResource })[] = [];
   const visit = (from: CfnResource): string | undefined => {

@@ -3,7 +3,7 @@ import type { IConstruct, IDependable } from 'constructs';
 import { nearest } from '../../core/contract/nearest';
 import type { KubernetesCluster } from '../cluster/cluster';
 import { invalid } from '../errors';
-import { perStage, stageOf } from './copies';
+import { assemblyScopeOf, perStage } from './copies';
 
 /** Something that a resource can define and another can name, such as `['Secret', namespace, name]`. */
 export type Name = readonly string[];
@@ -70,7 +70,7 @@ export function findDependency(owner: IConstruct, target: IDependable | string):
     if (found === owner) throw invalid(owner, `dependsOn names '${target}', which is itself`, 'Remove it.');
     if (found) return found;
   }
-  const inStage = stageOf(owner).node.findAll();
+  const inStage = assemblyScopeOf(owner).node.findAll();
   for (const candidates of [Stack.of(owner).node.findAll(), inStage]) {
     const matches = candidates.filter(({ node }) => node.id === target);
     if (matches.length === 1) return matches[0]!;

@@ -1,10 +1,10 @@
 import { CfnCondition, CfnJson, Fn, Lazy, SecretValue, Stack, StringConcat, Token, Tokenization } from 'aws-cdk-lib';
 import type { IResolvable, IResolveContext } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { displayPath, mapChildren, type Path } from '../../core/basics/tree';
 import { Failure } from '../../core/contract/failure';
 import { isMapping, type Mapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
-import { displayPath, mapChildren, type Path } from '../../core/objects/tree';
 import { SecretSource } from '../secret-source';
 import { Choice, choiceIn } from './json-text';
 import { isIntrinsic, plain, withoutUndefined } from './plain';

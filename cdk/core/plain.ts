@@ -1,9 +1,9 @@
 import { JsonNull, ResolutionTypeHint, Token, Tokenization, type IResolvable } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
+import { displayPath, mapChildren, type Path, TOO_DEEP } from '../../core/basics/tree';
 import { Failure } from '../../core/contract/failure';
 import { LIMITS } from '../../core/contract/limits';
 import { isMapping, type Mapping } from '../../core/contract/schema';
-import { displayPath, mapChildren, TOO_DEEP, type Path } from '../../core/objects/tree';
 
 /**
  * A copy of the caller's value that holds JSON types only, with every token in its string or number form.

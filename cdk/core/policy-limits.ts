@@ -1,11 +1,11 @@
 import { Annotations, CfnResource, Reference, Stack, Tokenization, type CfnCondition } from 'aws-cdk-lib';
 import * as iam from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { groupBy } from '../../core/basics/group-by';
 import { PROVIDER_ACTIONS } from '../../core/contract/provider';
-import { groupBy } from '../../core/objects/group-by';
 import { perStage } from './copies';
 import { followsKubernetes, resourcesNamedBy } from './cycles';
-import { identityOf, InlinePolicy, statementOf, type Grants, type Permission } from './grants';
+import { type Grants, identityOf, InlinePolicy, type Permission, statementOf } from './grants';
 import { shortHash } from './hash';
 
 /** IAM's limits on one role. It does not count white space. */

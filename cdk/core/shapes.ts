@@ -1,8 +1,8 @@
 import { Tokenization } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
+import { displayPath, type Path } from '../../core/basics/tree';
 import { nearest } from '../../core/contract/nearest';
 import { isMapping, type Mapping } from '../../core/contract/schema';
-import { displayPath, type Path } from '../../core/objects/tree';
 import { invalid } from '../errors';
 import { isPlainObject } from './plain';
 

@@ -1,9 +1,9 @@
 import { Token } from 'aws-cdk-lib';
+import { someScalar } from '../../core/basics/tree';
 import { Failure } from '../../core/contract/failure';
 import { isMapping } from '../../core/contract/schema';
-import { someScalar } from '../../core/objects/tree';
-import { plain } from '../core/plain';
 import { exportCue } from '../../core/cue/run';
+import { plain } from '../core/plain';
 
 export interface CueSource {
   /** A `.cue` file, or the folder of a package. */

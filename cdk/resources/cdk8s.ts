@@ -22,7 +22,7 @@ export function isCdk8s(value: unknown): value is IConstruct {
   return Construct.isConstruct(value) && serializableIn(value).length > 0;
 }
 
-export function documentsOf(construct: IConstruct): unknown[] {
+export function cdk8sDocumentsOf(construct: IConstruct): unknown[] {
   const all = serializableIn(construct);
   const { resolvers = [] } = construct.node.root as { resolvers?: unknown[] };
   resolvers.unshift(KEEP_TOKENS);

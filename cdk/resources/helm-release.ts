@@ -2,9 +2,9 @@ import type { Construct } from 'constructs';
 import { Failure } from '../../core/contract/failure';
 import { HELM_RESOURCE_TYPE, helmProperties } from '../../core/contract/helm';
 import { isMapping, type Mapping } from '../../core/contract/schema';
-import { mergeHelmValues } from '../../core/objects/helm-values';
 import { field } from '../../core/objects/object';
-import { parseYamlDocuments } from '../../core/objects/yaml';
+import { parseYamlDocuments } from '../../core/yaml/documents';
+import { mergeHelmValues } from '../../core/yaml/helm-values';
 import { Encoder } from '../core/encoder';
 import { toJsonText } from '../core/json-text';
 import { plain } from '../core/plain';
@@ -16,7 +16,7 @@ import { RESOURCE_OPTIONS } from '../option-shapes';
 import type { ResourceOptions } from '../options';
 import { K8sResource, type Rendered } from '../resource';
 import type { SecretSource } from '../secret-source';
-import { allowPull, localChart, remoteChart, type ChartLocation } from './chart';
+import { allowPull, type ChartLocation, localChart, remoteChart } from './chart';
 import { checkName } from './names';
 
 export interface K8sHelmReleaseProps extends ResourceOptions {

@@ -2,10 +2,10 @@ import type { Construct } from 'constructs';
 import type { Mapping } from '../../core/contract/schema';
 import type { CronJobSpec, JobSpec, Patch } from '../api';
 import { kubernetesFields } from '../core/kubernetes-shapes';
-import { divide, without, type Fields } from '../core/shapes';
+import { divide, type Fields, without } from '../core/shapes';
 import { invalid } from '../errors';
-import { isWhole } from '../objects';
-import { POD_TEMPLATE_PROPS, podTemplate, requireContainers, unlessEmpty, type PodTemplateProps } from './pod-template';
+import { appliesWholeObject } from '../objects';
+import { POD_TEMPLATE_PROPS, podTemplate, type PodTemplateProps, requireContainers, unlessEmpty } from './pod-template';
 import { fieldsOf, K8sObject, type TypedOptions } from './typed';
 
 /** The Job's own fields and its pod's, side by side. */
@@ -44,7 +44,7 @@ export class K8sJob extends K8sObject {
   declare readonly kind: 'Job';
 
   constructor(scope: Construct, id: string, props: K8sJobProps) {
-    const isOwn = isWhole(props);
+    const isOwn = appliesWholeObject(props);
     const suspend = props.customConfig?.suspend ?? props.spec?.suspend ?? props.suspend;
     const { wait = (isOwn && suspend !== true) || undefined, recreate = isOwn || undefined } = props;
     super(scope, id, 'Job', { ...props, wait, recreate }, { ...POD_TEMPLATE_PROPS, ...JOB });

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Failure } from '../../core/contract/failure';
 import { LIMITS } from '../../core/contract/limits';
-import { decodeText } from '../../core/objects/decode-text';
 import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { kustomizationAt, kustomize } from '../../core/packaging/kustomize';
+import { decodeText } from '../../core/yaml/decode-text';
 import { concerning } from '../errors';
 
 /** The objects in a file, or in every YAML and JSON file below a folder, in order of name. Kustomize builds its own. */

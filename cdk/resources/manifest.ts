@@ -6,12 +6,12 @@ import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { plain } from '../core/plain';
 import { names, type ShapeOf } from '../core/shapes';
-import { exportObjects, type CueSource } from '../cue/source';
+import { type CueSource, exportObjects } from '../cue/source';
 import { concerning } from '../errors';
 import { applyOptions, K8sObjects, refuseCustomConfig } from '../objects';
 import { APPLY_OPTIONS, OBJECTS_OPTIONS } from '../option-shapes';
 import type { ApplyOptions, ObjectsOptions } from '../options';
-import { documentsOf, isCdk8s } from './cdk8s';
+import { cdk8sDocumentsOf, isCdk8s } from './cdk8s';
 import { readManifests } from './manifest-files';
 
 /** Where objects come from. Give exactly one of `manifest`, `manifestPath`, `cue` and `source`. */
@@ -92,7 +92,7 @@ function objectsOf(from: ManifestSource): KubeObject[] {
       ? readManifests(from.manifestPath)
       : [from.cue ? exportObjects(from.cue) : from.manifest]
           .flat()
-          .flatMap((one) => (isCdk8s(one) ? documentsOf(one) : [one]))
+          .flatMap((one) => (isCdk8s(one) ? cdk8sDocumentsOf(one) : [one]))
           .flatMap((one) => parseManifest(plain(one as Mapping)));
   if (objects.length > 0) return objects;
   // An empty resource would delete everything that the last deployment made.

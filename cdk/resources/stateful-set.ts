@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import type { Patch, StatefulSetSpec } from '../api';
-import { isWhole } from '../objects';
 import { kubernetesFields } from '../core/kubernetes-shapes';
+import { appliesWholeObject } from '../objects';
 import type { TypedOptions } from './typed';
 import { K8sWorkload, type WorkloadProps } from './workload';
 
@@ -21,7 +21,7 @@ export class K8sStatefulSet extends K8sWorkload {
   declare readonly kind: 'StatefulSet';
 
   constructor(scope: Construct, id: string, props: K8sStatefulSetProps) {
-    const { serviceName = isWhole(props) ? props.name : undefined } = props;
+    const { serviceName = appliesWholeObject(props) ? props.name : undefined } = props;
     const named: K8sStatefulSetProps = { ...props, serviceName };
     super(scope, id, 'StatefulSet', named, SPEC);
   }

@@ -4,14 +4,14 @@ import type { Mapping } from '../../core/contract/schema';
 import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { differ } from '../cluster/eks';
+import { recognizeAcrossCopies } from '../core/copies';
 import type { Name } from '../core/dependencies';
 import { kubernetesFields } from '../core/kubernetes-shapes';
-import { recognizeAcrossCopies } from '../core/copies';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';
-import { names, type Fields, type ShapeOf } from '../core/shapes';
+import { type Fields, names, type ShapeOf } from '../core/shapes';
 import { concerning, invalid, requireKind } from '../errors';
-import { applyOptions, isWhole, K8sObjects } from '../objects';
+import { appliesWholeObject, applyOptions, K8sObjects } from '../objects';
 import { OBJECTS_OPTIONS } from '../option-shapes';
 import type { ObjectsOptions } from '../options';
 import { checkName } from './names';
@@ -101,7 +101,7 @@ export abstract class K8sObject extends K8sObjects {
 
   /** @internal */
   get _isWhole(): boolean {
-    return isWhole(this.typed);
+    return appliesWholeObject(this.typed);
   }
 
   /**

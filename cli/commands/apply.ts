@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Outcome } from '../../core/cloudformation/stack/stack';
+import type { StackOutcome } from '../../core/cloudformation/stack/stack';
 import {
   isSameResource,
   isSettled,
@@ -16,7 +16,7 @@ import { isIntact } from '../deployed/drift';
 import { usedIn } from '../deployed/no-echo';
 import { type HeldStack, holdStack, Operation } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
-import { Progress } from '../output/progress';
+import { ProgressOutput } from '../output/progress';
 import { sink } from '../output/sink';
 import { print, printable, printError, printJson } from '../output/terminal';
 import { Secrets } from '../secrets';
@@ -25,13 +25,13 @@ import { select, type Selection } from '../template/selection';
 import { standalone } from '../template/standalone';
 import { withMarkers } from '../template/unknowns';
 
-export async function apply(template: string, options: Options): Promise<number> {
+export async function applyStack(template: string, options: Options): Promise<number> {
   const input = new Input(template, options);
   const secrets = new Secrets(options);
   const selection = select(input.evaluator(), options.clusterOf);
   const source = standalone(input, selection, secrets);
   const cluster = await Cluster.find(options, secrets);
-  const progress = new Progress(options.json);
+  const progress = new ProgressOutput(options.json);
   progress.note(`Applying stack ${input.stack} to ${cluster.name}.`);
 
   return holdStack(cluster, input.stack, progress, async (held) => {
@@ -52,11 +52,11 @@ export async function apply(template: string, options: Options): Promise<number>
 
 async function deploy(
   held: HeldStack,
-  progress: Progress,
+  progress: ProgressOutput,
   input: Input,
   source: TemplateSource,
   options: Options,
-): Promise<{ outcome: Outcome; state: StackState; interrupted: boolean }> {
+): Promise<{ outcome: StackOutcome; state: StackState; interrupted: boolean }> {
   const { lookup, parameters } = input;
   const noEcho = input.hiddenValues();
   const signal = onInterrupt(progress);
@@ -105,7 +105,7 @@ async function unsettleDrifted({ cluster, deployed }: HeldStack, selection: Sele
   }
 }
 
-function onInterrupt(progress: Progress): AbortSignal {
+function onInterrupt(progress: ProgressOutput): AbortSignal {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   for (const name of ['SIGINT', 'SIGTERM']) {

@@ -4,7 +4,7 @@ import { Cluster } from '../cluster';
 import { findStack } from '../deployed/find';
 import { holdStack, Operation, refuseCloudFormations } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
-import { Progress } from '../output/progress';
+import { ProgressOutput } from '../output/progress';
 import { printPlan } from '../output/report';
 import { printError, printJson } from '../output/terminal';
 import { planDestruction } from '../planner';
@@ -16,7 +16,7 @@ export async function destroy(template: string | undefined, options: Options): P
     throw new Failure(`There is no terminal to confirm the deletion of stack ${name}`, { remedy: 'Add --yes.' });
   }
   const cluster = await Cluster.find(options);
-  const progress = new Progress(options.json);
+  const progress = new ProgressOutput(options.json);
   const deployed = await cluster.session((session) => findStack(session, name));
   refuseCloudFormations(name, deployed);
   if (!deployed) {

@@ -1,9 +1,9 @@
+import { mapStrings } from '../../core/basics/tree';
+import type { ResourceState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
 import type { Session } from '../../core/engine/session';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import type { KubeObject } from '../../core/objects/object';
-import type { ResourceState } from '../../core/cloudformation/stack/state';
-import { mapStrings } from '../../core/objects/tree';
 import { Cluster } from '../cluster';
 import { driftOf, wasChangedByHand } from '../deployed/drift';
 import { type Deployed, findStack } from '../deployed/find';
@@ -13,7 +13,7 @@ import { fieldChanges } from '../output/fields';
 import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
 import { sink } from '../output/sink';
-import { count, print, printable, printJson } from '../output/terminal';
+import { counted, print, printable, printJson } from '../output/terminal';
 import type { Secrets } from '../secrets';
 import { Input, stackOf } from '../template/input';
 
@@ -42,7 +42,7 @@ export async function drift(template: string | undefined, options: Options): Pro
       print(printable(`Stack ${stackId} in ${cluster.name}`), '');
       printRows(rows);
       const totals = Object.entries(totalsOf(rows)).map(([state, amount]) => `${amount} ${state}`);
-      print(rows.length > 0 ? `Drift: ${totals.join(', ')}.` : `No drift in ${count(resources.length, 'resource')}.`);
+      print(rows.length > 0 ? `Drift: ${totals.join(', ')}.` : `No drift in ${counted(resources.length, 'resource')}.`);
       printMissingValues(rows);
       if (!input && !deployed.record?.noEcho && rows.some(({ fields }) => fields?.length)) {
         print('Text is hidden, as it may come from a NoEcho parameter. To see it, give the template.');

@@ -1,11 +1,11 @@
+import { groupBy } from '../../core/basics/group-by';
+import { displayPath } from '../../core/basics/tree';
 import { InvalidTemplate } from '../../core/cloudformation/template/template';
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import { isWhole } from '../../core/engine/claims/claim';
-import { groupBy } from '../../core/objects/group-by';
 import { fullName, imagesOf, mirrored } from '../../core/objects/images';
 import type { KubeObject } from '../../core/objects/object';
-import { findPlaceholders } from '../../core/objects/placeholders';
-import { displayPath } from '../../core/objects/tree';
+import { findPlaceholders } from '../../core/secrets/placeholders';
 import { releaseIn, renderRelease } from '../offline/charts';
 import { findingAt } from '../offline/findings';
 import { Outline } from '../offline/outline';

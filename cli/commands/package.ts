@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { readTemplate } from '../../core/cloudformation/template/read';
 import { Failure } from '../../core/contract/failure';
 import { AWS_LIMITS } from '../../core/contract/limits';
-import { readTemplate } from '../../core/cloudformation/template/read';
 import { EXIT, type Options } from '../options';
-import { count, printAside } from '../output/terminal';
+import { counted, printAside } from '../output/terminal';
 import { packaged } from '../template/packaged';
 import { describeFinding, findingsIn } from './validate';
 
@@ -16,7 +16,7 @@ export async function packageCommand(template: string, options: Options): Promis
   const errors = (await findingsIn(template, options)).filter(({ severity }) => severity === 'error');
   if (errors.length > 0) {
     for (const error of errors) printAside(describeFinding(error));
-    printAside(`${count(errors.length, 'error')}. Nothing was written.`);
+    printAside(`${counted(errors.length, 'error')}. Nothing was written.`);
     return EXIT.found;
   }
   const text = packaged(readTemplate(template), /\.json$/i.test(output ?? '') ? 'json' : undefined);

@@ -1,7 +1,7 @@
 import { Check, problemsOf } from '../offline/check';
 import type { Finding, Severity } from '../offline/findings';
 import { EXIT, type Options } from '../options';
-import { colours, count, print, printable, printJson } from '../output/terminal';
+import { colours, counted, print, printable, printJson } from '../output/terminal';
 import { Input } from '../template/input';
 
 const PAINT: Readonly<Record<Severity, (text: string) => string>> = {
@@ -19,7 +19,7 @@ export async function validate(template: string, options: Options): Promise<numb
     printJson({ errors, warnings, findings });
   } else {
     for (const finding of findings) print(describeFinding(finding));
-    print(`${count(errors, 'error')}, ${count(warnings, 'warning')}.`);
+    print(`${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`);
   }
   return errors > 0 || (options.strict && warnings > 0) ? EXIT.found : EXIT.fine;
 }

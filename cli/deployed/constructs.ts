@@ -1,12 +1,12 @@
+import { digest } from '../../core/basics/digest';
 import { Evaluator, type EvaluatorOptions } from '../../core/cloudformation/template/evaluate';
 import { asCall } from '../../core/cloudformation/template/intrinsics';
 import { referencesIn } from '../../core/cloudformation/template/references';
-import { own, type Path, type TemplateSource } from '../../core/cloudformation/template/template';
+import { own, type TemplatePath, type TemplateSource } from '../../core/cloudformation/template/template';
 import { Unknown } from '../../core/cloudformation/template/unknown';
 import { type ConstructNote, EXPRESSION_KEY_LENGTH } from '../../core/contract/common';
 import type { Mapping } from '../../core/contract/schema';
 import type { Session } from '../../core/engine/session';
-import { digest } from '../../core/objects/digest';
 import { type Deployed, heldBy } from './find';
 
 /** What the CDK library had the function record of each deployed resource, by logical id. */
@@ -51,7 +51,7 @@ export class DeployedEvaluator extends Evaluator {
     this.withoutDefaults = new Evaluator({ ...source, template }, options);
   }
 
-  override evaluate(expression: unknown, path: Path): unknown {
+  override evaluate(expression: unknown, path: TemplatePath): unknown {
     const last = asCall(expression) && own(this.deployed.values, digest(expression, EXPRESSION_KEY_LENGTH));
     const holds =
       last !== undefined &&

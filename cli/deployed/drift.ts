@@ -5,11 +5,11 @@ import type { Claim, Item } from '../../core/engine/claims/claim';
 import { findDrift } from '../../core/engine/drift/drift';
 import type { Drift } from '../../core/engine/driver';
 import type { Session } from '../../core/engine/session';
-import { storedIn } from '../../core/helm/release';
-import { isOurs } from '../../core/helm/storage';
+import { storedIn } from '../../core/helm/record/release';
+import { isOurs } from '../../core/helm/record/storage';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { field, type KubeObject } from '../../core/objects/object';
-import { findPlaceholders } from '../../core/objects/placeholders';
+import { findPlaceholders } from '../../core/secrets/placeholders';
 import type { Secrets } from '../secrets';
 import { type Deployed, heldBy } from './find';
 

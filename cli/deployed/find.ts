@@ -1,10 +1,10 @@
+import { groupBy } from '../../core/basics/group-by';
+import { emptyState, type ResourceState, type StackState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
 import { isLive, newestFirst } from '../../core/engine/claims/claim';
 import type { Listed } from '../../core/engine/claims/listing';
 import { stackName } from '../../core/engine/request';
 import type { Session } from '../../core/engine/session';
-import { groupBy } from '../../core/objects/group-by';
-import { emptyState, type ResourceState, type StackState } from '../../core/cloudformation/stack/state';
 import { RecordStore, type StackRecord } from './record';
 
 /** A stack as the cluster knows it. */

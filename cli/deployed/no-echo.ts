@@ -1,5 +1,5 @@
-import { Redactor } from '../../core/objects/redact';
-import { forEachString, someScalar } from '../../core/objects/tree';
+import { forEachString, someScalar } from '../../core/basics/tree';
+import { Redactor } from '../../core/secrets/redact';
 import type { Input } from '../template/input';
 import type { StackRecord } from './record';
 

@@ -14,7 +14,7 @@ import { orderOf, type Request, stackName } from '../../core/engine/request';
 import type { Session } from '../../core/engine/session';
 import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
-import type { Progress } from '../output/progress';
+import type { ProgressOutput } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
 import { type Deployed, findStack } from './find';
 import { usedIn } from './no-echo';
@@ -48,7 +48,7 @@ export class Operation {
 
   constructor(
     private readonly held: HeldStack,
-    private readonly progress: Progress,
+    private readonly progress: ProgressOutput,
     private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & {
       interrupt?: AbortSignal;
       noEcho?: readonly string[];
@@ -133,7 +133,7 @@ export interface HeldStack {
 export async function holdStack<T>(
   cluster: Cluster,
   stack: string,
-  progress: Progress,
+  progress: ProgressOutput,
   work: (held: HeldStack) => Promise<T>,
 ): Promise<T> {
   const name = stackName(stack);

@@ -1,9 +1,9 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { digest } from '../../core/basics/digest';
+import type { StackState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
 import type { Session } from '../../core/engine/session';
-import { digest } from '../../core/objects/digest';
 import { field, type KubeObject } from '../../core/objects/object';
-import type { StackState } from '../../core/cloudformation/stack/state';
 
 const RECORD_FORMAT = 1;
 const RECORD_LABEL = 'cfn-kubernetes/record';

@@ -1,10 +1,10 @@
+import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { describeProblem } from '../../core/cue/run';
 import { vetKnownFields } from '../../core/cue/unknowns';
 import { isWhole } from '../../core/engine/claims/claim';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { displayName } from '../../core/objects/identity';
-import { findPlaceholders } from '../../core/objects/placeholders';
-import type { Evaluator } from '../../core/cloudformation/template/evaluate';
+import { findPlaceholders } from '../../core/secrets/placeholders';
 import type { Options } from '../options';
 import { markedNames } from '../template/unknowns';
 import { type Finding, findingAt } from './findings';

@@ -1,10 +1,10 @@
-import { type Item, needsOf } from '../../core/engine/claims/claim';
-import { providersAmong } from '../../core/engine/apply/references';
-import type { Edge } from '../../core/objects/graph';
-import { groupBy } from '../../core/objects/group-by';
-import { displayName } from '../../core/objects/identity';
+import type { EntryEdge } from '../../core/basics/graph';
+import { groupBy } from '../../core/basics/group-by';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../core/cloudformation/template/graph';
+import { providersAmong } from '../../core/engine/apply/references';
+import { type Item, needsOf } from '../../core/engine/claims/claim';
+import { displayName } from '../../core/objects/identity';
 import { clusterName } from '../template/selection';
 import type { Outline } from './outline';
 
@@ -17,17 +17,17 @@ export interface Node {
   readonly parent?: string;
 }
 
-export interface Dependencies {
+export interface TemplateDependencies {
   /** A resource comes after those that it needs. */
   readonly nodes: Node[];
-  readonly edges: Edge[];
+  readonly edges: EntryEdge[];
 }
 
-export function dependenciesOf(evaluator: Evaluator, outlines: readonly Outline[]): Dependencies {
+export function dependenciesOf(evaluator: Evaluator, outlines: readonly Outline[]): TemplateDependencies {
   const graph = evaluator.graph();
   const depth = new Map([...graph.keys()].map((id) => [id, prerequisitesOf(graph, id).size]));
   const nodes: Node[] = [];
-  const edges: Edge[] = [];
+  const edges: EntryEdge[] = [];
   const nodeOf = new Map<Item, string>();
   for (const [id, needs] of [...graph].sort(([a], [b]) => depth.get(a)! - depth.get(b)!)) {
     const { Type, Condition } = evaluator.source.template.Resources[id]!;

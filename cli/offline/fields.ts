@@ -1,6 +1,6 @@
+import { displayPath } from '../../core/basics/tree';
 import { addressOf, displayName } from '../../core/objects/identity';
 import type { KubeObject } from '../../core/objects/object';
-import { displayPath } from '../../core/objects/tree';
 import type { Rendering } from './charts';
 import type { Mistake, Outline } from './outline';
 import type { KnownSchemas } from './schemas';

@@ -1,7 +1,7 @@
-import { field } from '../../core/objects/object';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { asCall } from '../../core/cloudformation/template/intrinsics';
-import { type Path, problemAt, type TemplateProblem } from '../../core/cloudformation/template/template';
+import { problemAt, type TemplatePath, type TemplateProblem } from '../../core/cloudformation/template/template';
+import { field } from '../../core/objects/object';
 import type { Mistake } from './outline';
 
 /** A `note` says what was not checked. */
@@ -25,17 +25,21 @@ export function findingAt(
 }
 
 /** Follows a path of evaluated properties through the template: into the `Fn::If` taken, past items that vanish. */
-export function asWritten(evaluator: Evaluator, id: string, evaluated: Path): { path: Path; value: unknown } {
-  let path: Path = ['Resources', id, 'Properties'];
+export function asWritten(
+  evaluator: Evaluator,
+  id: string,
+  evaluated: TemplatePath,
+): { path: TemplatePath; value: unknown } {
+  let path: TemplatePath = ['Resources', id, 'Properties'];
   let value = field(evaluator.source.template, ...path);
-  const chosen = (node: unknown): Path => {
+  const chosen = (node: unknown): TemplatePath => {
     const { name, argument } = asCall(node) ?? {};
     const decision = name === 'Fn::If' ? evaluator.condition(field(argument, 0)) : undefined;
     const branch = decision ? 1 : 2;
     return typeof decision === 'boolean' ? ['Fn::If', branch, ...chosen(field(argument, branch))] : [];
   };
   const isPresent = (node: unknown): boolean => field(node, ...chosen(node), 'Ref') !== 'AWS::NoValue';
-  const descend = (steps: Path): void => void ([path, value] = [[...path, ...steps], field(value, ...steps)]);
+  const descend = (steps: TemplatePath): void => void ([path, value] = [[...path, ...steps], field(value, ...steps)]);
 
   descend(chosen(value));
   for (const step of evaluated) {

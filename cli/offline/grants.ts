@@ -1,6 +1,6 @@
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { referencesIn } from '../../core/cloudformation/template/references';
-import type { Path } from '../../core/cloudformation/template/template';
+import type { TemplatePath } from '../../core/cloudformation/template/template';
 import { HELM_ARCHIVES, HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import { PROVIDER_ACTIONS, PROVIDER_VARIABLES, type ProviderFeature } from '../../core/contract/provider';
 import { isMapping, type Mapping } from '../../core/contract/schema';
@@ -12,7 +12,7 @@ import type { Mistake, Outline } from './outline';
 
 /** Something in AWS that a resource has the function read. */
 interface Need {
-  readonly path: Path;
+  readonly path: TemplatePath;
   /** What is read, if the property at `path` does not name it. */
   readonly subject?: string;
   readonly feature: keyof typeof SETTINGS;
@@ -107,7 +107,7 @@ function helmArchive({ type }: Outline, variables: unknown, arns: Arns): Need[] 
 
 function needsOf(properties: Mapping, arns: Arns): Need[] {
   const { Secrets, Objects, Chart, Repository, Credentials } = properties;
-  const need = (feature: Need['feature'], path: Path, arnsOf: (text: string) => string[]): Need[] => {
+  const need = (feature: Need['feature'], path: TemplatePath, arnsOf: (text: string) => string[]): Need[] => {
     const value = field(properties, ...path);
     const found = typeof value === 'string' ? arnsOf(value) : [];
     return found.length > 0 ? [{ path, feature, arns: found }] : [];

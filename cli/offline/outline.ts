@@ -1,23 +1,23 @@
 import type { GenericSchema } from 'valibot';
+import type { EntryEdge } from '../../core/basics/graph';
+import type { Evaluator } from '../../core/cloudformation/template/evaluate';
+import type { Resource, TemplatePath } from '../../core/cloudformation/template/template';
 import { messageOf } from '../../core/contract/failure';
 import type { ImageMirror } from '../../core/contract/image-mirror';
 import { InvalidProperties, isMapping, type Mapping, parse } from '../../core/contract/schema';
-import type { Item } from '../../core/engine/claims/claim';
 import type { Desired } from '../../core/engine/apply/desired';
 import { resolveReferences } from '../../core/engine/apply/references';
-import type { Edge } from '../../core/objects/graph';
+import type { Item } from '../../core/engine/claims/claim';
+import { Deadline } from '../../core/net/deadline';
 import { displayName } from '../../core/objects/identity';
 import { field } from '../../core/objects/object';
-import { Deadline } from '../../core/net/deadline';
-import type { Evaluator } from '../../core/cloudformation/template/evaluate';
-import type { Path, Resource } from '../../core/cloudformation/template/template';
 import { desiredOf, PROPERTY_SCHEMAS } from '../template/resource-types';
 import { markedNames, withMarkers } from '../template/unknowns';
 import { placeInNamespaces } from './scope';
 
 /** `path` starts at the resource's evaluated properties. */
 export interface Mistake {
-  readonly path: Path;
+  readonly path: TemplatePath;
   /** A whole sentence, or with `isPredicate` the rest of one that the path begins. */
   readonly message: string;
   readonly isPredicate?: boolean;
@@ -27,11 +27,11 @@ export interface Mistake {
 export class Outline {
   readonly mistakes: Mistake[] = [];
   /** The parts that could not be looked into, and why. */
-  readonly unread: { path: Path; entry?: string; why: string }[] = [];
+  readonly unread: { path: TemplatePath; entry?: string; why: string }[] = [];
   items: Item[] = [];
   mirror?: ImageMirror;
   /** Between entries. */
-  edges: readonly Edge[] = [];
+  edges: readonly EntryEdge[] = [];
   private readonly positions = new Map<unknown, number>();
 
   private constructor(
@@ -51,7 +51,7 @@ export class Outline {
   }
 
   /** Where an item's content is written. */
-  pathOf({ entry }: Pick<Item, 'entry'>): Path {
+  pathOf({ entry }: Pick<Item, 'entry'>): TemplatePath {
     const position = this.positions.get(entry);
     return position === undefined ? [] : ['Objects', position];
   }
@@ -75,7 +75,7 @@ export class Outline {
     return undefined;
   }
 
-  private leaveOut(properties: Mapping, path: Path, unknown: readonly string[]): void {
+  private leaveOut(properties: Mapping, path: TemplatePath, unknown: readonly string[]): void {
     this.unread.push({ path, why: `it needs ${unknown.join(', ')}` });
     const [parent, key] = [field(properties, ...path.slice(0, -1)) as Mapping, path.at(-1) as string];
     if (path.length === 2 && path[0] === 'Objects') parent[key] = standIn({ name: `entry-${key}` });
@@ -104,7 +104,7 @@ export class Outline {
   }
 
   /** Each entry is read alone first, so that all mistakes are reported, each at its own line. */
-  private async isReadable(properties: Mapping, entry: Mapping, path: Path): Promise<boolean> {
+  private async isReadable(properties: Mapping, entry: Mapping, path: TemplatePath): Promise<boolean> {
     const skip = (why: string): boolean => {
       this.unread.push({ path, entry: String(entry.name), why });
       return false;
@@ -132,7 +132,7 @@ export class Outline {
   }
 
   /** The engine's messages begin with what they concern. */
-  private blame(message: string): Path {
+  private blame(message: string): TemplatePath {
     const [, output] = /^Output ([\w.-]+)/.exec(message) ?? [];
     if (output) return ['Outputs', output];
     const item = this.items.find(({ address }) => message.startsWith(`${displayName(address)}:`));

@@ -1,7 +1,7 @@
+import { groupBy } from '../../core/basics/group-by';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { problemAt } from '../../core/cloudformation/template/template';
 import { PROVIDER_ACTIONS, PROVIDER_VARIABLES } from '../../core/contract/provider';
-import { groupBy } from '../../core/objects/group-by';
 import { field } from '../../core/objects/object';
 import { providerOf } from '../template/selection';
 import type { Finding } from './findings';

@@ -1,11 +1,11 @@
+import type { Path } from '../../core/basics/tree';
 import type { Item } from '../../core/engine/claims/claim';
 import { builtInSchema } from '../../core/kube/built-in-schemas';
-import { type FieldMistake, fieldMistakes } from '../../core/objects/field-check';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../../core/objects/identity';
 import { field, type KubeObject } from '../../core/objects/object';
 import { mappingsAt } from '../../core/objects/pod-spec';
-import { retype, type Retyped, retypedAt, type Schema, schemaOfCrd } from '../../core/objects/retype';
-import type { Path } from '../../core/objects/tree';
+import { type FieldMistake, fieldMistakes } from '../../core/schemas/field-check';
+import { retype, type Retyped, retypedAt, type Schema, schemaOfCrd } from '../../core/schemas/retype';
 import { markedNames } from '../template/unknowns';
 
 /** The table of built-in kinds calls a quantity text, and the server takes a number too. These fields hold one. */

@@ -1,13 +1,13 @@
 import { isScalar } from 'yaml';
+import { displayPath, mapStrings } from '../../core/basics/tree';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { parseSyntax, type Syntax } from '../../core/cloudformation/template/syntax';
-import { own, type Path, type TemplateSource } from '../../core/cloudformation/template/template';
+import { own, type TemplatePath, type TemplateSource } from '../../core/cloudformation/template/template';
 import { isMapping, type Mapping } from '../../core/contract/schema';
-import { chartTypesIn } from '../../core/helm/chart-types';
-import { type ChartTypes, openScalarsIn, withChartTypes } from '../../core/objects/chart-types';
+import { chartTypesIn } from '../../core/helm/chart/declared-types';
 import { field, type KubeObject } from '../../core/objects/object';
-import { guessTypes, hasAmbiguousScalars } from '../../core/objects/retype';
-import { displayPath, mapStrings } from '../../core/objects/tree';
+import { type ChartTypes, openScalarsIn, withChartTypes } from '../../core/schemas/chart-types';
+import { guessTypes, hasAmbiguousScalars } from '../../core/schemas/retype';
 import { asWritten } from './findings';
 import type { Mistake, Outline } from './outline';
 import type { KnownSchemas } from './schemas';
@@ -70,7 +70,7 @@ export class TypeCheck {
   }
 
   /** `sent` is what the handler receives, with every scalar as text. */
-  private compare(id: string, sent: unknown, at: Path, typing: Typing, proviso = ''): Mistake[] {
+  private compare(id: string, sent: unknown, at: TemplatePath, typing: Typing, proviso = ''): Mistake[] {
     const result = typing(sent).value;
     // Any field that no schema covers is guessed once it holds a plain integer.
     const schemaless = new Set(typing(mapStrings(sent, (text) => (hasAmbiguousScalars(text) ? '1' : text))).guessed);

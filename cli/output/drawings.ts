@@ -1,8 +1,8 @@
-import { groupBy } from '../../core/objects/group-by';
-import type { Dependencies, Node } from '../offline/dependencies';
+import { groupBy } from '../../core/basics/group-by';
+import type { Node, TemplateDependencies } from '../offline/dependencies';
 import { colours, printable } from './terminal';
 
-type Drawing = (dependencies: Dependencies) => string[];
+type Drawing = (dependencies: TemplateDependencies) => string[];
 
 const childrenIn = (nodes: readonly Node[]): ((parent?: Node) => Node[]) => {
   const byParent = groupBy(nodes, ({ parent }) => parent ?? '');
@@ -35,7 +35,7 @@ interface Notation {
 }
 
 /** Names are the user's text, so they appear only in labels. */
-function statements({ nodes, edges }: Dependencies, notation: Notation): string[] {
+function statements({ nodes, edges }: TemplateDependencies, notation: Notation): string[] {
   const childrenOf = childrenIn(nodes);
   const ids = new Map(nodes.map(({ id }, at) => [id, `n${at}`]));
   const draw = (node: Node): string[] => {

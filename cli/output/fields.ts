@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { diffArrays } from 'diff';
+import { displayPath, type Path } from '../../core/basics/tree';
 import { isMapping } from '../../core/contract/schema';
 import { comparable } from '../../core/engine/drift/preview';
 import { field, type KubeObject } from '../../core/objects/object';
-import { displayPath, type Path } from '../../core/objects/tree';
 import type { Masking } from './masking';
 
 /** A field that is added has no `before`, and one that is removed no `after`. */

@@ -1,10 +1,10 @@
+import { groupBy } from '../../core/basics/group-by';
+import { forEachString, mapChildren, type Path, someScalar } from '../../core/basics/tree';
 import type { Claim } from '../../core/engine/claims/claim';
-import { groupBy } from '../../core/objects/group-by';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { type Address, addressOf, groupKind, identity } from '../../core/objects/identity';
 import type { KubeObject } from '../../core/objects/object';
-import { findPlaceholders, secretsFilledInto } from '../../core/objects/placeholders';
-import { forEachString, mapChildren, type Path, someScalar } from '../../core/objects/tree';
+import { findPlaceholders, secretsFilledInto } from '../../core/secrets/placeholders';
 import type { NoEcho } from '../deployed/no-echo';
 import { sink } from './sink';
 

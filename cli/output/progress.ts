@@ -13,7 +13,7 @@ export interface LoggedChange {
 }
 
 /** Shows each step as it happens. With `--json` that goes to standard error, and the steps are part of the result. */
-export class Progress {
+export class ProgressOutput {
   readonly changes: LoggedChange[] = [];
   private readonly write: (line: string) => void;
 

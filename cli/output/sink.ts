@@ -1,4 +1,4 @@
-import { Redactor, spelledOutIn } from '../../core/objects/redact';
+import { Redactor, spelledOutIn } from '../../core/secrets/redact';
 import { markedNames } from '../template/unknowns';
 
 /** What the command must not print. All that it prints of a template or a cluster passes `shown`. */

@@ -32,6 +32,6 @@ export function printError(message: string): void {
   printAside(`error: ${printable(message)}`);
 }
 
-export function count(amount: number, noun: string): string {
+export function counted(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

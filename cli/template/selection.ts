@@ -1,10 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { Failure } from '../../core/contract/failure';
-import { unknownName } from '../../core/contract/nearest';
-import { isMapping } from '../../core/contract/schema';
-import { PROVIDER_VARIABLES } from '../../core/contract/provider';
-import { groupBy } from '../../core/objects/group-by';
-import { field } from '../../core/objects/object';
+import { groupBy } from '../../core/basics/group-by';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../core/cloudformation/template/graph';
 import { referencesIn } from '../../core/cloudformation/template/references';
@@ -14,6 +9,11 @@ import {
   type TemplateProblem,
   type TemplateSource,
 } from '../../core/cloudformation/template/template';
+import { Failure } from '../../core/contract/failure';
+import { unknownName } from '../../core/contract/nearest';
+import { PROVIDER_VARIABLES } from '../../core/contract/provider';
+import { isMapping } from '../../core/contract/schema';
+import { field } from '../../core/objects/object';
 import { isEngineType, PROPERTY_SCHEMAS } from './resource-types';
 import { flagsFor } from './unknowns';
 

@@ -1,9 +1,9 @@
-import { Failure } from '../../core/contract/failure';
-import { isMapping, type Mapping } from '../../core/contract/schema';
-import { mapChildren } from '../../core/objects/tree';
+import { mapChildren } from '../../core/basics/tree';
 import { asCall, splitAttribute, subParts } from '../../core/cloudformation/template/intrinsics';
 import { own, type Resource, type TemplateSource } from '../../core/cloudformation/template/template';
 import { unknownNames } from '../../core/cloudformation/template/unknown';
+import { Failure } from '../../core/contract/failure';
+import { isMapping, type Mapping } from '../../core/contract/schema';
 import type { Secrets } from '../secrets';
 import type { Input } from './input';
 import type { Selection } from './selection';

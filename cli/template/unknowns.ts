@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { forEachString, mapChildren } from '../../core/objects/tree';
+import { forEachString, mapChildren } from '../../core/basics/tree';
 import type { Template } from '../../core/cloudformation/template/template';
 import { Unknown } from '../../core/cloudformation/template/unknown';
 

@@ -1,9 +1,9 @@
 import { unescape } from 'node:querystring';
+import { TooLarge } from '../basics/gunzip';
 import { about, Failure } from '../contract/failure';
 import type { Agent } from '../net/agent';
 import type { Deadline } from '../net/deadline';
 import { type HttpResponse, NetworkFailure, send } from '../net/http';
-import { TooLarge } from '../objects/gunzip';
 import { retry } from '../net/retry';
 
 const MAX_REDIRECTS = 10;

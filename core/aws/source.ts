@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
+import { gunzip } from '../basics/gunzip';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import type { Deadline } from '../net/deadline';
-import { decodeText } from '../objects/decode-text';
-import { gunzip } from '../objects/gunzip';
+import { decodeText } from '../yaml/decode-text';
 import { describeUrl, download } from './download';
 
 /** The text of an entry's `source`. `sha256` may be that of the stored bytes or of the decompressed ones. */

@@ -103,4 +103,4 @@ export type DoksProperties = v.InferOutput<typeof doksProperties>;
 export type GkeAccess = v.InferOutput<v.ObjectSchema<typeof gkeAccess, undefined>>;
 export type DoksAccess = v.InferOutput<v.ObjectSchema<typeof doksAccess, undefined>>;
 export type ClusterLocator = v.InferOutput<typeof clusterLocator>;
-export type NodePool = v.InferOutput<typeof nodePool>;
+export type NodePoolProperties = v.InferOutput<typeof nodePool>;

@@ -44,4 +44,4 @@ export const kubernetesProperties = fields({
 
 export type Entry = v.InferOutput<typeof entry>;
 export type Mode = Entry['mode'];
-export type WaitFor = v.InferOutput<typeof waitFor>;
+export type WaitCondition = v.InferOutput<typeof waitFor>;

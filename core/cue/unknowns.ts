@@ -1,5 +1,5 @@
+import { mapChildren, type Path } from '../basics/tree';
 import { isMapping } from '../contract/schema';
-import { mapChildren, type Path } from '../objects/tree';
 import { type CueViolation, vetWithCue } from './run';
 
 type IsUnknown = (scalar: unknown) => boolean;

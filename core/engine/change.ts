@@ -1,4 +1,4 @@
-import { groupBy } from '../objects/group-by';
+import { groupBy } from '../basics/group-by';
 import { type Address, displayName, identity, namespaceAddress } from '../objects/identity';
 
 export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'patched' | 'restored' | 'kept' | 'deleted';

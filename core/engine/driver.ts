@@ -2,7 +2,7 @@ import type { Adoption, CommonProperties } from '../contract/common';
 import type { Detail, LiveObjects } from '../kube/objects';
 import type { Address, Kind } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
-import type { readiness } from '../objects/readiness';
+import type { readiness } from '../readiness';
 import type { Action } from './change';
 import type { Claim, Item } from './claims/claim';
 import type { Verdict } from './rules/deletion';

@@ -1,6 +1,6 @@
-import { PATCH_MANAGER_PREFIX } from '../objects/managed-fields';
+import { PATCH_MANAGER_PREFIX } from '../fields/managed-fields';
+import { normalize } from '../fields/normalize';
 import { FIELD_MANAGER } from '../objects/marks';
-import { normalize } from '../objects/normalize';
 import { withoutStaleOwners } from './apply/owners';
 import { managerOf } from './apply/patch';
 import { write } from './apply/write';

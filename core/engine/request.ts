@@ -1,4 +1,4 @@
-import { digest } from '../objects/digest';
+import { digest } from '../basics/digest';
 
 /** One resource of one stack. */
 export interface Owner {

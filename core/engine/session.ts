@@ -1,3 +1,5 @@
+import { copyWith } from '../basics/copy-with';
+import { groupBy } from '../basics/group-by';
 import type { SecretReference } from '../contract/common';
 import { KubeClient, type Terms } from '../kube/client';
 import type { Connection } from '../kube/connection';
@@ -6,15 +8,13 @@ import { type Detail, type LiveObjects, Objects } from '../kube/objects';
 import { Schemas } from '../kube/schemas';
 import { Deadline } from '../net/deadline';
 import type { Log } from '../net/log';
-import { copyWith } from '../objects/copy-with';
-import { groupBy } from '../objects/group-by';
 import { type Address, displayName, identity, type Kind } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
-import type { Redactor } from '../objects/redact';
+import type { Redactor } from '../secrets/redact';
 import type { Action, Change, Notice } from './change';
 import { ClaimStore } from './claims/store';
 import type { Driver } from './driver';
-import type { StackStatus } from './rules/direction';
+import type { StackPhase } from './rules/direction';
 import type { Report } from './wait/report';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
@@ -40,7 +40,7 @@ export interface SessionOptions {
   /** Given by a door that has someone to answer. It then does the chores in order, before it ends. */
   readonly afterAnswer?: (chore: Chore) => void;
   /** Undefined where the stack cannot be asked. */
-  readonly askStack?: () => Promise<StackStatus | undefined>;
+  readonly askStack?: () => Promise<StackPhase | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */
   readonly readSecret?: (name: string, reference: SecretReference, deadline: Deadline) => Promise<string>;
 }

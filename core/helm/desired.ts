@@ -5,9 +5,9 @@ import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
 import { FORWARD, mayBeUndo } from '../engine/rules/direction';
 import { HELM_RELEASE } from '../objects/helm-release';
-import { findNearPlaceholder } from '../objects/placeholders';
-import type { Spec } from './spec';
-import { mergeValues } from './values';
+import { findNearPlaceholder } from '../secrets/placeholders';
+import type { Spec } from './chart/spec';
+import { mergeValues } from './chart/values';
 
 const ENTRY = 'release';
 const RELEASE_NAME = /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;

@@ -2,15 +2,15 @@ import type { Driver } from '../engine/driver';
 import type { Session } from '../engine/session';
 import { observe } from '../engine/wait/observe';
 import { addressOf, identity } from '../objects/identity';
-import { isAsWanted } from './compare';
-import { converge } from './converge';
-import { driftOfMembers } from './drift';
-import { inferMembers } from './inferred-members';
-import { membersOf } from './members';
-import { observeRelease } from './observe';
-import { markRelease, readRelease } from './release';
-import { hasSucceeded, historyOf, recordOf } from './storage';
-import { uninstall } from './uninstall';
+import { membersOf } from './record/members';
+import { observeRelease } from './record/observe';
+import { markRelease, readRelease } from './record/release';
+import { hasSucceeded, historyOf, recordOf } from './record/storage';
+import { isAsWanted } from './release/compare';
+import { converge } from './release/converge';
+import { driftOfMembers } from './release/drift';
+import { inferMembers } from './release/inferred-members';
+import { uninstall } from './release/uninstall';
 
 /** A release as one kind of item. */
 export function releaseDriver(session: Session): Driver {

@@ -1,8 +1,8 @@
+import { copyWith } from '../basics/copy-with';
 import type { Session } from '../engine/session';
-import { copyWith } from '../objects/copy-with';
-import { findHelm } from './binary';
-import { downloadChart } from './chart';
-import type { Spec } from './spec';
+import { downloadChart } from './chart/fetch';
+import type { Spec } from './chart/spec';
+import { findHelm } from './program/binary';
 
 /**
  * Downloads Helm and the chart until `ended`, while the engine takes the lock. Nothing waits for either or hears of its

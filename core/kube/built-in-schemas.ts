@@ -1,6 +1,6 @@
 import table from 'virtual:built-in-types';
 import type { Kind } from '../objects/identity';
-import type { ResolveRef, Schema } from '../objects/openapi';
+import type { ResolveRef, Schema } from '../schemas/openapi';
 
 export interface BuiltInTypes {
   /** From `apps/v1/Deployment` to a position in `models`. */

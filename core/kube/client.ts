@@ -1,16 +1,16 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import pMap from 'p-map';
+import { copyWith } from '../basics/copy-with';
 import { about, Failure, messageOf } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { type Agent, CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
-import { copyWith } from '../objects/copy-with';
 import type { Connection } from './connection';
 import { refusalOf, webhookDownIn } from './errors';
 
-export interface Request extends Pick<HttpRequest, 'onData' | 'signal'> {
+export interface ApiRequest extends Pick<HttpRequest, 'onData' | 'signal'> {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
@@ -80,11 +80,11 @@ export class KubeClient {
     this.agent.destroy();
   }
 
-  async json<T>(request: Request): Promise<T> {
+  async json<T>(request: ApiRequest): Promise<T> {
     return JSON.parse(await this.text(request)) as T;
   }
 
-  async text(request: Request): Promise<string> {
+  async text(request: ApiRequest): Promise<string> {
     const body = request.body === undefined ? undefined : encode(request.body);
     let timeoutMs = request.timeoutMs ?? STALL_MS + Buffer.byteLength(body ?? '') / BYTES_PER_MS;
     let attempts = 0;
@@ -106,7 +106,7 @@ export class KubeClient {
   }
 
   /** One attempt at a watch. Its server may stay silent for as long as it lasts. */
-  async watch(request: Request): Promise<void> {
+  async watch(request: ApiRequest): Promise<void> {
     const query = { ...request.query, watch: 'true', timeoutSeconds: String(WATCH_SECONDS) };
     await this.attempt({ ...request, query }, undefined, WATCH_SECONDS * 1000 + STALL_MS);
   }
@@ -138,7 +138,7 @@ export class KubeClient {
       throw new Abandoned('Stopped after another failure.');
   }
 
-  private async attempt(request: Request, body: string | undefined, timeoutMs: number): Promise<string> {
+  private async attempt(request: ApiRequest, body: string | undefined, timeoutMs: number): Promise<string> {
     if (this.deadline.passed) throw new OutOfTime('Time ran out.');
     const response = await send({
       url: this.urlOf(request.path + queryOf(request)),
@@ -164,7 +164,7 @@ export class KubeClient {
 
 class Abandoned extends Failure {}
 
-function queryOf({ query = {} }: Request): string {
+function queryOf({ query = {} }: ApiRequest): string {
   let text = '';
   for (const name of Object.keys(query)) {
     if (query[name] !== undefined) text += `${text ? '&' : '?'}${name}=${encodeURIComponent(query[name])}`;

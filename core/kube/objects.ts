@@ -1,9 +1,9 @@
+import { groupBy } from '../basics/group-by';
 import { about, Failure } from '../contract/failure';
-import { groupBy } from '../objects/group-by';
+import { withOneVersion } from '../fields/managed-fields';
+import { withoutNulls } from '../fields/nulls';
 import { type Address, addressOf, displayName, identity, type Kind } from '../objects/identity';
-import { withOneVersion } from '../objects/managed-fields';
 import { FIELD_MANAGER } from '../objects/marks';
-import { withoutNulls } from '../objects/nulls';
 import type { KubeObject } from '../objects/object';
 import type { KubeClient } from './client';
 import { type ApiResource, type Discovery, versionPath } from './discovery';
@@ -23,7 +23,7 @@ export interface ListOptions {
 
 export class NotListed extends Failure {}
 
-export interface ApplyOptions {
+export interface ServerApplyOptions {
   readonly manager?: string;
   readonly dryRun?: boolean;
   readonly detail?: Detail;
@@ -131,7 +131,7 @@ export class Objects {
     });
   }
 
-  async apply(object: KubeObject, options: ApplyOptions = {}): Promise<KubeObject> {
+  async apply(object: KubeObject, options: ServerApplyOptions = {}): Promise<KubeObject> {
     const { manager = FIELD_MANAGER, dryRun, detail } = options;
     const resource = await this.discovery.require(object);
     if (!resource.verbs.includes('patch')) {

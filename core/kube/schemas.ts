@@ -1,7 +1,7 @@
 import { PromiseCache } from '../net/promise-cache';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind, versionOf } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
-import { hasAmbiguousScalars, retype, type Schema, schemaOfCrd } from '../objects/retype';
+import { hasAmbiguousScalars, retype, type Schema, schemaOfCrd } from '../schemas/retype';
 import type { KubeClient } from './client';
 import { type Discovery, versionPath } from './discovery';
 import { ignoreNotFound } from './errors';

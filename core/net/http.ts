@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http';
 import https from 'node:https';
+import { gunzip, TooLarge } from '../basics/gunzip';
 import { Failure } from '../contract/failure';
-import { gunzip, TooLarge } from '../objects/gunzip';
 import { type Agent, CONNECT_TIMEOUT_MS, createAgent, hostnameOf } from './agent';
 import { type Deadline, OutOfTime } from './deadline';
 import { NetworkFailure, networkFailure, type Phase } from './network-failure';

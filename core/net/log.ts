@@ -1,4 +1,4 @@
-import type { Redactor } from '../objects/redact';
+import type { Redactor } from '../secrets/redact';
 
 /** One structured line. Holds names and outcomes, never an object's body. */
 export type LogRecord = Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
+import { digest } from '../basics/digest';
 import { isMapping } from '../contract/schema';
-import { digest } from './digest';
 import { type Address, groupKind } from './identity';
 import { field, type KubeObject } from './object';
 import { allContainers, mappingsAt, podSpecOf } from './pod-spec';

@@ -1,4 +1,4 @@
-import { digest } from './digest';
+import { digest } from '../basics/digest';
 import { HELM_RELEASE } from './helm-release';
 import { type Address, identity } from './identity';
 import type { KubeObject } from './object';

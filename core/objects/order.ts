@@ -1,4 +1,4 @@
-import { groupBy } from './group-by';
+import { groupBy } from '../basics/group-by';
 import { type Address, CRD, groupKind, isBuiltIn, type Kind, NAMESPACE } from './identity';
 import type { KubeObject } from './object';
 

@@ -1,10 +1,10 @@
+import type { Budget } from '../basics/budget';
+import { checkNesting } from '../basics/tree';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
-import type { Budget } from './budget';
+import { type OnSlip, parseYamlDocuments } from '../yaml/documents';
 import type { KubeObject } from './object';
-import { checkNesting } from './tree';
-import { type OnSlip, parseYamlDocuments } from './yaml';
 
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/i;
 const KIND = /^[a-z][a-z0-9-]*$/i;
@@ -21,7 +21,7 @@ export function parseManifest(content: string | Mapping, onSlip = refuse, budget
   const documents =
     typeof content === 'string' ? parseYamlDocuments(content, onSlip, budget) : [structuredClone(content)];
   const objects = documents.flatMap((document, index) =>
-    objectsIn(document, documents.length > 1 ? `Document ${index + 1}` : 'The content'),
+    objectsInDocument(document, documents.length > 1 ? `Document ${index + 1}` : 'The content'),
   );
   if (objects.length > LIMITS.objectsPerResource) {
     throw new Failure(`The content has ${objects.length} objects, over the limit of ${LIMITS.objectsPerResource}`, {
@@ -42,7 +42,7 @@ function checkSize(object: KubeObject): void {
 }
 
 /** The objects in a document that was parsed already. It makes no copy. */
-export function objectsIn(document: unknown, where = 'The content'): KubeObject[] {
+export function objectsInDocument(document: unknown, where = 'The content'): KubeObject[] {
   if (!isMapping(document)) {
     throw new Failure(`${where} is ${Array.isArray(document) ? 'a list' : 'a single value'}, not a Kubernetes object`, {
       remedy: 'Write a mapping with apiVersion, kind and metadata.name, and separate several with "---" lines.',
@@ -55,7 +55,7 @@ export function objectsIn(document: unknown, where = 'The content'): KubeObject[
   const itemType = { apiVersion: document.apiVersion, kind: String(document.kind).slice(0, -'List'.length) };
   return items.flatMap((item: unknown, index) => {
     const untyped = isMapping(item) && !item.kind && !item.apiVersion;
-    return objectsIn(untyped ? { ...item, ...itemType } : item, `${where}, items[${index}]`);
+    return objectsInDocument(untyped ? { ...item, ...itemType } : item, `${where}, items[${index}]`);
   });
 }
 

@@ -1,6 +1,6 @@
 import { type ParsedNode, stringify, visit } from 'yaml';
 import { parseSyntax, type Syntax } from '../cloudformation/template/syntax';
-import type { Path } from '../cloudformation/template/template';
+import type { TemplatePath } from '../cloudformation/template/template';
 
 /** A change to part of a template's text, which leaves the comments and layout around it as they are. */
 export interface Edit {
@@ -27,19 +27,19 @@ function replacing(original: string, first: ParsedNode, last: ParsedNode, text: 
   return { start, end: start + original.slice(start, last.range[1]).trimEnd().length, text };
 }
 
-function stepAt(syntax: Syntax, path: Path): { key: ParsedNode; value: ParsedNode } {
+function stepAt(syntax: Syntax, path: TemplatePath): { key: ParsedNode; value: ParsedNode } {
   const { key, value } = syntax.follow(path)[path.length - 1] ?? {};
   if (!value) throw new Error(`The template has nothing at ${path.join('.')}.`);
   return { key: key ?? value, value };
 }
 
-export function replaceScalar(original: string, syntax: Syntax, path: Path, text: string): Edit {
+export function replaceScalar(original: string, syntax: Syntax, path: TemplatePath, text: string): Edit {
   const { value } = stepAt(syntax, path);
   return replacing(original, value, value, JSON.stringify(text));
 }
 
 /** Replaces one key and its value with several, in the style of the mapping that holds them. */
-export function replaceEntry(original: string, syntax: Syntax, path: Path, entries: object): Edit {
+export function replaceEntry(original: string, syntax: Syntax, path: TemplatePath, entries: object): Edit {
   const { key, value } = stepAt(syntax, path);
   const parent = stepAt(syntax, path.slice(0, -1)).value;
   if ('flow' in parent && parent.flow) return replacing(original, key, value, JSON.stringify(entries).slice(1, -1));

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Found, items, member, writtenProperty } from '../cloudformation/template/branches';
+import { items, member, writtenProperty, type WrittenValue } from '../cloudformation/template/branches';
 import { asCall } from '../cloudformation/template/intrinsics';
-import { invalidAt, type Path, type TemplateSource } from '../cloudformation/template/template';
+import { invalidAt, type TemplatePath, type TemplateSource } from '../cloudformation/template/template';
 import { about, messageOf } from '../contract/failure';
 import { HELM_RESOURCE_TYPE } from '../contract/helm';
 import { KUBERNETES_RESOURCE_TYPE } from '../contract/kubernetes';
-import { decodeText } from '../objects/decode-text';
-import { parseHelmValues } from '../objects/helm-values';
+import { decodeText } from '../yaml/decode-text';
+import { parseHelmValues } from '../yaml/helm-values';
 import { ARCHIVE_NAME, chartArchive } from './chart-archive';
 import { manifestAt } from './manifests';
 import { stableGzip } from './stable-gzip';
@@ -17,14 +17,14 @@ export const MADE_BY_FUNCTION =
 
 export interface LocalSource {
   /** Where the path is in the template. */
-  readonly path: Path;
+  readonly path: TemplatePath;
   /** What takes its place: a `data:` URL, or the text of a values file. */
   readonly text: string;
 }
 
 /** Each `source`, `Chart` and layer of `Values` that is a file or folder, relative to the template, with its content. */
 export function localSources(source: TemplateSource): LocalSource[] {
-  const inline = (found: readonly Found[], read: (location: string) => string): LocalSource[] => {
+  const inline = (found: readonly WrittenValue[], read: (location: string) => string): LocalSource[] => {
     // A loop may name one folder many times, and building it takes a while.
     const texts = new Map<unknown, string>();
     return found.map(({ path, value }) => {
@@ -37,7 +37,8 @@ export function localSources(source: TemplateSource): LocalSource[] {
       }
     });
   };
-  const ofReleases = (key: string): Found[] => writtenProperty(source, (type) => type === HELM_RESOURCE_TYPE, key);
+  const ofReleases = (key: string): WrittenValue[] =>
+    writtenProperty(source, (type) => type === HELM_RESOURCE_TYPE, key);
   const manifests = writtenProperty(source, (type) => type === KUBERNETES_RESOURCE_TYPE, 'Objects')
     .flatMap(items)
     .flatMap((entry) => member(entry, 'source'))

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzip } from '../basics/gunzip';
 import { about, Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
-import { decodeText } from '../objects/decode-text';
-import { gunzip } from '../objects/gunzip';
 import type { KubeObject } from '../objects/object';
 import { parseManifest } from '../objects/parse';
+import { decodeText } from '../yaml/decode-text';
 import { kustomizationAt, kustomize } from './kustomize';
 
 /** One manifest for a file, a folder or a kustomization. A file keeps its bytes, so that its `sha256` holds. */

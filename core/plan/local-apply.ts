@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMapping, type Mapping } from '../contract/schema';
-import { disown, type FieldPath, ownedFields, owns, setValueAt, valueAt } from '../objects/managed-fields';
+import { type FieldPath, ownedFields, owns, removeOwnership, setValueAt, valueAt } from '../fields/managed-fields';
 import type { KubeObject, ManagedFields } from '../objects/object';
 
 // A dry run always starts from the stored object. These functions carry on from a state that is only planned.
@@ -59,7 +59,7 @@ export function afterChange(now: KubeObject, changed: KubeObject): KubeObject {
   const managedFields = structuredClone(entriesOf(changed));
   for (const entry of managedFields) {
     for (const path of ownedFields(entry)) {
-      if (!isDeepStrictEqual(valueAt(now, path), valueAt(changed, path))) disown(entry.fieldsV1, path);
+      if (!isDeepStrictEqual(valueAt(now, path), valueAt(changed, path))) removeOwnership(entry.fieldsV1, path);
     }
   }
   return { ...changed, metadata: { ...changed.metadata, managedFields } };

@@ -4,10 +4,10 @@ import { messageOf } from '../contract/failure';
 import type { Item } from '../engine/claims/claim';
 import { comparable, type Preview, preview } from '../engine/drift/preview';
 import type { Session } from '../engine/session';
+import { excludedFields } from '../fields/exclusive-fields';
 import type { KubeClient } from '../kube/client';
 import { hasCode, hasStaleManagers, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
-import { type ApplyOptions, type Detail, type ListOptions, type LiveObjects, Objects } from '../kube/objects';
-import { excludedFields } from '../objects/exclusive-fields';
+import { type Detail, type ListOptions, type LiveObjects, Objects, type ServerApplyOptions } from '../kube/objects';
 import { type Address, addressOf, CRD, groupKind, identity, type Kind, namespaceAddress } from '../objects/identity';
 import { FIELD_MANAGER } from '../objects/marks';
 import { field, type KubeObject } from '../objects/object';
@@ -15,7 +15,7 @@ import type { DryRunDiscovery } from './discovery';
 import { afterChange, appliedBy, appliedOver, merged, removeAt } from './local-apply';
 
 /** One object as it is, and as it would be. */
-export interface Outcome {
+export interface PlannedObject {
   readonly address: Address;
   readonly before?: KubeObject;
   after?: KubeObject;
@@ -26,12 +26,12 @@ export interface Outcome {
 const NEW_MANAGER = `${FIELD_MANAGER}-plan`;
 
 const isInvalid = (error: unknown): boolean => isSchemaMismatch(error) || hasCode(error, 400, 422);
-const isNew = ({ before, after }: Outcome): boolean =>
+const isNew = ({ before, after }: PlannedObject): boolean =>
   after !== undefined && after.metadata.uid !== before?.metadata.uid;
 
 /** The cluster's objects, with the results of dry runs laid over them. */
 export class DryRunObjects extends Objects {
-  readonly outcomes = new Map<string, Outcome>();
+  readonly outcomes = new Map<string, PlannedObject>();
 
   constructor(
     private readonly real: Session,
@@ -74,13 +74,13 @@ export class DryRunObjects extends Objects {
     return [...untouched, ...planned].filter((one) => !hasLeft(one));
   }
 
-  override async apply(object: KubeObject, options: ApplyOptions = {}): Promise<KubeObject> {
+  override async apply(object: KubeObject, options: ServerApplyOptions = {}): Promise<KubeObject> {
     const { manager = FIELD_MANAGER, dryRun } = options;
     const address = addressOf(object);
     const earlier = this.outcomes.get(identity(address));
     const before = earlier ? earlier.before : await this.read(address);
     const outcome = earlier ?? { address, before, after: before };
-    let result: Partial<Outcome>;
+    let result: Partial<PlannedObject>;
     if (!outcome.after) result = await this.create(object, before !== undefined);
     else if (isNew(outcome)) result = { after: merged(outcome.after, object) };
     else result = await this.change(object, outcome, manager);
@@ -104,16 +104,16 @@ export class DryRunObjects extends Objects {
     return true;
   }
 
-  private async outcomeOf(live: KubeObject): Promise<Outcome> {
+  private async outcomeOf(live: KubeObject): Promise<PlannedObject> {
     const address = addressOf(live);
     if (!this.outcomes.has(identity(address))) {
       const before = await this.read(address);
       this.outcomes.set(identity(address), { address, before, after: before });
     }
-    return this.outcomes.get(identity(address)) as Outcome;
+    return this.outcomes.get(identity(address)) as PlannedObject;
   }
 
-  private async create(object: KubeObject, isRecreation: boolean): Promise<Partial<Outcome>> {
+  private async create(object: KubeObject, isRecreation: boolean): Promise<Partial<PlannedObject>> {
     const { resourceVersion: _precondition, ...metadata } = object.metadata;
     const unchecked = isRecreation ? undefined : await this.validate({ ...object, metadata });
     // What the server would allocate in a dry run, such as an address, is not what it will allocate later.
@@ -154,7 +154,7 @@ export class DryRunObjects extends Objects {
     }
   }
 
-  private async change(object: KubeObject, outcome: Outcome, manager: string): Promise<Partial<Outcome>> {
+  private async change(object: KubeObject, outcome: PlannedObject, manager: string): Promise<Partial<PlannedObject>> {
     const now = outcome.after as KubeObject;
     if (!(await this.kinds.isServed(object)) && this.isSchemaChanging(object)) {
       return { after: merged(now, object), unchecked: 'its version is not served yet' };
@@ -172,7 +172,11 @@ export class DryRunObjects extends Objects {
   }
 
   /** The server knows nothing of the earlier steps. It only says which fields the apply sets, and judges the result. */
-  private async changeAgain(object: KubeObject, outcome: Outcome, manager: string): Promise<Partial<Outcome>> {
+  private async changeAgain(
+    object: KubeObject,
+    outcome: PlannedObject,
+    manager: string,
+  ): Promise<Partial<PlannedObject>> {
     const now = outcome.after as KubeObject;
     // The stored object may need a field that the manager gives up. A new manager gives up none.
     for (const as of [manager, NEW_MANAGER]) {
@@ -191,7 +195,7 @@ export class DryRunObjects extends Objects {
     };
   }
 
-  private dryRun(object: KubeObject, { address, before }: Outcome, manager: string): Promise<Preview> {
+  private dryRun(object: KubeObject, { address, before }: PlannedObject, manager: string): Promise<Preview> {
     return preview(this.real, { address } as Item, () => object, before as KubeObject, manager);
   }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../basics/group-by';
 import { messageOf } from '../contract/failure';
 import { type Applied, outputValuesOf } from '../engine/apply/apply';
 import { check } from '../engine/apply/check';
@@ -15,19 +16,17 @@ import { parsePhysicalId } from '../engine/claims/physical-id';
 import { beginDropping, dropClaims } from '../engine/delete/drop';
 import { comparable } from '../engine/drift/preview';
 import type { Write } from '../engine/driver';
-
 import { directionOf } from '../engine/rules/direction';
 import { prunedKeyOf, unanswered } from '../engine/rules/succession';
 import type { Session } from '../engine/session';
 import { readOutput } from '../engine/wait/outputs';
-import { groupBy } from '../objects/group-by';
 import { type Address, identity } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
-import { substitute } from '../objects/placeholders';
+import { substitute } from '../secrets/placeholders';
 import { UnknownKind } from './discovery';
-import type { Outcome } from './objects';
+import type { PlannedObject } from './objects';
 import type { Member } from './releases';
 import { dryRunOf, type DryRunSession } from './session';
 
@@ -251,12 +250,12 @@ function rankOf({ provides, dependsOn, depth = 0, address }: Item): number {
   return provides && !dependsOn ? -1 : depth * 100 + stageOf(address).apply;
 }
 
-function isTakenOver(outcome: Outcome | undefined): boolean {
+function isTakenOver(outcome: PlannedObject | undefined): boolean {
   const [before, after] = [outcome?.before, outcome?.after].map((one) => one?.metadata.annotations?.[STACK_ANNOTATION]);
   return after !== undefined && after !== before;
 }
 
-function actionOf(outcome: Outcome | undefined): PlannedAction {
+function actionOf(outcome: PlannedObject | undefined): PlannedAction {
   const { before, after } = outcome ?? {};
   if (!before) return after ? 'create' : 'unchanged';
   if (!after) return 'delete';

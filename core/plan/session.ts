@@ -1,8 +1,8 @@
+import { copyWith } from '../basics/copy-with';
 import { objectDriver } from '../engine/object-driver';
 import type { LoadDriver, Session } from '../engine/session';
-import type { KubeClient, Request } from '../kube/client';
+import type { ApiRequest, KubeClient } from '../kube/client';
 import { Schemas } from '../kube/schemas';
-import { copyWith } from '../objects/copy-with';
 import { isHelmRelease } from '../objects/helm-release';
 import type { Kind } from '../objects/identity';
 import { DryRunClaims } from './claims';
@@ -42,7 +42,7 @@ export function dryRunOf(real: Session): DryRunSession {
 }
 
 function withoutWrites(client: KubeClient): KubeClient {
-  const text = async (request: Request): Promise<string> => {
+  const text = async (request: ApiRequest): Promise<string> => {
     // The server ignores the query of a DELETE that has a body.
     if (request.method === 'DELETE') throw new Error(`A plan must not delete ${request.path}.`);
     const isRead = (request.method ?? 'GET') === 'GET';

@@ -1,15 +1,15 @@
 import * as v from 'valibot';
-import type { Job, Progress } from '../../core/clusters/managed/drive';
-import { createCluster, deleteClusters, updateCluster } from '../../core/clusters/managed/lifecycle';
+import { digest } from '../../core/basics/digest';
+import type { ClusterProgress, Job } from '../../core/clusters/managed/drive';
+import { deleteClusters, provisionCluster, updateCluster } from '../../core/clusters/managed/lifecycle';
 import { formatReference } from '../../core/clusters/managed/reference';
 import type { LiveCluster } from '../../core/clusters/managed/vendor';
 import { compareVersions } from '../../core/clusters/managed/version';
-import { type ClusterProperties, clusterProperties, type NodePool } from '../../core/contract/cluster';
+import { type ClusterProperties, clusterProperties, type NodePoolProperties } from '../../core/contract/cluster';
 import { about, Failure, messageOf } from '../../core/contract/failure';
 import { parse } from '../../core/contract/schema';
 import { keyOf, parsePhysicalId } from '../../core/engine/claims/physical-id';
 import { Deadline } from '../../core/net/deadline';
-import { digest } from '../../core/objects/digest';
 import { heldId } from '../event';
 import type { Operation } from './objects';
 
@@ -51,7 +51,7 @@ async function createOrUpdate(operation: Operation, wanted: ClusterProperties): 
   const job = await jobFor(operation, wanted);
   const found = held ? await job.vendor.find(id) : [];
   const earlier = found.find((cluster) => isOwn(operation, wanted, cluster) && cluster.marks.id !== id)?.marks.id;
-  if (!earlier) return createCluster(job, { id, owner: ownerOf(operation) }, () => onClaim(id));
+  if (!earlier) return provisionCluster(job, { id, owner: ownerOf(operation) }, () => onClaim(id));
 
   // The reverse of a replacement. What sizes that cluster's pools were left at is unknown.
   const unknownSizes = wanted.NodePools.map((pool) => ({ ...pool, Count: NaN }));
@@ -123,14 +123,14 @@ async function removeIfPossible(
 async function jobFor(
   { options: { deadline, log }, carried }: Operation,
   wanted: ClusterProperties,
-  formerPools: readonly NodePool[] = [],
+  formerPools: readonly NodePoolProperties[] = [],
 ): Promise<Job> {
   const vendor =
     wanted.Cloud === 'gcp'
       ? new (await import('../../core/clusters/gke/vendor')).Gke(wanted, formerPools, deadline)
       : new (await import('../../core/clusters/doks/vendor')).Doks(wanted, deadline);
   // Each cluster has its own, since an operation can be polled only where it runs.
-  return { vendor, deadline, log, progress: (carried[idPrefix(wanted)] ??= {}) as Progress };
+  return { vendor, deadline, log, progress: (carried[idPrefix(wanted)] ??= {}) as ClusterProgress };
 }
 
 function idPrefix(wanted: ClusterProperties): string {

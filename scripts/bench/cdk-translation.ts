@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import { desiredObjects } from '../../core/engine/apply/desired';
+import { specOf } from '../../core/helm/chart/spec';
 import { desiredRelease } from '../../core/helm/desired';
-import { specOf } from '../../core/helm/spec';
 import { Deadline } from '../../core/net/deadline';
 import type { KubeObject } from '../../core/objects/object';
-import { substitute } from '../../core/objects/placeholders';
+import { substitute } from '../../core/secrets/placeholders';
 import { type ResourceRequest, stringifyScalars } from '../local/cloudformation/event';
 import { PROJECT_ROOT } from '../tools/tools';
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { digest } from '../../core/basics/digest';
 import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
 import { type Claim, type Item, needsOfAll } from '../../core/engine/claims/claim';
 import { formatPhysicalId, keyOf } from '../../core/engine/claims/physical-id';
@@ -7,9 +8,8 @@ import { DEFAULT_STATE_NAMESPACE, Session } from '../../core/engine/session';
 import { drivers } from '../../core/helm/drivers';
 import type { Connection } from '../../core/kube/connection';
 import { Deadline } from '../../core/net/deadline';
-import { digest } from '../../core/objects/digest';
 import { addressOf } from '../../core/objects/identity';
-import { Redactor } from '../../core/objects/redact';
+import { Redactor } from '../../core/secrets/redact';
 import type { LocalCloud } from '../local/cloud';
 import { nginx } from './workloads';
 

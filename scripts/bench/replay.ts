@@ -1,7 +1,7 @@
 import { urlOf } from '../../core/aws/client';
 import { signer } from '../../core/aws/signer';
 import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
-import { HELM_TUNING } from '../../core/helm/helm';
+import { HELM_TUNING } from '../../core/helm/program/helm';
 import type { ProxiedRequest } from '../local/network/fault-proxy';
 import { accessTo, type HelmRun, type ReadyRequest, type Script, scripted } from './bare';
 import { helmArguments, toolEnvironment } from './command-line';

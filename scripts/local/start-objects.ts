@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../core/objects/object';
-import { readiness } from '../../core/objects/readiness';
+import { readiness } from '../../core/readiness';
 import { output } from '../tools/run';
 import { toolPath } from '../tools/tools';
 import type { LocalCloud } from './cloud';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { basename, dirname, extname } from 'node:path';
 import { formatEvent } from '../../core/cloudformation/stack/format';
-import type { Outcome, Stack } from '../../core/cloudformation/stack/stack';
+import type { Stack, StackOutcome } from '../../core/cloudformation/stack/stack';
 import type { StackEvent } from '../../core/cloudformation/stack/state';
 import type { ParameterValues } from '../../core/cloudformation/template/parameters';
 import type { TemplateSource } from '../../core/cloudformation/template/template';
@@ -75,7 +75,7 @@ export async function deployAndDelete(cloud: LocalCloud, run: Run): Promise<bool
 
 /** Stops at the first version that fails. Gives the failures, without the one that was asked for. */
 async function deployAll(stack: Stack, { versions, keep, failUpdate }: Run): Promise<readonly StackEvent[]> {
-  let outcome: Outcome | undefined;
+  let outcome: StackOutcome | undefined;
   for (const version of versions) {
     if (outcome) printOutputs(stack);
     console.log(`\n${outcome ? 'Updating to' : 'Deploying'} ${version.source.file}`);

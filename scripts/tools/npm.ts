@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { digest } from '../../core/objects/digest';
+import { digest } from '../../core/basics/digest';
 import { output } from './run';
 import { PROJECT_ROOT, TOOLS_PREFIX } from './tools';
 

@@ -25,7 +25,7 @@ export function superseded(resource: ResourceState): Removal {
  * Deletes dependents first. A failure blocks what that resource needs, except in an update's cleanup,
  * which abandons the resource and goes on.
  */
-export function removeAll(
+export function removeResources(
   resources: Resources,
   removals: readonly Removal[],
   onFailure: 'block' | 'abandon',

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { messageOf } from '../../contract/failure';
 import type { ResourceHandler, ResourceRequest, ResourceResponse } from './handler';
-import { type Action, isSameResource, type ResourceState, type StackEvent, type StackState } from './state';
+import { isSameResource, type ResourceAction, type ResourceState, type StackEvent, type StackState } from './state';
 
 /** A resource as a template wants it. */
 export type Wanted = Omit<ResourceState, 'physicalId' | 'status' | 'attributes' | 'noEcho'>;
@@ -79,7 +79,7 @@ export class Resources {
     if (resources[resource.logicalId]?.physicalId === resource.physicalId) delete resources[resource.logicalId];
   }
 
-  private conclude(action: Action, pending: ResourceState, response: ResourceResponse): boolean {
+  private conclude(action: ResourceAction, pending: ResourceState, response: ResourceResponse): boolean {
     const physicalId = response.PhysicalResourceId ?? pending.physicalId;
     if (response.Status === 'FAILED') {
       this.record({ ...pending, physicalId, status: `${action}_FAILED` }, response.Reason);

@@ -7,7 +7,7 @@ import { isCustomResource, own, type TemplateSource } from '../template/template
 import { Deployment, isUpToDate, wasCreated } from './deployment';
 import type { ResourceHandler } from './handler';
 import { inOrder } from './order';
-import { removeAll, removed, superseded, undone } from './removal';
+import { removed, removeResources, superseded, undone } from './removal';
 import { Resources, type Wanted } from './resources';
 import {
   emptyState,
@@ -50,7 +50,7 @@ export interface DeployOptions extends RollbackOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface Outcome {
+export interface StackOutcome {
   /** False for a deployment that was rolled back, however cleanly. */
   readonly succeeded: boolean;
   readonly status: StackStatus;
@@ -78,7 +78,7 @@ export class Stack {
   }
 
   /** Creates the stack or updates it. Throws only if the template, parameters or status forbid a start. */
-  async deploy(source: TemplateSource, options: DeployOptions = {}): Promise<Outcome> {
+  async deploy(source: TemplateSource, options: DeployOptions = {}): Promise<StackOutcome> {
     const { state } = this;
     if (NOT_UPDATABLE.test(state.status)) {
       throw new Failure(`Stack ${this.options.name} is in ${state.status} state and cannot be updated.`);
@@ -104,13 +104,13 @@ export class Stack {
     delete state.baseline;
     if (isUpdate) this.enter('UPDATE_COMPLETE_CLEANUP_IN_PROGRESS');
     const dropped = Object.values(state.resources).filter(({ logicalId }) => !deployment.graph.has(logicalId));
-    await removeAll(this.resources, [...dropped.map(removed), ...state.replaced.map(superseded)], 'abandon');
+    await removeResources(this.resources, [...dropped.map(removed), ...state.replaced.map(superseded)], 'abandon');
     this.enter(`${action}_COMPLETE`);
     return this.outcome(true);
   }
 
   /** Rolls back a deployment that failed with rollback disabled or was interrupted, or retries a failed rollback. */
-  async rollback(options: RollbackOptions = {}): Promise<Outcome> {
+  async rollback(options: RollbackOptions = {}): Promise<StackOutcome> {
     if (!this.state.baseline && !/^(CREATE|ROLLBACK)_(FAILED|IN_PROGRESS)$/.test(this.state.status)) {
       throw new Failure(`Stack ${this.options.name} is in ${this.state.status} state and has nothing to roll back.`);
     }
@@ -119,7 +119,7 @@ export class Stack {
   }
 
   /** `retain` lists logical ids to leave behind, as after a failed delete. */
-  async delete({ retain = [] }: { retain?: readonly string[] } = {}): Promise<Outcome> {
+  async delete({ retain = [] }: { retain?: readonly string[] } = {}): Promise<StackOutcome> {
     const { state } = this;
     this.failures = [];
     delete state.baseline;
@@ -127,7 +127,7 @@ export class Stack {
     const removals = [...Object.values(state.resources).map(removed), ...state.replaced.map(superseded)].map(
       (removal) => (retain.includes(removal.resource.logicalId) ? { ...removal, retain: true } : removal),
     );
-    const deleted = await removeAll(this.resources, removals, 'block');
+    const deleted = await removeResources(this.resources, removals, 'block');
     if (deleted) Object.assign(state, { outputs: {}, exports: {} });
     this.finish('DELETE', deleted);
     return this.outcome(deleted);
@@ -185,7 +185,7 @@ export class Stack {
     if (baseline) this.enter('UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS');
     const added = Object.values(state.resources).filter(({ logicalId }) => !own(baseline ?? {}, logicalId));
     const removals = [...added.map(undone), ...state.replaced.map((resource) => ({ resource, retain: false }))];
-    const cleaned = await removeAll(resources, removals, baseline ? 'abandon' : 'block');
+    const cleaned = await removeResources(resources, removals, baseline ? 'abandon' : 'block');
     delete state.baseline;
     return this.finish(phase, cleaned);
   }
@@ -231,7 +231,7 @@ export class Stack {
     this.options.onEvent?.(event);
   }
 
-  private outcome(succeeded: boolean): Outcome {
+  private outcome(succeeded: boolean): StackOutcome {
     return { succeeded, status: this.state.status, failures: this.failures };
   }
 }

@@ -1,12 +1,12 @@
 import type { Mapping } from '../../contract/schema';
 import type { Resource } from '../template/template';
 
-export type Action = 'CREATE' | 'UPDATE' | 'DELETE';
-export type ResourceStatus = `${Action}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}` | 'DELETE_SKIPPED';
+export type ResourceAction = 'CREATE' | 'UPDATE' | 'DELETE';
+export type ResourceStatus = `${ResourceAction}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}` | 'DELETE_SKIPPED';
 
 export type StackStatus =
   | 'NOT_CREATED'
-  | `${Action | 'ROLLBACK' | 'UPDATE_ROLLBACK'}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}`
+  | `${ResourceAction | 'ROLLBACK' | 'UPDATE_ROLLBACK'}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}`
   | `${'UPDATE' | 'UPDATE_ROLLBACK'}_COMPLETE_CLEANUP_IN_PROGRESS`;
 
 /** One physical resource. */

@@ -3,9 +3,9 @@ import { isMapping, type Mapping } from '../../contract/schema';
 import { checkTemplate } from './check';
 import { asList, asText, asTextOrUnknown, mapScalars, PURE_FUNCTIONS, stringify } from './functions';
 import { type Graph, resourceGraph } from './graph';
-import { asCall, type Call, subParts } from './intrinsics';
+import { asCall, type IntrinsicCall, subParts } from './intrinsics';
 import { isSsmParameter, type ParameterValues, referencedValue, resolveParameters, suggest } from './parameters';
-import { invalidAt, InvalidTemplate, isCustomResource, own, type Path, type TemplateSource } from './template';
+import { invalidAt, InvalidTemplate, isCustomResource, own, type TemplatePath, type TemplateSource } from './template';
 import { concatenate, Unknown, unknownNames } from './unknown';
 
 /**
@@ -25,7 +25,7 @@ export interface EvaluatorOptions {
   readonly supposed?: Suppositions;
 }
 
-export interface Output {
+export interface StackOutput {
   readonly name: string;
   readonly value: string | Unknown;
   readonly exportName?: string | Unknown;
@@ -77,7 +77,7 @@ export class Evaluator {
     return mapScalars(evaluated, (scalar) => this.resolveSsmReferences(scalar)) as Mapping;
   }
 
-  outputs(): Output[] {
+  outputs(): StackOutput[] {
     return Object.entries(this.source.template.Outputs).flatMap(([name, { Condition, Value, Export }]) => {
       const included = this.condition(Condition);
       if (included !== true) return included ? [{ name, value: included }] : [];
@@ -103,7 +103,7 @@ export class Evaluator {
   }
 
   /** `path` is where `value` is written, for messages. */
-  evaluate(value: unknown, path: Path): unknown {
+  evaluate(value: unknown, path: TemplatePath): unknown {
     const call = asCall(value, path[0] === 'Conditions');
     if (call) return this.blaming([...path, call.name], () => this.call(call, [...path, call.name]));
     if (Array.isArray(value)) return this.operands(value, path).filter((item) => item !== undefined);
@@ -112,11 +112,11 @@ export class Evaluator {
     return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
   }
 
-  private operands(list: unknown[], path: Path): unknown[] {
+  private operands(list: unknown[], path: TemplatePath): unknown[] {
     return list.map((item, index) => this.evaluate(item, [...path, index]));
   }
 
-  private call({ name, argument }: Call, path: Path): unknown {
+  private call({ name, argument }: IntrinsicCall, path: TemplatePath): unknown {
     if (name === 'Fn::If') return this.choose(asList(argument, 3), path);
     if (name === 'Fn::Sub') return this.substitute(argument, path);
     if (name === 'Fn::GetStackOutput') return this.stackOutput(argument, path);
@@ -143,14 +143,14 @@ export class Evaluator {
     }
   }
 
-  private choose([condition, ...branches]: unknown[], path: Path): unknown {
+  private choose([condition, ...branches]: unknown[], path: TemplatePath): unknown {
     const decision = this.condition(asText(condition));
     if (decision instanceof Unknown) return decision;
     const taken = decision ? 0 : 1;
     return this.evaluate(branches[taken], [...path, taken + 1]);
   }
 
-  private substitute(argument: unknown, path: Path): string | Unknown {
+  private substitute(argument: unknown, path: TemplatePath): string | Unknown {
     const [text, variables] = Array.isArray(argument) ? asList(argument, 2) : [argument, {}];
     if (!isMapping(variables)) throw new Failure('needs a mapping of variables after its text');
     const valueOf = (name: string): unknown => {
@@ -164,7 +164,7 @@ export class Evaluator {
   }
 
   /** A region that is written out is part of the name, as a stack may have a namesake in another. */
-  private stackOutput(argument: unknown, path: Path): unknown {
+  private stackOutput(argument: unknown, path: TemplatePath): unknown {
     const { StackName, OutputName, Region } = isMapping(argument) ? argument : ({} as Mapping);
     if (StackName === undefined || OutputName === undefined) throw new Failure('needs StackName and OutputName');
     const parts = Object.entries({ StackName, OutputName }).map(([key, part]) => this.evaluate(part, [...path, key]));
@@ -225,7 +225,7 @@ export class Evaluator {
   }
 
   /** Gives a function's complaint the file and line of the innermost call. */
-  private blaming<T>(path: Path, compute: () => T): T {
+  private blaming<T>(path: TemplatePath, compute: () => T): T {
     try {
       return compute();
     } catch (error) {

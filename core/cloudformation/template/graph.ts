@@ -1,11 +1,11 @@
 import { type Decide, type Reference, referencesIn } from './references';
-import { own, type Path, type Resource, type Template } from './template';
+import { own, type Resource, type Template, type TemplatePath } from './template';
 
 /** `from` needs `to`, because of what is written at `path`. */
 export interface Edge {
   readonly from: string;
   readonly to: string;
-  readonly path: Path;
+  readonly path: TemplatePath;
 }
 
 /** Each node with its edges, one for each node that it needs. */

@@ -1,12 +1,12 @@
 import { isMapping } from '../../contract/schema';
 
-export interface Call {
+export interface IntrinsicCall {
   readonly name: string;
   readonly argument: unknown;
 }
 
 /** `Condition` is a function only among the conditions. Elsewhere it is an ordinary key, as in an IAM policy. */
-export function asCall(value: unknown, amongConditions = false): Call | undefined {
+export function asCall(value: unknown, amongConditions = false): IntrinsicCall | undefined {
   const [entry, other] = isMapping(value) ? Object.entries(value) : [];
   if (!entry || other) return undefined;
   const [name, argument] = entry;

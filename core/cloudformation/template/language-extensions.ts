@@ -1,9 +1,9 @@
+import { setKey } from '../../basics/tree';
 import { AWS_LIMITS } from '../../contract/limits';
 import { isMapping, type Mapping } from '../../contract/schema';
-import { setKey } from '../../objects/tree';
 import { Evaluator, type EvaluatorOptions } from './evaluate';
 import { asCall, LOOP_PREFIX, subParts } from './intrinsics';
-import { invalidAt, type Path, type Template, type TemplateSource } from './template';
+import { invalidAt, type Template, type TemplatePath, type TemplateSource } from './template';
 import { unknownNames } from './unknown';
 
 /** A loop's identifiers, with their values in this round. */
@@ -19,7 +19,7 @@ export class Expansion {
   /** The values that a loop or a policy needs and that were not given. With any, the result must not be deployed. */
   readonly missing = new Set<string>();
   /** For each mapping with a loop: where the keys that it made are written, from that mapping. */
-  private readonly origins = new WeakMap<object, Map<string, Path>>();
+  private readonly origins = new WeakMap<object, Map<string, TemplatePath>>();
   private evaluator?: Evaluator;
   /** Counts what is copied, as nested loops multiply. */
   private size = 0;
@@ -39,7 +39,7 @@ export class Expansion {
   }
 
   /** Where a part of the result is in the file. */
-  writtenPath(path: Path): Path {
+  writtenPath(path: TemplatePath): TemplatePath {
     let node: unknown = this.data;
     return path.flatMap((step) => {
       const steps = (isMapping(node) && this.origins.get(node)?.get(String(step))) || [step];
@@ -48,11 +48,11 @@ export class Expansion {
     });
   }
 
-  private expand(value: unknown, path: Path, bindings: Bindings): unknown {
+  private expand(value: unknown, path: TemplatePath, bindings: Bindings): unknown {
     this.spend(typeof value === 'string' ? value.length : 1, path);
     if (Array.isArray(value)) return value.map((item, index) => this.expand(item, [...path, index], bindings));
     if (!isMapping(value)) return value;
-    const [expanded, origins]: [Mapping, Map<string, Path>] = [{}, new Map()];
+    const [expanded, origins]: [Mapping, Map<string, TemplatePath>] = [{}, new Map()];
     for (const [key, item, origin] of this.entries(value, path, bindings)) {
       if (origins.has(key)) throw invalidAt(this.settings, origin, `makes the key ${key} a second time`);
       origins.set(key, origin.slice(path.length));
@@ -63,7 +63,11 @@ export class Expansion {
     return bindings.size > 0 ? filledCall(expanded, bindings) : expanded;
   }
 
-  private *entries(mapping: Mapping, path: Path, bindings: Bindings): Generator<[string, unknown, Path]> {
+  private *entries(
+    mapping: Mapping,
+    path: TemplatePath,
+    bindings: Bindings,
+  ): Generator<[string, unknown, TemplatePath]> {
     for (const [key, item] of Object.entries(mapping)) {
       const here = [...path, key];
       this.spend(key.length, here);
@@ -82,13 +86,13 @@ export class Expansion {
     }
   }
 
-  private itemsOf(collection: unknown, path: Path, bindings: Bindings): string[] {
+  private itemsOf(collection: unknown, path: TemplatePath, bindings: Bindings): string[] {
     const items = this.evaluate(this.expand(collection, path, bindings), path, [SOME_ITEM]);
     if (Array.isArray(items) && items.every((item) => typeof item !== 'object')) return items.map(String);
     throw invalidAt(this.settings, path, 'must be a list of text, or a Ref to a CommaDelimitedList');
   }
 
-  private evaluate(value: unknown, path: Path, standIn: unknown): unknown {
+  private evaluate(value: unknown, path: TemplatePath, standIn: unknown): unknown {
     const Conditions = path[0] === 'Conditions' ? {} : ((this.data.Conditions ?? {}) as Template['Conditions']);
     const template = { ...this.settings.template, Conditions };
     const locate: TemplateSource['locate'] = (at) => this.settings.locate(this.writtenPath(at));
@@ -101,7 +105,7 @@ export class Expansion {
     return names.length > 0 ? standIn : result;
   }
 
-  private spend(bytes: number, path: Path): void {
+  private spend(bytes: number, path: TemplatePath): void {
     this.size += bytes;
     if (this.size <= AWS_LIMITS.templateBytes) return;
     throw invalidAt(

@@ -3,18 +3,18 @@ import type { GenericSchema, InferOutput } from 'valibot';
 import { Failure, messageOf } from '../../contract/failure';
 import { AWS_LIMITS } from '../../contract/limits';
 import { InvalidProperties, isMapping, parse } from '../../contract/schema';
-import { decodeText } from '../../objects/decode-text';
+import { decodeText } from '../../yaml/decode-text';
 import type { EvaluatorOptions } from './evaluate';
 import { Expansion } from './language-extensions';
 import { parseSyntax } from './syntax';
 import {
   InvalidTemplate,
   type Location,
-  type Path,
   problemAt,
   settingsSchema,
-  type TemplateSource,
+  type TemplatePath,
   templateSchema,
+  type TemplateSource,
 } from './template';
 import { toValues } from './values';
 
@@ -39,15 +39,15 @@ export function parseTemplate(written: string, file = 'template', given: Evaluat
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const syntax = parseSyntax(text, file);
   const data = toValues(syntax);
-  const plain = { file, text, missing: [], locate: syntax.locate, writtenPath: (path: Path) => path };
+  const plain = { file, text, missing: [], locate: syntax.locate, writtenPath: (path: TemplatePath) => path };
   if (!isMapping(data) || data.Transform === undefined) {
     return { ...plain, template: checked(templateSchema, data, plain) };
   }
 
   const settings = { ...checked(settingsSchema, data, plain), Conditions: {}, Resources: {}, Outputs: {} };
   const expansion = new Expansion(data, { ...plain, template: settings }, given);
-  const writtenPath = (path: Path): Path => expansion.writtenPath(path);
-  const locate = (path: Path): Location => syntax.locate(writtenPath(path));
+  const writtenPath = (path: TemplatePath): TemplatePath => expansion.writtenPath(path);
+  const locate = (path: TemplatePath): Location => syntax.locate(writtenPath(path));
   const template = checked(templateSchema, expansion.data, { locate });
   return { file, text, template, missing: [...expansion.missing], locate, writtenPath };
 }

@@ -1,19 +1,19 @@
 import { isMapping } from '../../contract/schema';
 import { asCall, splitAttribute, subParts } from './intrinsics';
-import type { Path } from './template';
+import type { TemplatePath } from './template';
 
 export interface Reference {
   /** A `value` is a parameter or a resource; a `resource` is named by `Fn::GetAtt` or `DependsOn`. */
   readonly kind: 'value' | 'resource' | 'condition' | 'function';
   readonly name: string;
-  readonly path: Path;
+  readonly path: TemplatePath;
 }
 
 /** A condition's value, where it is known. */
 export type Decide = (condition: string) => unknown;
 
 /** Every name that `value` uses, without evaluating it. Leaves out the branches that `decide` rules out. */
-export function referencesIn(value: unknown, path: Path, decide?: Decide): Reference[] {
+export function referencesIn(value: unknown, path: TemplatePath, decide?: Decide): Reference[] {
   const inside = (item: unknown, key: string | number): Reference[] => referencesIn(item, [...path, key], decide);
   const call = asCall(value, path[0] === 'Conditions');
   if (!call) {

@@ -8,19 +8,19 @@ import {
   parseAllDocuments,
   type ParsedNode,
 } from 'yaml';
-import { InvalidTemplate, type Location, type Path } from './template';
+import { InvalidTemplate, type Location, type TemplatePath } from './template';
 
-export type Entry = Pair<ParsedNode, ParsedNode | null>;
+export type SyntaxPair = Pair<ParsedNode, ParsedNode | null>;
 
 /** A YAML or JSON text as a tree with positions. Its scalars are all still text. */
 export interface Syntax {
   readonly root: ParsedNode;
   /** The nodes along `path`, as far as it exists. A step into a mapping has its key too. */
-  follow(path: Path): Step[];
-  locate(path: Path): Location;
+  follow(path: TemplatePath): SyntaxStep[];
+  locate(path: TemplatePath): Location;
 }
 
-export interface Step {
+export interface SyntaxStep {
   readonly key?: ParsedNode;
   readonly value: ParsedNode | null;
 }
@@ -78,11 +78,11 @@ export function functionOfTag(node: ParsedNode | null): string | undefined {
   return name === 'Ref' || name === 'Condition' ? name : `Fn::${name}`;
 }
 
-function follow(root: ParsedNode, path: Path): Step[] {
-  const steps: Step[] = [];
+function follow(root: ParsedNode, path: TemplatePath): SyntaxStep[] {
+  const steps: SyntaxStep[] = [];
   let node: ParsedNode | null = root;
   for (const name of path) {
-    const step: Step | undefined = name === functionOfTag(node) ? { value: node } : child(node, name);
+    const step: SyntaxStep | undefined = name === functionOfTag(node) ? { value: node } : child(node, name);
     if (!step) break;
     steps.push(step);
     node = step.value;
@@ -90,8 +90,8 @@ function follow(root: ParsedNode, path: Path): Step[] {
   return steps;
 }
 
-function child(node: ParsedNode | null, name: string | number): Step | undefined {
-  if (isMap(node)) return (node.items as Entry[]).find(({ key }) => isScalar(key) && key.source === name);
+function child(node: ParsedNode | null, name: string | number): SyntaxStep | undefined {
+  if (isMap(node)) return (node.items as SyntaxPair[]).find(({ key }) => isScalar(key) && key.source === name);
   const value = isSeq(node) ? (node.items[Number(name)] as ParsedNode | undefined) : undefined;
   return value && { value };
 }

@@ -91,7 +91,7 @@ export type Template = v.InferOutput<typeof templateSchema>;
 export type Parameter = v.InferOutput<typeof parameter>;
 export type Resource = v.InferOutput<typeof resource>;
 
-export type Path = readonly (string | number)[];
+export type TemplatePath = readonly (string | number)[];
 
 export interface Location {
   readonly file: string;
@@ -108,9 +108,9 @@ export interface TemplateSource {
   /** What the transform needed and was not given. It made up a value, so such a template can only be checked. */
   readonly missing: readonly string[];
   /** The same path in the text, where a loop adds steps. */
-  writtenPath(path: Path): Path;
+  writtenPath(path: TemplatePath): TemplatePath;
   /** Where `path` is written, or its nearest ancestor that is. */
-  locate(path: Path): Location;
+  locate(path: TemplatePath): Location;
 }
 
 export interface TemplateProblem extends Location {
@@ -124,13 +124,21 @@ export class InvalidTemplate extends Failure {
 }
 
 /** `predicate` continues a sentence that the path begins. */
-export function problemAt(source: Pick<TemplateSource, 'locate'>, path: Path, predicate: string): TemplateProblem {
+export function problemAt(
+  source: Pick<TemplateSource, 'locate'>,
+  path: TemplatePath,
+  predicate: string,
+): TemplateProblem {
   const subject = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${key}`)).join('');
   const message = `${subject.slice(1) || 'The template'} ${predicate.replace(/([^.?])$/, '$1.')}`;
   return { ...source.locate(path), message };
 }
 
-export function invalidAt(source: Pick<TemplateSource, 'locate'>, path: Path, predicate: string): InvalidTemplate {
+export function invalidAt(
+  source: Pick<TemplateSource, 'locate'>,
+  path: TemplatePath,
+  predicate: string,
+): InvalidTemplate {
   return new InvalidTemplate([problemAt(source, path, predicate)]);
 }
 

@@ -1,14 +1,14 @@
 import { isAlias, isMap, isScalar, type ParsedNode, type Scalar } from 'yaml';
 import { LIMITS } from '../../contract/limits';
-import { type Entry, functionOfTag, type Syntax } from './syntax';
-import { invalidAt, type Path } from './template';
+import { functionOfTag, type Syntax, type SyntaxPair } from './syntax';
+import { invalidAt, type TemplatePath } from './template';
 
 const STANDARD_TAG = 'tag:yaml.org,2002:';
 const SUPPORTED_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$)/;
 
 /** The tree's data as CloudFormation reads it: YAML 1.1 without aliases, merge keys, dates or nulls. */
 export function toValues(syntax: Syntax): unknown {
-  function convert(node: ParsedNode | null, path: Path): unknown {
+  function convert(node: ParsedNode | null, path: TemplatePath): unknown {
     if (path.length > LIMITS.nestingDepth) {
       throw invalidAt(syntax, path.slice(0, 4), `is nested more than ${LIMITS.nestingDepth} levels deep`);
     }
@@ -26,16 +26,16 @@ export function toValues(syntax: Syntax): unknown {
     throw invalidAt(syntax, path, "is null, which CloudFormation refuses. Remove it, or write '', [] or {}");
   }
 
-  function untagged(node: ParsedNode | null, path: Path): unknown {
+  function untagged(node: ParsedNode | null, path: TemplatePath): unknown {
     if (node === null) return null;
     if (isAlias(node))
       throw invalidAt(syntax, path, 'is a YAML alias, which CloudFormation refuses. Write the value out');
     if (isScalar(node)) return typed(node);
-    if (isMap(node)) return toMapping(node.items as Entry[], path);
+    if (isMap(node)) return toMapping(node.items as SyntaxPair[], path);
     return node.items.map((item, index) => convert(item as ParsedNode, [...path, index]));
   }
 
-  function toMapping(entries: Entry[], path: Path): unknown {
+  function toMapping(entries: SyntaxPair[], path: TemplatePath): unknown {
     const mapping = new Map<string, unknown>();
     for (const { key, value } of entries) {
       if (!isScalar(key) || functionOfTag(key)) {
@@ -56,11 +56,11 @@ export function toValues(syntax: Syntax): unknown {
 
 function typed({ source, type, tag }: Scalar.Parsed): unknown {
   const isText = tag ? tag === `${STANDARD_TAG}str` || tag === '!' : type !== 'PLAIN';
-  return isText ? source : plainScalar(source);
+  return isText ? source : templateScalar(source);
 }
 
 /** What unquoted text means. Digits that a number could not hold exactly stay text. */
-export function plainScalar(text: string): string | number | boolean | null {
+export function templateScalar(text: string): string | number | boolean | null {
   if (/^(~|null|Null|NULL|)$/.test(text)) return null;
   if (/^(true|True|TRUE|yes|Yes|YES|on|On|ON)$/.test(text)) return true;
   if (/^(false|False|FALSE|no|No|NO|off|Off|OFF)$/.test(text)) return false;

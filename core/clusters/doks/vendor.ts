@@ -1,7 +1,7 @@
-import type { DoksProperties, NodePool } from '../../contract/cluster';
+import type { DoksProperties, NodePoolProperties } from '../../contract/cluster';
 import { Failure } from '../../contract/failure';
 import type { Deadline } from '../../net/deadline';
-import { type LiveCluster, type Marks, MARKS, matchPools, type Step, type Vendor } from '../managed/vendor';
+import { type ClusterMarks, type LiveCluster, MARKS, matchPools, type Step, type Vendor } from '../managed/vendor';
 import { compareVersions, nextVersion } from '../managed/version';
 import { DoksApi, type DoksCluster, type DoksPool } from './api';
 
@@ -36,7 +36,7 @@ export class Doks implements Vendor {
       .sort((a, b) => a.createdAt - b.createdAt || (a.id < b.id ? -1 : 1));
   }
 
-  create({ id, owner }: Marks): Promise<void> {
+  create({ id, owner }: ClusterMarks): Promise<void> {
     const { Name, Region, Version, VpcUuid, HighAvailability, NodePools } = this.wanted;
     return this.api.change('POST', '', {
       name: Name,
@@ -127,7 +127,7 @@ function ownTags(tags: DoksCluster['tags']): string[] {
   return tags?.filter((tag) => !/^k8s($|:|-worker$)/.test(tag)) ?? [];
 }
 
-function scaleOf({ Name, Count, MinCount = 0, MaxCount }: NodePool): object {
+function scaleOf({ Name, Count, MinCount = 0, MaxCount }: NodePoolProperties): object {
   return {
     name: Name,
     count: Count,
@@ -137,18 +137,18 @@ function scaleOf({ Name, Count, MinCount = 0, MaxCount }: NodePool): object {
   };
 }
 
-function newPool(pool: NodePool): object {
+function newPool(pool: NodePoolProperties): object {
   return { ...scaleOf(pool), size: pool.MachineType, tags: [MARKS.pool] };
 }
 
-function needsResize({ Count, MinCount, MaxCount }: NodePool, found: DoksPool): boolean {
+function needsResize({ Count, MinCount, MaxCount }: NodePoolProperties, found: DoksPool): boolean {
   return found.auto_scale
     ? (found.min_nodes ?? 0) !== MinCount || found.max_nodes !== MaxCount
     : MaxCount !== undefined || found.count !== Count;
 }
 
 /** Keeps the tags, labels and taints that others have set, and the size that the autoscaler has chosen. */
-function resized(pool: NodePool, { count, tags, labels, taints }: DoksPool): object {
+function resized(pool: NodePoolProperties, { count, tags, labels, taints }: DoksPool): object {
   const { Count, MinCount = Count, MaxCount = Count } = pool;
   const scale = scaleOf({ ...pool, Count: Math.min(Math.max(count, MinCount), MaxCount) });
   return { ...scale, tags: ownTags(tags), labels, taints: taints ?? undefined };

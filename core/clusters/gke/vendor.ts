@@ -1,8 +1,8 @@
 import type { container_v1 as gke } from '@googleapis/container';
-import type { GkeProperties, NodePool } from '../../contract/cluster';
+import type { GkeProperties, NodePoolProperties } from '../../contract/cluster';
 import { Failure } from '../../contract/failure';
 import type { Deadline } from '../../net/deadline';
-import { type LiveCluster, type Marks, MARKS, matchPools, type Step, type Vendor } from '../managed/vendor';
+import { type ClusterMarks, type LiveCluster, MARKS, matchPools, type Step, type Vendor } from '../managed/vendor';
 import { compareVersions } from '../managed/version';
 import { GkeApi } from './api';
 
@@ -19,7 +19,7 @@ export class Gke implements Vendor {
   /** GKE does not report a pool's size, so a resize follows from `formerPools`, the template's previous ones. */
   constructor(
     private readonly wanted: GkeProperties,
-    private readonly formerPools: readonly NodePool[],
+    private readonly formerPools: readonly NodePoolProperties[],
     deadline: Deadline,
   ) {
     this.api = new GkeApi(wanted, deadline);
@@ -43,7 +43,7 @@ export class Gke implements Vendor {
     ];
   }
 
-  create({ id, owner }: Marks): Promise<string> {
+  create({ id, owner }: ClusterMarks): Promise<string> {
     const { Name, Version, Network, Subnetwork, ReleaseChannel, NodePools } = this.wanted;
     return this.api.change<gke.Schema$CreateClusterRequest>('POST', 'clusters', {
       cluster: {
@@ -100,7 +100,7 @@ export class Gke implements Vendor {
     }
   }
 
-  private *changesTo(pool: NodePool, found: gke.Schema$NodePool, path: string): Iterable<Step> {
+  private *changesTo(pool: NodePoolProperties, found: gke.Schema$NodePool, path: string): Iterable<Step> {
     const { Name, Count, MinCount, MaxCount } = pool;
     const former = this.formerPools.find((one) => one.Name === Name);
     if (found.status === 'ERROR' && !former) throw new Failure(`Node pool ${Name} is ${statusOf(found)}`);
@@ -128,7 +128,7 @@ export class Gke implements Vendor {
   }
 }
 
-function newPool(pool: NodePool): gke.Schema$NodePool {
+function newPool(pool: NodePoolProperties): gke.Schema$NodePool {
   return {
     name: pool.Name,
     initialNodeCount: pool.Count,
@@ -146,7 +146,7 @@ function newPool(pool: NodePool): gke.Schema$NodePool {
   };
 }
 
-function autoscalingOf({ MinCount, MaxCount }: NodePool): gke.Schema$NodePoolAutoscaling {
+function autoscalingOf({ MinCount, MaxCount }: NodePoolProperties): gke.Schema$NodePoolAutoscaling {
   return { enabled: MaxCount !== undefined, minNodeCount: MinCount, maxNodeCount: MaxCount };
 }
 

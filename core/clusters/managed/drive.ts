@@ -7,14 +7,14 @@ import type { Step, Vendor } from './vendor';
 const MAX_POLL_MS = 10_000;
 
 /** What a request has done so far. It is handed from each invocation to the next. */
-export interface Progress {
+export interface ClusterProgress {
   started?: string[];
   running?: { readonly step: string; readonly operation: string };
 }
 
 export interface Job {
   readonly vendor: Vendor;
-  readonly progress: Progress;
+  readonly progress: ClusterProgress;
   readonly deadline: Deadline;
   readonly log: Log;
 }

@@ -1,11 +1,11 @@
 import { Failure } from '../../contract/failure';
 import { drive, hasStarted, type Job } from './drive';
-import type { LiveCluster, Marks, Step } from './vendor';
+import type { ClusterMarks, LiveCluster, Step } from './vendor';
 
 const CREATE = 'create the cluster';
 
 /** Creates the cluster unless it carries these marks already. `onClaim` is called once a cluster may exist. */
-export async function createCluster(job: Job, marks: Marks, onClaim: () => void): Promise<LiveCluster> {
+export async function provisionCluster(job: Job, marks: ClusterMarks, onClaim: () => void): Promise<LiveCluster> {
   let cluster: LiveCluster | undefined;
   let seen = hasStarted(job, CREATE);
   await drive(job, async () => {
@@ -60,7 +60,7 @@ function nextStep(job: Job, cluster: LiveCluster): Step | undefined {
   return step;
 }
 
-function nameTaken({ marks }: LiveCluster, { owner }: Marks): Failure {
+function nameTaken({ marks }: LiveCluster, { owner }: ClusterMarks): Failure {
   return marks.owner === owner
     ? new Failure('This needs a new cluster, but the one that this resource created earlier still has the name', {
         remedy: 'Change Name. That cluster was left as it is.',

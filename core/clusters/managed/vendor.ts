@@ -1,10 +1,10 @@
-import type { NodePool } from '../../contract/cluster';
+import type { NodePoolProperties } from '../../contract/cluster';
 import { Failure } from '../../contract/failure';
 
 /** Labels on GKE and tags on DigitalOcean. Clusters carry them for life, so they never change. */
 export const MARKS = { id: 'cfn-kubernetes-id', owner: 'cfn-kubernetes-owner', pool: 'cfn-kubernetes-pool' } as const;
 
-export interface Marks {
+export interface ClusterMarks {
   /** The physical id of the resource. */
   readonly id: string;
   /** A hash of the stack and the logical id. */
@@ -24,7 +24,7 @@ export interface Step {
 /** A cluster as it was at one look. */
 export interface LiveCluster {
   readonly id: string;
-  readonly marks: Partial<Marks>;
+  readonly marks: Partial<ClusterMarks>;
   readonly createdAt: number;
   readonly version: string;
   readonly endpoint: string;
@@ -40,7 +40,7 @@ export interface LiveCluster {
 export interface Vendor {
   /** The clusters that have the wanted name or are marked with this id, oldest first. */
   find(id: string): Promise<LiveCluster[]>;
-  create(marks: Marks): Promise<string | void>;
+  create(marks: ClusterMarks): Promise<string | void>;
   /** Throws the operation's error if it has failed. */
   hasFinished?(operation: string): Promise<boolean>;
 }
@@ -53,10 +53,13 @@ export interface LivePool {
 
 /** Pairs each wanted pool with the one that exists. Pools that others have added are never changed or removed. */
 export function matchPools<P extends LivePool>(
-  wanted: readonly NodePool[],
+  wanted: readonly NodePoolProperties[],
   live: readonly P[],
-): { pairs: [NodePool, P | undefined][]; unwanted: P[] } {
-  const pairs = wanted.map((pool): [NodePool, P | undefined] => [pool, live.find(({ name }) => name === pool.Name)]);
+): { pairs: [NodePoolProperties, P | undefined][]; unwanted: P[] } {
+  const pairs = wanted.map((pool): [NodePoolProperties, P | undefined] => [
+    pool,
+    live.find(({ name }) => name === pool.Name),
+  ]);
   for (const [{ Name, MachineType }, found] of pairs) {
     if (found && !found.marked) {
       throw new Failure(`Node pool ${Name} exists, but this stack did not create it`, {

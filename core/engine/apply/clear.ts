@@ -1,11 +1,11 @@
+import { lacksManagers, withFieldsAdopted } from '../../fields/adoption';
+import { excludedFields } from '../../fields/exclusive-fields';
+import { suspectsFor } from '../../fields/leftovers';
+import { type FieldPath, withPartsTaken } from '../../fields/managed-fields';
+import { withEmptied } from '../../fields/nulls';
 import { type ApiError, hasCode, isImmutable, refusedNulls } from '../../kube/errors';
 import type { Objects } from '../../kube/objects';
-import { lacksManagers, withFieldsAdopted } from '../../objects/adoption';
 import { holdsData, mayHoldDataBySpec } from '../../objects/data';
-import { excludedFields } from '../../objects/exclusive-fields';
-import { suspectsFor } from '../../objects/leftovers';
-import { type FieldPath, withPartsTaken } from '../../objects/managed-fields';
-import { withEmptied } from '../../objects/nulls';
 import type { KubeObject, ManagedFields } from '../../objects/object';
 import { validateInPlaceOf } from './recreate';
 

@@ -1,3 +1,6 @@
+import { Budget } from '../../basics/budget';
+import { digest } from '../../basics/digest';
+import type { Path } from '../../basics/tree';
 import type { CommonProperties, OutputDeclaration } from '../../contract/common';
 import { about, Failure } from '../../contract/failure';
 import { type Entry, KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../../contract/kubernetes';
@@ -5,16 +8,13 @@ import { LIMITS } from '../../contract/limits';
 import { unknownName } from '../../contract/nearest';
 import { type Mapping, parse } from '../../contract/schema';
 import type { Deadline } from '../../net/deadline';
-import { Budget } from '../../objects/budget';
-import { digest } from '../../objects/digest';
 import { otherOccasionsOf } from '../../objects/hooks';
 import { type Address, addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
-import { objectsIn, parseManifest } from '../../objects/parse';
-import { findNearPlaceholder, withParameters } from '../../objects/placeholders';
+import { objectsInDocument, parseManifest } from '../../objects/parse';
 import { podSpecOf } from '../../objects/pod-spec';
-import { hasAmbiguousScalars } from '../../objects/retype';
-import type { Path } from '../../objects/tree';
-import { parseYamlDocuments } from '../../objects/yaml';
+import { hasAmbiguousScalars } from '../../schemas/retype';
+import { findNearPlaceholder, withParameters } from '../../secrets/placeholders';
+import { parseYamlDocuments } from '../../yaml/documents';
 import { type Content, isWhole, type Item, type StoredSources } from '../claims/claim';
 import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
 import type { Session } from '../session';
@@ -185,7 +185,10 @@ function read(
         if (typeof content === 'string' && hasAmbiguousScalars(text)) paths.push([...path]);
       });
       // A parameter may be part of a name, which must then be checked again.
-      return objectsIn(filled).map((one) => ({ content: one, parameters: paths.length > 0 ? paths : undefined }));
+      return objectsInDocument(filled).map((one) => ({
+        content: one,
+        parameters: paths.length > 0 ? paths : undefined,
+      }));
     });
   } catch (error) {
     throw about(`Entry ${entry.name}`, entry.source === undefined ? withEscapingHint(error) : error);

@@ -1,6 +1,6 @@
+import { groupBy } from '../../basics/group-by';
 import type { LiveObjects } from '../../kube/objects';
 import { mayHoldDataBySpec } from '../../objects/data';
-import { groupBy } from '../../objects/group-by';
 import { identity, isBuiltIn } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isLive, isSameParent, type Item, itemKey, needsOfAll } from '../claims/claim';

@@ -1,13 +1,17 @@
+import { groupBy } from '../../basics/group-by';
 import { about, Failure } from '../../contract/failure';
-import { groupBy } from '../../objects/group-by';
 import { CRD, displayName, groupKind, identity, isBuiltIn } from '../../objects/identity';
 import { field } from '../../objects/object';
-import { findPlaceholders } from '../../objects/placeholders';
+import { findPlaceholders } from '../../secrets/placeholders';
 import { isWhole, type Item } from '../claims/claim';
 import type { Session } from '../session';
 
 /** Completes each address: a namespaced object gets a namespace, and a cluster-scoped one loses it. */
-export async function locate(session: Session, items: readonly Item[], defaultNamespace: string): Promise<void> {
+export async function completeAddresses(
+  session: Session,
+  items: readonly Item[],
+  defaultNamespace: string,
+): Promise<void> {
   const crds = items.filter((item) => isWhole(item) && groupKind(item.address) === CRD);
   const listedScopes = new Map(crds.map((crd) => [crd.provides, field(crd.content, 'spec', 'scope') !== 'Cluster']));
   const kinds = groupBy(items, ({ address }) => `${address.apiVersion}/${address.kind}`);

@@ -1,8 +1,8 @@
+import { withoutFields } from '../../fields/undeclared';
 import { forChart, undeclaredFields } from '../../kube/errors';
 import { addressOf } from '../../objects/identity';
 import { MEMBER_MANAGER } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { withoutFields } from '../../objects/undeclared';
 import type { Session } from '../session';
 import { sendClearing } from './clear';
 import { sendConceding } from './concede';

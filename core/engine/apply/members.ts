@@ -1,7 +1,7 @@
+import { digest } from '../../basics/digest';
 import { Failure } from '../../contract/failure';
 import type { LiveObjects } from '../../kube/objects';
 import { holdsData } from '../../objects/data';
-import { digest } from '../../objects/digest';
 import { type Address, addressOf, displayName, identity, providedBy } from '../../objects/identity';
 import { hasKeepPolicy, KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';

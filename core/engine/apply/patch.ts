@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../contract/failure';
-import { hasCode, hasStaleManagers } from '../../kube/errors';
 import {
   type FieldPath,
   ownedFields,
@@ -9,10 +8,11 @@ import {
   patchesOf,
   setValueAt,
   valueAt,
-} from '../../objects/managed-fields';
+} from '../../fields/managed-fields';
+import { hasCode, hasStaleManagers } from '../../kube/errors';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { FIELD_MANAGER } from '../../objects/marks';
 import type { KubeObject, ManagedFields } from '../../objects/object';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import type { Claim, Item } from '../claims/claim';
 import { type Before, ReplacedValues } from '../claims/replaced-values';
 import { type Owner, ownerKey } from '../request';

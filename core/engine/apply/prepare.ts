@@ -6,7 +6,7 @@ import { decideDirection } from '../rules/direction';
 import { isSameSet, storedSources, succeed, unanswered } from '../rules/succession';
 import type { Session } from '../session';
 import type { Desired } from './desired';
-import { locate } from './locate';
+import { completeAddresses } from './locate';
 import { resolveReferences } from './references';
 
 export interface Application {
@@ -63,7 +63,7 @@ export async function prepare(session: Session, application: Application, own: r
   const items = await desired.items(storedSources(earlier), session.deadline, direction, (text) =>
     session.notify(text),
   );
-  await locate(session, items, desired.properties.Namespace);
+  await completeAddresses(session, items, desired.properties.Namespace);
   const { outputs, secrets } = resolveReferences(items, desired.properties);
   const wouldReplace = current && !reverted && desired.properties.Prune !== 'Immediate' && !isSameSet(current, items);
   const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;

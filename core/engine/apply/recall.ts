@@ -1,7 +1,7 @@
+import { groupBy } from '../../basics/group-by';
 import { messageOf } from '../../contract/failure';
-import { groupBy } from '../../objects/group-by';
 import { displayName, identity } from '../../objects/identity';
-import { findPlaceholders, secretsFilledInto } from '../../objects/placeholders';
+import { findPlaceholders, secretsFilledInto } from '../../secrets/placeholders';
 import type { Claim } from '../claims/claim';
 import type { Session } from '../session';
 

@@ -1,18 +1,18 @@
+import { depths, type EntryEdge } from '../../basics/graph';
+import { groupBy } from '../../basics/group-by';
 import type { CommonProperties } from '../../contract/common';
 import { about, Failure } from '../../contract/failure';
 import { unknownName } from '../../contract/nearest';
-import { depths, type Edge } from '../../objects/graph';
-import { groupBy } from '../../objects/group-by';
+import { checkJsonPath, locate } from '../../fields/jsonpath';
 import { type Address, CRD, displayName, groupKind } from '../../objects/identity';
-import { checkJsonPath, locate } from '../../objects/jsonpath';
-import { findPlaceholders } from '../../objects/placeholders';
+import { findPlaceholders } from '../../secrets/placeholders';
 import { type Body, isWhole, type Item, needsOf, type Output } from '../claims/claim';
 import { addressOfOutput } from './desired';
 import { followConfiguration } from './restarts';
 
 export interface References extends Pick<Body, 'outputs' | 'secrets'> {
   /** Between entries. */
-  readonly edges: readonly Edge[];
+  readonly edges: readonly EntryEdge[];
 }
 
 /** Checks what the items and outputs refer to, and gives each item its depth and its wait. Needs no cluster. */
@@ -38,7 +38,7 @@ export function resolveReferences(
   );
 
   const secrets: Body['secrets'] = {};
-  const edges = new Map<string, Edge>();
+  const edges = new Map<string, EntryEdge>();
   const addEdge = (from: string, reason: string, to?: string): void => {
     if (to !== undefined && entries.has(to)) edges.set(JSON.stringify([from, to]), { from, to, reason });
   };

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { Budget } from '../../basics/budget';
 import { about } from '../../contract/failure';
-import { Budget } from '../../objects/budget';
 import { type Configuration, withChecksum } from '../../objects/configuration';
 import { displayName, identity } from '../../objects/identity';
 import { withMirror } from '../../objects/images';
 import type { KubeObject } from '../../objects/object';
-import { spendOnSecrets, substitute } from '../../objects/placeholders';
-import { retypedAt } from '../../objects/retype';
+import { retypedAt } from '../../schemas/retype';
+import { spendOnSecrets, substitute } from '../../secrets/placeholders';
 import type { Body, Item } from '../claims/claim';
 import type { Session, SessionOptions } from '../session';
 import { configurationItems } from './restarts';

@@ -6,7 +6,7 @@ import { OutOfTime } from '../../net/deadline';
 import { type Address, CRD, displayName, groupKind, identity, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { accountOf, inRanks, stageOf } from '../../objects/order';
-import { findPlaceholders } from '../../objects/placeholders';
+import { findPlaceholders } from '../../secrets/placeholders';
 import { type Claim, type Item, needsOf } from '../claims/claim';
 import type { ApplicationTerms } from '../driver';
 import { directionOf } from '../rules/direction';

@@ -1,9 +1,9 @@
 import { about, Failure } from '../../contract/failure';
+import { normalize } from '../../fields/normalize';
 import { hasCode, isImmutable } from '../../kube/errors';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
 import { MEMBER_MANAGER, UID_ANNOTATION } from '../../objects/marks';
-import { normalize } from '../../objects/normalize';
 import { field, type KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';

@@ -1,4 +1,5 @@
 import { Failure } from '../../contract/failure';
+import { withLiveValues } from '../../fields/ignore';
 import {
   BRIEFLY,
   hasCode,
@@ -11,7 +12,6 @@ import {
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { holdsData } from '../../objects/data';
 import { displayName, groupKind, JOB } from '../../objects/identity';
-import { withLiveValues } from '../../objects/ignore';
 import { FIELD_MANAGER, withMark } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { accountOf } from '../../objects/order';

@@ -1,10 +1,10 @@
+import type { Path } from '../../basics/tree';
 import type { ConstructNote, SecretReference } from '../../contract/common';
 import type { ImageMirror } from '../../contract/image-mirror';
-import type { Mode, WaitFor } from '../../contract/kubernetes';
+import type { Mode, WaitCondition } from '../../contract/kubernetes';
+import type { FieldPath } from '../../fields/managed-fields';
 import { type Address, groupKind, identity, isBuiltIn, namespaceAddress } from '../../objects/identity';
-import type { FieldPath } from '../../objects/managed-fields';
 import type { KubeObject } from '../../objects/object';
-import type { Path } from '../../objects/tree';
 import type { Owner } from '../request';
 
 // These types are the stored format. docs/stored-format.md says what a change to them requires.
@@ -43,7 +43,7 @@ export interface Item {
   provides?: string;
   dependsOn?: string[];
   depth?: number;
-  waitFor?: WaitFor;
+  waitFor?: WaitCondition;
   retain?: boolean;
   recreate?: boolean;
   ignore?: string[];

@@ -1,5 +1,5 @@
+import { groupBy } from '../../basics/group-by';
 import { holdsData } from '../../objects/data';
-import { groupBy } from '../../objects/group-by';
 import { identity } from '../../objects/identity';
 import { isMarked, isStamped, isWrittenBy } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';

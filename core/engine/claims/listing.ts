@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { groupBy } from '../../objects/group-by';
+import { groupBy } from '../../basics/group-by';
 import { identity } from '../../objects/identity';
 import { type Claim, type Head, isLive, type Item, newestFirst, withMembers } from './claim';
 

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { copyWith } from '../../basics/copy-with';
+import { digest } from '../../basics/digest';
 import { Failure } from '../../contract/failure';
-import type { Request as ApiRequest } from '../../kube/client';
+import type { ApiRequest } from '../../kube/client';
 import { hasCode, ignoreNotFound, isMissingNamespace } from '../../kube/errors';
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
-import { copyWith } from '../../objects/copy-with';
-import { digest } from '../../objects/digest';
 import type { KubeObject } from '../../objects/object';
 import { describeOwner, type Owner, ownerKey, type Request } from '../request';
 import type { Session } from '../session';

@@ -1,7 +1,7 @@
+import { groupBy } from '../../basics/group-by';
 import { KUBERNETES_RESOURCE_TYPE } from '../../contract/kubernetes';
 import type { Detail, LiveObjects } from '../../kube/objects';
 import { mayHoldDataBySpec } from '../../objects/data';
-import { groupBy } from '../../objects/group-by';
 import { CRD, groupKind, identity } from '../../objects/identity';
 import { parentOf } from '../../objects/marks';
 import type { Owner } from '../request';

@@ -1,4 +1,4 @@
-import { digest } from '../../objects/digest';
+import { digest } from '../../basics/digest';
 import type { Request } from '../request';
 
 /** `cfnk8s-1-<key>[-<key that it replaced>][-unclaimed]` */

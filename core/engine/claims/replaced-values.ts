@@ -1,11 +1,11 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { digest } from '../../basics/digest';
 import { about } from '../../contract/failure';
+import { owns, patchesOf, valueAt } from '../../fields/managed-fields';
+import type { ApiRequest } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
-import { digest } from '../../objects/digest';
 import { addressOf, displayName, groupKind } from '../../objects/identity';
-import { owns, patchesOf, valueAt } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
-import type { Request } from '../../kube/client';
 import type { Session } from '../session';
 import type { Item } from './claim';
 
@@ -100,7 +100,7 @@ export class ReplacedValues {
     return this.call({}).catch(ignoreNotFound);
   }
 
-  private async call(request: Omit<Request, 'path'>): Promise<KubeObject> {
+  private async call(request: Omit<ApiRequest, 'path'>): Promise<KubeObject> {
     return this.session.client.json<KubeObject>({ ...request, path: this.path }).catch((error) => {
       throw about(`Secret ${this.name}, which keeps the values that the patch replaces`, error);
     });

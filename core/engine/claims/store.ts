@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
 import { isMapping } from '../../contract/schema';
-import type { KubeClient, Request } from '../../kube/client';
+import type { ApiRequest, KubeClient } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { accept } from '../../kube/objects';
 import { retry } from '../../net/retry';
@@ -210,7 +210,7 @@ export class ClaimStore {
     await this.call({ method: 'DELETE', path: `${this.path}/${name}` }).catch(ignoreNotFound);
   }
 
-  private async call<T>(request: Request): Promise<T> {
+  private async call<T>(request: ApiRequest): Promise<T> {
     return this.client.json<T>(request).catch((error) => {
       throw hasCode(error, 400, 403, 413, 422) ? about(`Claims in namespace ${this.namespace}`, error) : error;
     });

@@ -1,10 +1,10 @@
+import { groupBy } from '../../basics/group-by';
 import { NotListed } from '../../kube/objects';
 import { backoffMs } from '../../net/retry';
-import { groupBy } from '../../objects/group-by';
 import { groupKind, NAMESPACE } from '../../objects/identity';
 import { RETAINED_LABEL } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { conditionOf, holds } from '../../objects/readiness/verdict';
+import { conditionOf, holds } from '../../readiness/verdict';
 import type { Claim, Item } from '../claims/claim';
 import { among, type Listed, listedPrints, mentions } from '../claims/listing';
 import { changing } from '../claims/sieve';

@@ -1,4 +1,4 @@
-import { groupBy } from '../../objects/group-by';
+import { groupBy } from '../../basics/group-by';
 import { addressOf, groupKind } from '../../objects/identity';
 import type { Session } from '../session';
 

@@ -1,9 +1,9 @@
 import { about } from '../../contract/failure';
+import { normalize } from '../../fields/normalize';
 import { PromiseCache } from '../../net/promise-cache';
 import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
-import { normalize } from '../../objects/normalize';
 import type { KubeObject } from '../../objects/object';
 import { applyMember } from '../apply/member';
 import { isRefusal } from '../apply/not-restored';

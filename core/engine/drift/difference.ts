@@ -1,5 +1,5 @@
+import { ownedFields, setValueAt, valueAt } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
-import { ownedFields, setValueAt, valueAt } from '../../objects/managed-fields';
 import { field, type KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
 import type { Drift } from '../driver';

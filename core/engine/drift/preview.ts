@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Failure } from '../../contract/failure';
+import { withLiveValues } from '../../fields/ignore';
 import { BRIEFLY, hasCode } from '../../kube/errors';
-import { withLiveValues } from '../../objects/ignore';
+import { retry } from '../../net/retry';
 import { FIELD_MANAGER, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { retry } from '../../net/retry';
 import type { Item } from '../claims/claim';
 import type { Session } from '../session';
 

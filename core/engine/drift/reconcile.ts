@@ -1,6 +1,6 @@
-import { groupBy } from '../../objects/group-by';
+import { groupBy } from '../../basics/group-by';
 import { displayName, identity } from '../../objects/identity';
-import { findPlaceholders } from '../../objects/placeholders';
+import { findPlaceholders } from '../../secrets/placeholders';
 import { readValues, type Values } from '../apply/render';
 import { type Claim, type Head, isLive, newestFirst } from '../claims/claim';
 import type { Listed } from '../claims/listing';
@@ -12,7 +12,7 @@ import { readOutput } from '../wait/outputs';
 import { findDrift } from './drift';
 import { isRepairable, repairAll, type Survey } from './repair';
 
-export interface Finding {
+export interface Inspection {
   readonly head: Head;
   readonly drifted: number;
   /** Each object that can be repaired, with the version that it had. */
@@ -26,7 +26,7 @@ export function reconcilable<T extends Head>(listing: readonly T[]): T[] {
 }
 
 /** How the cluster differs from one claim. Takes no lock, and writes nothing. */
-export async function inspect(session: Session, head: Head, listing: readonly Listed[]): Promise<Finding> {
+export async function inspect(session: Session, head: Head, listing: readonly Listed[]): Promise<Inspection> {
   const drifts = (await survey(session, head, listing))?.drifts ?? [];
   for (const { item, state } of drifts) {
     session.options.log({ action: 'drifted', object: displayName(item.address), why: state });
@@ -40,7 +40,7 @@ export async function inspect(session: Session, head: Head, listing: readonly Li
  */
 export async function repair(
   session: Session,
-  { head, repairable }: Finding,
+  { head, repairable }: Inspection,
   listing: readonly Listed[],
   stackIsAtRest: () => Promise<boolean>,
 ): Promise<number> {

@@ -1,7 +1,7 @@
 import { about } from '../../contract/failure';
+import { withLiveValues } from '../../fields/ignore';
 import { hasCode } from '../../kube/errors';
 import { displayName, identity } from '../../objects/identity';
-import { withLiveValues } from '../../objects/ignore';
 import { withMark } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
 import { establish } from '../apply/establish';

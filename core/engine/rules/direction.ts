@@ -1,7 +1,7 @@
 import type { Claim } from '../claims/claim';
 
 /** What a stack says of itself. */
-export interface StackStatus {
+export interface StackPhase {
   readonly rollingBack: boolean;
   /** It would refuse a replacement. */
   readonly rollbackOff: boolean;
@@ -37,7 +37,7 @@ export interface DirectionVerdict extends Direction {
 }
 
 /** Which way a request goes. Decide once without `status`, and again with it if the verdict says to ask. */
-export function decideDirection(facts: DirectionFacts, status?: StackStatus): DirectionVerdict {
+export function decideDirection(facts: DirectionFacts, status?: StackPhase): DirectionVerdict {
   const { digest, isCreate, begun, current, isReverse } = facts;
   if (begun) return { ...directionOf(begun), isRepeat: true, why: 'this request has been here before' };
   const isReturn = current?.fallback?.digest === digest;

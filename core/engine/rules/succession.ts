@@ -1,6 +1,6 @@
+import { digest } from '../../basics/digest';
+import { groupBy } from '../../basics/group-by';
 import { holdsData } from '../../objects/data';
-import { digest } from '../../objects/digest';
-import { groupBy } from '../../objects/group-by';
 import type { KubeObject } from '../../objects/object';
 import type { Desired } from '../apply/desired';
 import {

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../contract/failure';
 import { OutOfTime } from '../../net/deadline';
 import { field, type KubeObject } from '../../objects/object';
-import { type ContainerStatus, containersOf, crashOf } from '../../objects/readiness/containers';
+import { containersOf, type ContainerStatus, crashOf } from '../../readiness/containers';
 import type { Session } from '../session';
 import type { ContainerLog } from './report';
 

@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../objects/object';
-import { podTrouble } from '../../objects/readiness';
+import { podTrouble } from '../../readiness';
 import type { Session } from '../session';
 import { LOGS_MS } from './container-logs';
 import { lastWordsOf, type Saved, savedFor } from './last-words';

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { addressOf, groupKind, identity, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { containersOf, crashOf } from '../../objects/readiness/containers';
+import { containersOf, crashOf } from '../../readiness/containers';
 import type { Session } from '../session';
 import { failingIn, fetchLogs, LOGS_MS, type RawLog, TAIL_LINES, unread } from './container-logs';
 import { redactorFor } from './pod-secrets';

@@ -1,9 +1,9 @@
 import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { readiness } from '../../objects/readiness';
-import { lastWriteOf, mayLagBehind } from '../../objects/readiness/freshness';
-import { NOT_SEEN } from '../../objects/readiness/verdict';
-import { wellKnown } from '../../objects/readiness/well-known';
+import { readiness } from '../../readiness';
+import { lastWriteOf, mayLagBehind } from '../../readiness/freshness';
+import { NOT_SEEN } from '../../readiness/verdict';
+import { wellKnown } from '../../readiness/well-known';
 import type { Item } from '../claims/claim';
 import type { Observation } from '../driver';
 import type { Session } from '../session';

@@ -1,10 +1,10 @@
 import { about, Failure } from '../../contract/failure';
+import { evaluateJsonPath } from '../../fields/jsonpath';
 import { isHelmRelease } from '../../objects/helm-release';
 import { displayName, groupKind, JOB } from '../../objects/identity';
-import { evaluateJsonPath } from '../../objects/jsonpath';
 import type { KubeObject } from '../../objects/object';
-import { findPlaceholders } from '../../objects/placeholders';
-import { Redactor, spelledOutIn } from '../../objects/redact';
+import { findPlaceholders } from '../../secrets/placeholders';
+import { Redactor, spelledOutIn } from '../../secrets/redact';
 import { producerOf } from '../apply/references';
 import type { Values } from '../apply/render';
 import type { Item, Output } from '../claims/claim';

@@ -1,7 +1,7 @@
 import { isMapping } from '../../contract/schema';
 import { type Address, addressOf, groupKind, identity } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { Redactor } from '../../objects/redact';
+import { Redactor } from '../../secrets/redact';
 import type { Session } from '../session';
 
 /**

@@ -1,7 +1,7 @@
 import { type Address, displayName, identity } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { type ContainerStatus, containersOf, type State } from '../../objects/readiness/containers';
-import { because, conditionOf } from '../../objects/readiness/verdict';
+import { containersOf, type ContainerStatus, type State } from '../../readiness/containers';
+import { because, conditionOf } from '../../readiness/verdict';
 
 /** Something that failed, or is still waited for. */
 export interface Unfinished {

@@ -1,8 +1,8 @@
 import { messageOf } from '../../contract/failure';
 import { groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../objects/readiness/containers';
-import { waiting } from '../../objects/readiness/verdict';
+import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../readiness/containers';
+import { waiting } from '../../readiness/verdict';
 import type { Item } from '../claims/claim';
 import type { Observation } from '../driver';
 import type { Session } from '../session';

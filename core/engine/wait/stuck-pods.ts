@@ -1,7 +1,7 @@
 import { holdsData } from '../../objects/data';
 import { addressOf, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import { conditionOf, count, holds } from '../../objects/readiness/verdict';
+import { conditionOf, count, holds } from '../../readiness/verdict';
 import { deleteObject } from '../delete/remove';
 import { decideDeletion } from '../rules/deletion';
 import type { Session } from '../session';

@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import { conditionOf, holds } from '../../../core/objects/readiness/verdict';
+import { conditionOf, holds } from '../../../core/readiness/verdict';
 import type { KubeAdmin } from '../cluster/admin';
 import { asksFor } from './behaviour';
 import { msUntilCrash, podStatus, type Warning } from './pod-status';

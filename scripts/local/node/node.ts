@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { conditionOf, holds } from '../../../core/objects/readiness/verdict';
+import { conditionOf, holds } from '../../../core/readiness/verdict';
 import { output } from '../../tools/run';
 import { toolPath } from '../../tools/tools';
 import type { KubeAdmin } from '../cluster/admin';

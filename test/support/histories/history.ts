@@ -1,7 +1,7 @@
+import { digest } from '../../../core/basics/digest';
+import type { DeployOptions } from '../../../core/cloudformation/stack/stack';
 import type { KubeObject } from '../../../core/objects/object';
 import { randomFaults } from '../../../scripts/local/network/fault-proxy';
-import type { DeployOptions } from '../../../core/cloudformation/stack/stack';
-import { digest } from '../../../core/objects/digest';
 import { inlineChart } from '../charts';
 import { claimsOf } from '../claims';
 import { localStack } from '../stack';
@@ -11,13 +11,11 @@ import {
   ANNEX,
   CHARTED,
   chartedIn,
-  holdsData,
-  isRelease,
-  SECRET,
-  WIDGETS,
   type Design,
   FOREIGN,
   FROZEN,
+  holdsData,
+  isRelease,
   KINDS,
   labelsOf,
   objectOf,
@@ -25,9 +23,11 @@ import {
   releaseOf,
   resourcesOf,
   RETAINED,
+  SECRET,
   type Setting,
   SPACE,
   versionsIn,
+  WIDGETS,
 } from './design';
 import { Dice } from './dice';
 import { Editor } from './edits';

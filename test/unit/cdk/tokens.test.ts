@@ -15,13 +15,13 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import fc from 'fast-check';
+import * as s from './synth';
 import { K8sDeployment, K8sHelmRelease, K8sManifest, K8sSecret, SecretSource } from '../../../cdk/index';
 import { Encoder } from '../../../cdk/core/encoder';
 import { inLines, toJsonText } from '../../../cdk/core/json-text';
-import { parseYamlDocuments } from '../../../core/objects/yaml';
-import { withParameters } from '../../../core/objects/placeholders';
 import { plain } from '../../../cdk/core/plain';
-import * as s from './synth';
+import { withParameters } from '../../../core/secrets/placeholders';
+import { parseYamlDocuments } from '../../../core/yaml/documents';
 
 const { cluster } = s;
 let stack;

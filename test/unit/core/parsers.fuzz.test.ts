@@ -3,11 +3,11 @@ import { Evaluator } from '../../../core/cloudformation/template/evaluate';
 import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { desiredObjects } from '../../../core/engine/apply/desired';
 import { resolveReferences } from '../../../core/engine/apply/references';
+import { evaluateJsonPath, locate } from '../../../core/fields/jsonpath';
 import { Deadline } from '../../../core/net/deadline';
-import { evaluateJsonPath, locate } from '../../../core/objects/jsonpath';
 import { parseManifest } from '../../../core/objects/parse';
-import { findPlaceholders, substitute } from '../../../core/objects/placeholders';
-import { parseYamlDocuments } from '../../../core/objects/yaml';
+import { findPlaceholders, substitute } from '../../../core/secrets/placeholders';
+import { parseYamlDocuments } from '../../../core/yaml/documents';
 import { expectResultOrRefusal, mutationsOf, textOf, withOneValueReplaced } from '../../support/fuzz';
 
 const words = (text) => text.split(' ');

@@ -1,8 +1,8 @@
 import { imageMirror } from '../../../../core/contract/image-mirror';
 import { parse } from '../../../../core/contract/schema';
-import { mirrorManifest } from '../../../../core/helm/mirror';
+import { mirrorManifest } from '../../../../core/helm/release/mirror';
 import { imagesOf, mirrored, withMirror } from '../../../../core/objects/images';
-import { parseYamlDocuments } from '../../../../core/objects/yaml';
+import { parseYamlDocuments } from '../../../../core/yaml/documents';
 
 const mirror = {
   'docker.io': 'mirror.example/hub',

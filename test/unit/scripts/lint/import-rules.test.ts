@@ -12,7 +12,7 @@ const CASES = [
   ['cdk/errors.ts', "type Library = typeof import('./index.js');", [CYCLE]],
   ['cdk/errors.ts', "const load = () => import('./resources/deployment');", [CYCLE]],
   ['cdk/errors.ts', "import './core/hash'; // import './index';", []],
-  ['cdk/errors.ts', "import '../core/objects/tree';", []],
+  ['cdk/errors.ts', "import '../core/basics/tree';", []],
   ['cdk/errors.ts', "import '../core/net/http';", [LAYER]],
   ['cdk/errors.ts', "await import('../core/net/http');", [LAYER]],
   ['cli/main.ts', "import { version } from '../package.json';", []],

@@ -3,7 +3,7 @@ import { desiredObjects } from '../../../../../core/engine/apply/desired';
 import { readValues } from '../../../../../core/engine/apply/render';
 import { desiredRelease } from '../../../../../core/helm/desired';
 import { Deadline } from '../../../../../core/net/deadline';
-import { substitute } from '../../../../../core/objects/placeholders';
+import { substitute } from '../../../../../core/secrets/placeholders';
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const configMap = (name, more) => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c${name}}\n${more}`;

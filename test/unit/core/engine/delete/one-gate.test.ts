@@ -11,7 +11,7 @@ const sources = ['core', 'lambda', 'cli']
   .map((name) => ({ name, text: readFileSync(join(PROJECT_ROOT, name), 'utf8') }));
 
 // The provider's own records are no user's objects.
-const OWN_RECORDS = /^core\/engine\/claims\/|^cli\/deployed\/record\.ts$|^core\/helm\/storage\.ts$/;
+const OWN_RECORDS = /^core\/engine\/claims\/|^cli\/deployed\/record\.ts$|^core\/helm\/record\/storage\.ts$/;
 
 test.each([
   ['sends a DELETE', /(?<!([=!]==|\|) )['"`]DELETE['"`]/, ['core/kube/objects.ts']],

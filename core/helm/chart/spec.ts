@@ -1,0 +1,38 @@
+import { digest } from '../../basics/digest';
+import type { SecretReference } from '../../contract/common';
+import type { HelmProperties } from '../../contract/helm';
+import type { ImageMirror } from '../../contract/image-mirror';
+import type { Mapping } from '../../contract/schema';
+import type { KubeObject } from '../../objects/object';
+import type { OpenTypes } from '../../schemas/chart-types';
+
+/** What a release should be. Claims store it, with its placeholders: see docs/stored-format.md. */
+export interface Spec {
+  /** A name in `repository`, or a URL. */
+  readonly chart: string;
+  readonly repository?: string;
+  readonly version?: string;
+  readonly values: Mapping;
+  /** The values whose type is for the chart to settle. */
+  readonly open?: OpenTypes;
+  readonly mirror?: ImageMirror;
+  readonly credentials?: SecretReference;
+  readonly crds: HelmProperties['Crds'];
+  readonly serverSide?: boolean;
+}
+
+export function specOf(release: KubeObject): Spec {
+  return release.spec as Spec;
+}
+
+/** Equal when Helm has nothing to do. The stack's id salts it, as the values may hold secrets. */
+export function fingerprintOf(release: KubeObject, stackId: string): string {
+  const { chart, repository, version, values, crds, mirror, serverSide } = specOf(release);
+  return digest([stackId, { chart, repository, version, values, crds, mirror, serverSide }]);
+}
+
+/** The same values get other types if other ones are open. It is apart, as earlier versions' fingerprints lack it. */
+export function typingOf(release: KubeObject): string {
+  const { scalars = [], parameters = [] } = specOf(release).open ?? {};
+  return digest([scalars, parameters].map((paths) => paths.map((path) => JSON.stringify(path)).sort()));
+}

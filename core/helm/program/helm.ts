@@ -1,0 +1,148 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { totalmem } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { copyWith } from '../../basics/copy-with';
+import { type Failure, messageOf } from '../../contract/failure';
+import type { Session } from '../../engine/session';
+import { OutOfTime } from '../../net/deadline';
+import { jsonForYaml } from '../../yaml/json-for-yaml';
+import type { Review } from '../gateway/calls';
+import { Gateway } from '../gateway/gateway';
+import { savingHookLogs } from '../review/hook-logs';
+import { findHelm, NoHelm } from './binary';
+import { causeIn, helmFailure } from './errors';
+import { inNewFolder } from './folders';
+
+/** Helm gets no other variable of ours, so a chart can see no AWS credential. */
+const INHERITED = /^((https?|no)_proxy|SSL_CERT_(FILE|DIR)|SystemRoot)$/i;
+const CHECK_EVERY_MS = 100;
+
+export const HELM_TUNING = {
+  // Go collects garbage less often, unless it nears GOMEMLIMIT.
+  GOGC: '400',
+  // At each start, Helm parses a translation of kubectl's help, which it never shows. This is the shortest.
+  LANG: 'ko_KR.UTF-8',
+} as const;
+
+export interface RunOptions {
+  /** Sent on standard input as JSON, which keeps values out of the arguments and off the disk. */
+  readonly input?: object;
+  readonly failure?: (cause: string) => Failure;
+}
+
+/** The Helm binary, with a home of its own that lasts for one piece of work. */
+export class Helm {
+  private constructor(
+    readonly session: Session,
+    readonly folder: string,
+    private readonly binary: string,
+    private readonly gateway: Gateway,
+  ) {}
+
+  static async use<T>(
+    session: Session,
+    namespace: string | undefined,
+    work: (helm: Helm) => Promise<T>,
+    review?: Review,
+  ): Promise<T> {
+    const binary = await findHelm(session.deadline);
+    const ended = new AbortController();
+    const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
+    try {
+      return await inNewFolder(session, (folder) => {
+        const helm = new Helm(session, folder, binary, gateway);
+        helm.writeFile('kubeconfig', {
+          clusters: [{ name: 'gateway', cluster: { server: gateway.url } }],
+          contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
+          'current-context': 'gateway',
+        });
+        return work(helm);
+      });
+    } finally {
+      ended.abort();
+      gateway.close();
+    }
+  }
+
+  /** The same Helm, stopped sooner. */
+  within(milliseconds: number): Helm {
+    return copyWith(this, { session: this.session.within(milliseconds) });
+  }
+
+  /** Bytes as they are, and anything else as JSON. Gives the path. */
+  writeFile(name: string, content: Buffer | object): string {
+    const path = join(this.folder, name);
+    writeFileSync(path, Buffer.isBuffer(content) ? content : JSON.stringify(content), { mode: 0o600 });
+    return path;
+  }
+
+  /** Gives Helm's output. Users' text goes in `operands` or after a flag's "=", so it is never read as a flag. */
+  async run(command: readonly string[], operands: readonly string[], options: RunOptions = {}): Promise<string> {
+    await this.checkMayGoOn();
+    const child = spawn(this.binary, [...command, '--', ...operands], { cwd: this.folder, env: this.environment() });
+    await once(child, 'spawn').catch((error: unknown) => {
+      throw new NoHelm(`Helm could not be started (${messageOf(error)})`, {
+        remedy: "Check HELM_BINARY, and that a layer's Helm is for the function's architecture.",
+      });
+    });
+    // Helm may fail without reading its input.
+    child.stdin.on('error', () => undefined).end(options.input && jsonForYaml(options.input));
+
+    let stoppedFor: unknown;
+    let killer: NodeJS.Timeout | undefined;
+    const stop = (why: unknown): void => {
+      if (stoppedFor) return;
+      stoppedFor = why;
+      // On SIGTERM Helm records that the revision has failed.
+      child.kill('SIGTERM');
+      killer = setTimeout(() => child.kill('SIGKILL'), this.session.options.graceMs / 2);
+    };
+    const watchdog = setInterval(() => void this.checkMayGoOn().catch(stop), CHECK_EVERY_MS);
+    const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    clearInterval(watchdog);
+    clearTimeout(killer);
+
+    const { denial } = this.gateway;
+    this.gateway.denial = undefined;
+    if (denial) throw denial;
+    if (child.exitCode === 0) return stdout;
+    if (stoppedFor) throw stoppedFor;
+    const cause = child.signalCode
+      ? `Helm was killed by ${child.signalCode}. If it ran out of memory, give the function more`
+      : this.gateway.withClusterAddress(causeIn(stdout, stderr));
+    throw options.failure?.(cause) ?? helmFailure(cause, this.gateway);
+  }
+
+  /** Helm stops ahead of the deadline, which leaves time to record and explain where it was. */
+  private async checkMayGoOn(): Promise<void> {
+    const { deadline, options, client } = this.session;
+    if (deadline.remainingMs() < options.graceMs) {
+      throw new OutOfTime(
+        this.gateway.waitingFor?.message ?? 'Time ran out before Helm had finished. Raise ServiceTimeout.',
+      );
+    }
+    await client.terms.guard?.();
+  }
+
+  private environment(): NodeJS.ProcessEnv {
+    const { folder } = this;
+    return {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      HOME: folder,
+      TMPDIR: folder,
+      HELM_CACHE_HOME: folder,
+      HELM_CONFIG_HOME: folder,
+      HELM_DATA_HOME: folder,
+      HELM_REGISTRY_CONFIG: join(folder, 'registry.json'),
+      KUBECONFIG: join(folder, 'kubeconfig'),
+      ...HELM_TUNING,
+      GOMEMLIMIT: `${Math.floor((Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE) || totalmem() / 2 ** 20) / 2)}MiB`,
+      // The API server throttles for itself, and the gateway heeds it.
+      HELM_QPS: '200',
+      HELM_BURST_LIMIT: '400',
+    };
+  }
+}

@@ -1,0 +1,64 @@
+import { digest } from '../../basics/digest';
+import type { Marks } from '../../engine/driver';
+import type { Session } from '../../engine/session';
+import type { Detail } from '../../kube/objects';
+import { HELM_RELEASE } from '../../objects/helm-release';
+import { type Address, addressOf } from '../../objects/identity';
+import { STACK_ANNOTATION } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { specOf } from '../chart/spec';
+import { historyOf, isOurs, recordOf, type ReleaseRecord, type Revision, setLabels } from './storage';
+
+export interface Stored {
+  readonly history: readonly Revision[];
+  readonly latest: Revision;
+  readonly record: ReleaseRecord;
+}
+
+// Under a symbol, so that no output can read the values.
+const STORED = Symbol('stored');
+
+/**
+ * A release as an object. Its UID comes from the moment of its installation, which every revision repeats. To read the
+ * history whole saves a request, and suits a short one.
+ */
+export async function readRelease(
+  session: Session,
+  address: Address,
+  detail?: Detail,
+): Promise<KubeObject | undefined> {
+  const history = await historyOf(session, address, detail);
+  const [latest] = history;
+  // What we uninstalled stays until its objects are gone.
+  if (!latest || (latest.status === 'uninstalled' && !isOurs(latest))) return undefined;
+  const record = await recordOf(session, latest);
+  if (!record) return undefined;
+  const { labels, resourceVersion, managedFields } = latest.secret.metadata;
+  const { name, namespace } = address;
+  const stackDigest = labels?.[STACK_ANNOTATION];
+  const uid = digest(Date.parse(record.info.first_deployed ?? ''));
+  return {
+    ...HELM_RELEASE,
+    // Helm keeps only labels from one revision to the next, so they hold what annotations hold elsewhere.
+    metadata: { name, namespace, uid, resourceVersion, labels, annotations: labels, managedFields, stackDigest },
+    status: { revision: latest.number, state: latest.status, chartVersion: record.chart?.metadata?.version },
+    [STORED]: { history, latest, record },
+  };
+}
+
+export function storedIn(live: KubeObject): Stored {
+  return (live as unknown as { [STORED]: Stored })[STORED];
+}
+
+/** Without ServerSide, a release keeps the way that it has, as one from Helm 3 must. */
+export function isServerSide(wanted: KubeObject, earlier: ReleaseRecord | undefined): boolean {
+  return specOf(wanted).serverSide ?? (!earlier || earlier.apply_method === 'ssa');
+}
+
+/** Sets and removes the engine's marks on this very release. */
+export async function markRelease(session: Session, live: KubeObject, marks: Marks): Promise<void> {
+  const now = await readRelease(session, addressOf(live));
+  if (now && now.metadata.uid === live.metadata.uid) {
+    await setLabels(session, storedIn(now).latest, { ...marks.labels, ...marks.annotations });
+  }
+}

@@ -1,0 +1,216 @@
+import { digest } from '../../basics/digest';
+import { Failure, messageOf } from '../../contract/failure';
+import { admitMembers } from '../../engine/apply/members';
+import { isRefusal } from '../../engine/apply/not-restored';
+import { reread } from '../../engine/apply/write';
+import { isFound } from '../../engine/claims/claim';
+import { isRepairable, repairAll } from '../../engine/drift/repair';
+import type { Drift, Write, Written } from '../../engine/driver';
+import { ownerKey } from '../../engine/request';
+import { whyNotCreatedAgain } from '../../engine/rules/one-way';
+import type { Session } from '../../engine/session';
+import { BRIEFLY } from '../../kube/errors';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { addressOf, displayName } from '../../objects/identity';
+import { STACK_ANNOTATION } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { fetchChart } from '../chart/fetch';
+import { despiteVersionSuffix } from '../chart/kube-version';
+import { fingerprintOf, specOf, typingOf } from '../chart/spec';
+import { typedFor } from '../chart/typed-values';
+import { Helm } from '../program/helm';
+import { membersOf, renderedObjects } from '../record/members';
+import { isServerSide, readRelease, storedIn } from '../record/release';
+import {
+  hasSucceeded,
+  historyOf,
+  isOurs,
+  isUnfinished,
+  LABELS,
+  recordOf,
+  type ReleaseRecord,
+  type Revision,
+  setLabels,
+} from '../record/storage';
+import { failOurPending, requireIdle } from '../record/unfinished';
+import { Admission } from '../review/admission';
+import { isAsWanted, isRevisionOf } from './compare';
+import { crdsOf, writeCrds } from './crds';
+import { driftOfMembers } from './drift';
+import { mirroring, mirrorRecord } from './mirror';
+import { operate } from './operate';
+import { listSurvivors, repairLostKinds } from './repair-record';
+import { uninstall } from './uninstall';
+
+/** Brings a release to the wanted chart and values, from whatever state an earlier run left it in. */
+export async function converge(session: Session, asked: Write): Promise<Written> {
+  const { item } = asked;
+  const written = await retry(session.deadline, async (): Promise<Written> => {
+    // An earlier run may have been killed before it got to this.
+    await mirrorRecord(session, asked);
+    const live = await reread(session, asked);
+    const request = { ...asked, live };
+    if (live && needsNoHelm(live, request)) {
+      await undoHandEdits(session, live, request).catch((error: unknown) => {
+        // They are not the failed update's doing, so they must not block its rollback.
+        if (request.direction.way !== 'undo' || !isRefusal(error)) throw error;
+        session.leave(item.address, `edits by hand stay: ${messageOf(error)}`);
+      });
+      return { object: live, action: 'unchanged' };
+    }
+    if (live) await clearUnfinished(session, live, request);
+    const { review } = new Admission(session, request, () => lastGoodMembers(session, live));
+    const reviewed = mirroring(session, request, review);
+    await Helm.use(session, item.address.namespace, (helm) => deploy(helm, request), reviewed).catch(
+      async (error: unknown) => {
+        // The failed revision's hooks may yet be run by an uninstall.
+        await mirrorRecord(session.inGrace(0.6), request).catch(() => undefined);
+        throw error;
+      },
+    );
+    await mirrorRecord(session, request);
+    // A new release has one revision.
+    const object = await readRelease(session, item.address, live ? 'metadata' : 'whole');
+    if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
+    return { object, action: live ? 'configured' : 'created', isFresh: true };
+  });
+  item.uid = written.object.metadata.uid;
+  return written;
+}
+
+/** An undo goes back by Helm's history, which needs no repository. Either way is the other's last resort. */
+async function deploy(helm: Helm, request: Write): Promise<void> {
+  const { session } = helm;
+  const { live, direction, object, claim } = request;
+  if (live) await repairLostKinds(session, live);
+  const history = live && direction.way === 'undo' ? storedIn(live).history : [];
+  const target = history.find((one) => hasSucceeded(one) && isRevisionOf(one, object, claim.stackId));
+  if (!live || !target) return installOrUpgrade(helm, request);
+
+  const ways = [() => rollBack(helm, request, target), () => installOrUpgrade(helm, request)] as const;
+  // It may be a return on purpose, which must not skip the hooks of an upgrade.
+  const hooks = direction.sure ? [] : ((await recordOf(session, target))?.hooks ?? []);
+  const mustUpgrade = hooks.some(({ events }) => events?.some((event) => event.endsWith('-upgrade')));
+  const [first, second] = mustUpgrade ? [ways[1], ways[0]] : ways;
+  await first().catch(async (error: unknown) => {
+    if (!isRefusal(error) || (!mustUpgrade && (error as Failure).details.retryForMs)) throw error;
+    if (mustUpgrade)
+      session.leave(addressOf(live), `it was rolled back without its upgrade hooks, after: ${messageOf(error)}`);
+    else
+      session.options.log({ action: 'upgrading instead', object: displayName(addressOf(live)), why: messageOf(error) });
+    await second();
+  });
+}
+
+async function lastGoodMembers(session: Session, live: KubeObject | undefined): Promise<KubeObject[]> {
+  const revision = live && storedIn(live).history.find(hasSucceeded);
+  const record = revision && (await recordOf(session, revision));
+  return renderedObjects(session, record?.manifest, live?.metadata.namespace ?? '');
+}
+
+function needsNoHelm(live: KubeObject, request: Write): boolean {
+  const { claim, object } = request;
+  if (isAsWanted(live, object, claim.stackId)) return true;
+  // An update that someone else's operation kept out has changed nothing, and its rollback must not be kept out too.
+  const { history, latest } = storedIn(live);
+  const ours = history.find(isOurs);
+  return (
+    request.direction.way === 'undo' &&
+    isUnfinished(latest) &&
+    !!ours &&
+    hasSucceeded(ours) &&
+    isRevisionOf(ours, object, claim.stackId)
+  );
+}
+
+/** As an upgrade would, but with no new revision and no hooks. */
+async function undoHandEdits(session: Session, live: KubeObject, request: Write): Promise<void> {
+  const { claim, item } = request;
+  if (isUnfinished(storedIn(live).latest)) return;
+  await admitMembers(session, request, await membersOf(session, live));
+  const values = { secrets: new Map(), outputs: {} };
+  await retry(session.deadline, async () => {
+    const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
+    const found = await driftOfMembers(session, item, live, { admitted: true });
+    const drifts = request.direction.way === 'undo' ? found.filter((drift) => !hasRun(drift)) : found;
+    const repaired = await repairAll(session, { claim, values, drifts });
+    if (repaired < drifts.filter(isRepairable).length)
+      throw new Failure('its objects keep changing.', { retryForMs: BRIEFLY });
+  });
+}
+
+async function clearUnfinished(session: Session, live: KubeObject, { claim, item }: Write): Promise<void> {
+  await requireIdle(session, live, claim);
+  const wasUninstalling = storedIn(live).latest.status.startsWith('uninstall');
+  // Its objects stay, for the install that follows.
+  if (wasUninstalling) await uninstall(session, { item, live });
+  if (wasUninstalling || (await failOurPending(session, live))) {
+    throw new Failure('is being recovered from an interrupted operation.', { retryForMs: UNTIL_DEADLINE });
+  }
+}
+
+async function rollBack(helm: Helm, request: Write, target: Revision): Promise<void> {
+  const { session } = helm;
+  // An upgrade may have been tried since it was read.
+  const live = (request.direction.sure ? request.live : await readRelease(session, request.item.address)) as KubeObject;
+  const record = await recordOf(session, target);
+  await listSurvivors(session, live, record);
+  // The command takes no labels, but copies those of its target.
+  await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
+  const command = ['rollback', ...applyFlags(request, record)];
+  await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
+  for (const member of request.item.members?.filter((one) => one.role === 'crd' && !isFound(one)) ?? []) {
+    session.leave(
+      member.address,
+      "a rollback does not take back a chart's crds/, as an older schema would drop fields",
+    );
+  }
+}
+
+async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
+  const { session } = helm;
+  const { claim, item, object, live } = request;
+  const { address } = item;
+  const archive = await fetchChart(helm, specOf(object));
+  const spec = await typedFor(session, address, specOf(object), archive);
+  const crds = await crdsOf(helm, archive, spec, address.namespace as string);
+  await writeCrds(session, crds, request);
+
+  const history = await historyOf(session, address);
+  // An install that never finished is repeated as one, so that its install hooks run.
+  const isInstall = !live || (item.origin === 'created' && !history.some(hasSucceeded));
+  if (isInstall && item.uid) {
+    item.uid = undefined;
+    await session.claims.save(claim);
+  }
+  const labels = Object.entries(labelsFor([(history[0]?.number ?? 0) + 1], request)).map((pair) => pair.join('='));
+  // Without --reset-values, an upgrade that has no values reuses the previous ones.
+  const verb = isInstall ? ['install', '--replace'] : ['upgrade', '--reset-values'];
+  const command = [
+    ...verb,
+    ...applyFlags(request, isInstall ? undefined : storedIn(live).record),
+    '--skip-crds',
+    // Whose each object is has been decided by the time that Helm writes it.
+    '--take-ownership',
+    '--values=-',
+    `--labels=${labels.join()}`,
+  ];
+  await despiteVersionSuffix(helm, archive, (chart) =>
+    operate(helm, { address, command, operands: [chart], values: spec.values }),
+  );
+}
+
+function labelsFor(revisions: readonly number[], { claim, object }: Write): Record<string, string> {
+  return {
+    [STACK_ANNOTATION]: digest(claim.stackId),
+    [LABELS.owner]: ownerKey(claim),
+    [LABELS.content]: fingerprintOf(object, claim.stackId),
+    [LABELS.typing]: typingOf(object),
+    [LABELS.revision]: revisions.join('.'),
+  };
+}
+
+/** A field that was edited by hand must not block the stack. */
+function applyFlags({ object }: Write, earlier: ReleaseRecord | undefined): string[] {
+  return isServerSide(object, earlier) ? ['--server-side=true', '--force-conflicts'] : ['--server-side=false'];
+}

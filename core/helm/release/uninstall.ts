@@ -1,0 +1,106 @@
+import { Failure, messageOf } from '../../contract/failure';
+import { awaitGone, removeInOrder } from '../../engine/delete/remove';
+import type { Doomed } from '../../engine/driver';
+import type { Session } from '../../engine/session';
+import { OutOfTime } from '../../net/deadline';
+import { retry } from '../../net/retry';
+import { addressOf, identity } from '../../objects/identity';
+import type { KubeObject } from '../../objects/object';
+import { stageOf } from '../../objects/order';
+import { NoHelm } from '../program/binary';
+import { Helm } from '../program/helm';
+import { observeRelease } from '../record/observe';
+import { readRelease, storedIn } from '../record/release';
+import { hasSucceeded, historyOf, LABELS, removeHistory, setLabels } from '../record/storage';
+import { requireIdle } from '../record/unfinished';
+import { Admission } from '../review/admission';
+import { operate } from './operate';
+import { dropDeleteHooks, repairLostKinds } from './repair-record';
+
+const SERVICES = stageOf({ apiVersion: 'v1', kind: 'Service' }).remove;
+const DOUBTFUL_HOOKS_MS = 120_000;
+// Twice the longest that CloudFormation waits for a Create.
+const NEW_FOR_MS = 2 * 3_600_000;
+
+/** Uninstalls this very release, and returns once the members that go with it are gone. */
+export async function uninstall(
+  session: Session,
+  { item, live: release, members = [] }: Omit<Doomed, 'verdict'>,
+): Promise<void> {
+  const { address } = item;
+  await retry(session.deadline, async () => {
+    const live = await readRelease(session, address);
+    if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
+    await requireIdle(session, live);
+    const admission = new Admission(session, { item, doomed: members, hooks: storedIn(live).record.hooks ?? [] });
+    if (storedIn(live).latest.status !== 'uninstalled') {
+      const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
+      await Helm.use(session, address.namespace, run, admission.review).catch((error: unknown) => {
+        throw withWayOut(error, live);
+      });
+    }
+    const isGone = ({ item }: Doomed): boolean | undefined => admission.deleted.get(identity(item.address));
+    await removeInOrder(
+      session,
+      members.filter((one) => isGone(one) === undefined),
+    );
+    await awaitGone(
+      session,
+      members.filter((one) => isGone(one) === false),
+    );
+    // The history is kept until now, so that the release is there for as long as its objects are.
+    await removeHistory(session, address);
+  });
+}
+
+async function runUninstall(
+  helm: Helm,
+  live: KubeObject,
+  doomed: readonly Doomed[],
+  deleted: Map<string, boolean>,
+): Promise<void> {
+  const { session } = helm;
+  const { history, latest, record } = storedIn(live);
+  const run = (by = helm): Promise<void> =>
+    operate(by, { address: addressOf(live), command: ['uninstall', '--keep-history'] });
+  // Nothing is deleted until Helm is known to start.
+  await helm.run(['version'], []);
+  await repairLostKinds(session, live);
+  await setLabels(session, latest, { [LABELS.uninstall]: String(latest.number) });
+  // A finished hook may have lost its service account since.
+  if (latest.status === 'uninstalling') await dropDeleteHooks(session, live, 'finished');
+  else if (!history.some(hasSucceeded)) await dropDeleteHooks(session, live, 'all');
+
+  const events = record.hooks?.flatMap((hook) => hook.events ?? []) ?? [];
+  if (!events.includes('pre-delete')) {
+    // Helm deletes a controller together with the objects whose finalizers only that controller can clear.
+    const dependents = doomed.filter(({ item }) => stageOf(item.address).remove < SERVICES);
+    await removeInOrder(session, dependents);
+    for (const { item } of dependents) deleted.set(identity(item.address), true);
+  }
+  if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
+  // Its hooks may well fail as it did, which must not block the rollback of its Create.
+  await run(helm.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2))).catch(async (error) => {
+    session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
+    await dropDeleteHooks(session, live, 'all');
+    if ((await historyOf(session, addressOf(live)))[0]?.status !== 'uninstalled') await run();
+  });
+}
+
+async function neverCameUp(session: Session, live: KubeObject): Promise<boolean> {
+  const { history, record } = storedIn(live);
+  const isNew = Date.now() - Date.parse(record.info.first_deployed ?? '') < NEW_FOR_MS;
+  if (!isNew || history.filter(hasSucceeded).length > 1) return false;
+  const item = { address: addressOf(live), entry: 'release', mode: 'Apply', waitFor: true } as const;
+  return (await observeRelease(session, item, live)).state !== 'ready';
+}
+
+function withWayOut(error: unknown, { metadata: { name, namespace } }: KubeObject): unknown {
+  if (!(error instanceof Failure) || error instanceof OutOfTime || error.details.retryForMs) return error;
+  const flag = error instanceof NoHelm ? '' : ' --no-hooks';
+  return new Failure(error.message, {
+    remedy:
+      `To get past this, run "helm uninstall ${name} -n ${namespace}${flag}" and delete the stack again, ` +
+      'or delete it again and choose to retain this resource, which leaves the release in place.',
+  });
+}

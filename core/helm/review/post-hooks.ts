@@ -1,0 +1,54 @@
+import { Failure } from '../../contract/failure';
+import type { Observation, Write } from '../../engine/driver';
+import { mayBeUndo } from '../../engine/rules/direction';
+import type { Session } from '../../engine/session';
+import { explain } from '../../engine/wait/explain';
+import { Watcher } from '../../engine/wait/watcher';
+import { OutOfTime } from '../../net/deadline';
+import { displayName } from '../../objects/identity';
+import type { Call } from '../gateway/calls';
+import { observeRelease } from '../record/observe';
+import { readRelease } from '../record/release';
+
+/** The wait ends this much sooner than Helm is stopped, so that its own cause is the one reported. */
+const MARGIN_MS = 500;
+
+/** The objects did not become ready, so the hooks after them have not run. It is explained once Helm has ended. */
+export class HooksHeldBack extends Failure {
+  constructor(readonly explained: () => Promise<Failure>) {
+    super('its objects did not become ready.');
+  }
+}
+
+/** Returns once the objects of the pending revision are ready. An undo goes on without that, after half its time. */
+export async function awaitObjects(session: Session, request: Write, call: Call): Promise<void> {
+  const isUndo = mayBeUndo(request.direction);
+  const since = Date.now();
+  const available = session.deadline.remainingMs() - session.options.graceMs - MARGIN_MS;
+  const bounded = session.within(isUndo ? available / 2 : available);
+  const live = await readRelease(session, request.item.address);
+  if (!live) return;
+  const item = { ...request.item, writtenAt: since };
+  let seen = { state: 'waiting', message: 'its objects are not ready' } as Observation;
+  await Watcher.use(bounded, async (watcher) => {
+    while (!call.isAbandoned()) {
+      const before = seen.message;
+      seen = await observeRelease(bounded, item, live);
+      if (seen.state !== 'waiting') break;
+      if (seen.message !== before)
+        session.options.log({ action: 'waiting', object: displayName(item.address), why: seen.message });
+      if (!(await watcher.pause([{ address: item.address, ...seen }]))) break;
+    }
+  }).catch((error: unknown) => {
+    if (!(error instanceof OutOfTime)) throw error;
+  });
+  if (seen.state === 'ready' || isUndo) return;
+  const { state, ...unfinished } = seen;
+  throw new HooksHeldBack(async () => {
+    const circumstances = state === 'failed' ? {} : { since };
+    const why = await explain(session, [{ address: item.address, ...unfinished }], request.claim.items, circumstances);
+    return state === 'failed'
+      ? new Failure(why)
+      : new OutOfTime(why, { remedy: "If it needs the chart's post-install or post-upgrade hook, set Wait to false." });
+  });
+}

@@ -1,0 +1,25 @@
+import { field, type KubeObject } from '../objects/object';
+import { type Condition, conditionsOf } from './verdict';
+
+/** When a part of the object was last written, to the second. Minus infinity if it does not say. */
+export function lastWriteOf({ metadata }: KubeObject, part: 'spec' | 'status'): number {
+  const writers = (metadata.managedFields ?? []).filter(
+    ({ subresource, fieldsV1, time }) => time && fieldsV1?.[`f:${part}`] && (part === 'status' || !subresource),
+  );
+  return Math.max(...writers.map(({ time = '' }) => Date.parse(time)));
+}
+
+/** Whether a report that does not name its generation may be about an earlier spec. */
+export function predatesSpec(object: KubeObject, condition?: Condition): boolean {
+  const namesGeneration = [object.status, condition].some(
+    (report) => field(report, 'observedGeneration') !== undefined,
+  );
+  if (namesGeneration || (object.metadata.generation ?? 1) === 1) return false;
+  const changedAt = lastWriteOf(object, 'spec');
+  return Number.isFinite(changedAt) && changedAt >= lastWriteOf(object, 'status');
+}
+
+/** The same for a whole status. */
+export function mayLagBehind(object: KubeObject): boolean {
+  return predatesSpec(object) && conditionsOf(object).every((condition) => predatesSpec(object, condition));
+}
