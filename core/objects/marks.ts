@@ -46,7 +46,8 @@ export function isWrittenBy(parent: Address, object: KubeObject): boolean {
   );
 }
 
-export function hasKeepPolicy({ metadata: { annotations = {} } }: KubeObject): boolean {
+export function hasKeepPolicy({ metadata }: KubeObject): boolean {
+  const annotations = metadata.annotations ?? {};
   return String(annotations[KEEP_POLICY]).trim().toLowerCase() === 'keep' && !(MOVING_ANNOTATION in annotations);
 }
 
