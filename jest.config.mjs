@@ -6,7 +6,7 @@ const common = {
   moduleNameMapper: { '^virtual:built-in-types$': '<rootDir>/test/support/built-in-types.ts' },
   // These ship only as ES modules, which jest cannot require.
   transformIgnorePatterns: [
-    '/node_modules/(?!(@kubernetes/client-node|@exodus/bytes|p-map|https-proxy-agent|agent-base|proxy-agent-negotiate)/)',
+    '/node_modules/(?!(@kubernetes/client-node|@exodus/bytes|p-map|p-limit|yocto-queue|https-proxy-agent|agent-base|proxy-agent-negotiate)/)',
   ],
 };
 
