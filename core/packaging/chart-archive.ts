@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import ignore from 'ignore';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, normalize, resolve } from 'node:path';
 import { create } from 'tar';
 import { Failure } from '../contract/failure';
+import { chartFiles } from './chart-files';
 import { stableGzip } from './stable-gzip';
 
 // The command bundles this file, so it may not import the CDK.
@@ -19,18 +19,20 @@ export function chartArchive(path: string, setting: string): Buffer {
   return isArchive ? readFileSync(path) : archive(resolve(path));
 }
 
+/** tar stores a file that it remembers under another name as a link, which Helm would read as an empty file. */
+class NoHardLinks extends Map<`${number}:${number}`, string> {
+  override set(): this {
+    return this;
+  }
+}
+
 /** The same bytes for the same files, whatever their dates and owners, so that an unchanged chart is no update. */
 function archive(folder: string): Buffer {
-  const ignoreFile = join(folder, '.helmignore');
-  const patterns = existsSync(ignoreFile) ? new TextDecoder().decode(readFileSync(ignoreFile)).split(/\r?\n/) : [];
-  const ignored = ignore().add(['.git/', 'templates/.?*', ...patterns]);
-  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((file) => !ignored.ignores(file) && statSync(join(folder, file)).isFile())
-    .sort();
+  const files = chartFiles(folder).map(normalize).sort();
   const options = { cwd: folder, prefix: 'chart', follow: true, portable: true, noMtime: true, sync: true } as const;
   // To tar, a name that starts with "@" is an archive to copy from.
   const names = files.map((file) => (file.startsWith('@') ? `./${file}` : file));
   const chunks: Buffer[] = [];
-  create(options, names).on('data', (chunk: Buffer) => chunks.push(chunk));
+  create({ ...options, linkCache: new NoHardLinks() }, names).on('data', (chunk: Buffer) => chunks.push(chunk));
   return stableGzip(Buffer.concat(chunks));
 }

@@ -330,7 +330,6 @@ Resources:
 );
 
 test.concurrent('renders local charts, and blames no value that it does not know', () => {
-  const chart = (name, more = '') => `{apiVersion: v2, name: ${name}, version: 1.0.0${more}}`;
   const release = (id, rest) =>
     `${id}: {Type: Custom::HelmRelease, Properties: {ServiceToken: arn, Name: ${id.toLowerCase()}, ${rest}}}`;
   const secret = "Secrets: {P: {SecretId: p}}, Values: {pin: '{{secret:P}}'";
@@ -338,15 +337,13 @@ test.concurrent('renders local charts, and blames no value that it does not know
     `
 Resources:
   ${release('Fine', "Chart: ./web, Values: {pin: '12', tag: '2'}")}
-  ${release('Lacking', 'Chart: ./lacking')} # warning: missing in charts/ directory: cache
   ${release('Unset', 'Chart: ./web')} # warning: missing property 'pin'
   ${release('Secret', `Chart: ./web, ${secret}}`)} # note: as it needs secret:P
   ${release('Both', `Chart: ./web, ${secret}, replicas: many}`)} # warning: at '/replicas': got string
   ${release('Typo', 'Chart: ./web, Values: [\'pin: "12"\', {key: dta}]')} # warning: The chart's ConfigMap web: dta is not a known field
 `,
     {
-      'lacking/Chart.yaml': chart('lacking', ', dependencies: [{name: cache, version: 1.0.0}]'),
-      'web/Chart.yaml': chart('web'),
+      'web/Chart.yaml': '{apiVersion: v2, name: web, version: 1.0.0}',
       'web/values.yaml': '{tag: latest, key: data}',
       'web/values.schema.json': JSON.stringify({
         required: ['pin'],
@@ -357,6 +354,18 @@ Resources:
     '--strict',
   );
 });
+
+test.concurrent('refuses a local chart that lacks a dependency', () =>
+  expectFindings(
+    `
+Resources:
+  Web:
+    Type: Custom::HelmRelease
+    Properties: {ServiceToken: arn, Name: web, Chart: ./web} # error: depends on cache, which its charts/ folder lacks
+`,
+    { 'web/Chart.yaml': '{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: cache, version: 1.0.0}]}' },
+  ),
+);
 
 test.concurrent("finds what the provider's role is not granted", () =>
   expectFindings(
