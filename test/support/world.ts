@@ -26,6 +26,8 @@ export interface WorldOptions {
   privateCluster?: boolean;
   /** A private cluster whose pods really run. Use it inside `realNodeDescribe`. */
   realNode?: boolean;
+  /** A private cluster that calls no admission webhook, as none has a pod to answer. */
+  withoutWebhooks?: boolean;
   region?: string;
   /** Settings of the default function. */
   function?: TestFunctionOptions;
@@ -59,10 +61,10 @@ export class World {
   private readonly stackIds = new Map<string, string>();
   private readonly running: { stop(): unknown }[] = [];
 
-  async start({ privateCluster, realNode, region, function: settings }: WorldOptions = {}) {
-    const isPrivate = privateCluster || realNode;
+  async start({ privateCluster, realNode, withoutWebhooks, region, function: settings }: WorldOptions = {}) {
+    const isPrivate = privateCluster || realNode || withoutWebhooks;
     const controlPlane = isPrivate
-      ? this.own(await startCluster({ realNode }))
+      ? this.own(await startCluster({ realNode, withoutWebhooks }))
       : JSON.parse(process.env.SHARED_CONTROL_PLANE!);
     this.cloud = this.own(await startLocalCloud({ region, controlPlane, nodeFlags: NODE_FLAGS }));
     this.roleArn = this.cloud.iam.createRole('provider').arn;
