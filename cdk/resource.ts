@@ -10,7 +10,7 @@ import { checkProperties } from './core/check-properties';
 import { noteOf } from './core/construct-note';
 import { perConstruct, recognizeAcrossCopies } from './core/copies';
 import { describeCycleFrom } from './core/cycles';
-import { Dependencies, findDependency } from './core/dependencies';
+import { Dependencies, findDependency } from './dependencies';
 import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';

@@ -5,7 +5,7 @@ import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
 import { Deadline } from '../core/net/deadline';
 import type { Options } from './options';
-import { sink } from './output/sink';
+import { sink } from './template/sink';
 import { Secrets } from './secrets';
 
 export const LONGEST_RUN_MS = 7 * 24 * 3600_000;

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../core/objects/object';
 import { parseManifest } from '../../core/objects/parse';
 import { differ } from '../cluster/eks';
 import { recognizeAcrossCopies } from '../core/copies';
-import type { Name } from '../core/dependencies';
+import type { Name } from '../dependencies';
 import { kubernetesFields } from '../core/kubernetes-shapes';
 import { merge } from '../core/merge';
 import { plain } from '../core/plain';

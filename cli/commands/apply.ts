@@ -17,7 +17,7 @@ import { usedIn } from '../deployed/no-echo';
 import { type HeldStack, holdStack, Operation } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
 import { ProgressOutput } from '../output/progress';
-import { sink } from '../output/sink';
+import { sink } from '../template/sink';
 import { print, printable, printError, printJson } from '../output/terminal';
 import { Secrets } from '../secrets';
 import { Input } from '../template/input';

@@ -12,7 +12,7 @@ import type { Options } from '../options';
 import { fieldChanges } from '../output/fields';
 import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
-import { sink } from '../output/sink';
+import { sink } from '../template/sink';
 import { counted, print, printable, printJson } from '../output/terminal';
 import type { Secrets } from '../secrets';
 import { Input, stackOf } from '../template/input';

@@ -3,7 +3,7 @@ import { dependenciesOf } from '../offline/dependencies';
 import { findingAt } from '../offline/findings';
 import { Outline } from '../offline/outline';
 import { EXIT, type Options } from '../options';
-import { DRAWINGS } from '../output/drawings';
+import { DRAWINGS } from '../offline/drawings';
 import { print, printJson } from '../output/terminal';
 import { Input } from '../template/input';
 import { engineResources } from '../template/selection';

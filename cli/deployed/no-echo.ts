@@ -1,14 +1,10 @@
 import { forEachString, someScalar } from '../../core/basics/tree';
 import { Redactor } from '../../core/secrets/redact';
+import type { MaskingFacts } from '../output/masking';
 import type { Input } from '../template/input';
 import type { StackRecord } from './record';
 
-/** What is known of the NoEcho values that a stack has applied. */
-export interface NoEcho {
-  readonly values: readonly string[];
-  /** Whether a text that the stack has applied may hold one that is not among `values`. */
-  mayBeIn(text: string): boolean;
-}
+export type NoEcho = MaskingFacts['noEcho'];
 
 /**
  * Only `apply` records which values were NoEcho: CloudFormation does not tell a custom resource. Without that record a

@@ -5,15 +5,19 @@ import { isHelmRelease } from '../../core/objects/helm-release';
 import { type Address, addressOf, groupKind, identity } from '../../core/objects/identity';
 import type { KubeObject } from '../../core/objects/object';
 import { findPlaceholders, secretsFilledInto } from '../../core/secrets/placeholders';
-import type { NoEcho } from '../deployed/no-echo';
-import { sink } from './sink';
+import { sink } from '../template/sink';
 
 /** What may be shown of one field's change, from the live value to the wanted one. */
 export type Masking = (live: unknown, wanted: unknown, path: Readonly<Path>) => [live: unknown, wanted: unknown];
 
 export interface MaskingFacts {
   readonly claims: readonly Claim[];
-  readonly noEcho: NoEcho;
+  /** What is known of the NoEcho values that a stack has applied. */
+  readonly noEcho: {
+    readonly values: readonly string[];
+    /** Whether a text that the stack has applied may hold a NoEcho value that is not among `values`. */
+    mayBeIn(text: string): boolean;
+  };
   /** The side that shows what the stack last applied: the live one in a plan, the wanted one in a drift. */
   readonly applied: 'live' | 'wanted';
   readonly live?: readonly KubeObject[];

@@ -2,7 +2,7 @@ import type { StackEvent } from '../../core/cloudformation/stack/state';
 import type { Change } from '../../core/engine/change';
 import type { Log } from '../../core/net/log';
 import { displayName } from '../../core/objects/identity';
-import { sink } from './sink';
+import { sink } from '../template/sink';
 import { colours, print, printable, printAside } from './terminal';
 
 export interface LoggedChange {

@@ -1,5 +1,5 @@
 import { createColors } from 'picocolors';
-import { sink } from './sink';
+import { sink } from '../template/sink';
 
 const { NO_COLOR, FORCE_COLOR = '0', TERM } = process.env;
 

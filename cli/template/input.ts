@@ -13,7 +13,7 @@ import { field } from '../../core/objects/object';
 import { localSources } from '../../core/packaging/local-sources';
 import { expandProviders } from '../../core/packaging/provider';
 import type { Options } from '../options';
-import { sink } from '../output/sink';
+import { sink } from './sink';
 import { assetsOf, stackIn, synthesizedStack } from './assembly';
 import { isEngineType } from './resource-types';
 

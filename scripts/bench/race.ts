@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
-import type { KubeAdmin } from '../local/cluster/admin';
+import type { KubeAdmin } from '../local/control-plane/admin';
 import type { FaultProxy } from '../local/network/fault-proxy';
 import type { Contender, Sample, Step, Target } from './contender';
 import type { Workload } from './workloads';

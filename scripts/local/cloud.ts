@@ -6,7 +6,7 @@ import { Ecr } from './aws/ecr';
 import { Eks } from './aws/eks';
 import { type AwsEndpoint, startAwsEndpoint } from './aws/endpoint';
 import { Iam } from './aws/iam';
-import { Lambda } from './aws/lambda';
+import { Lambda } from './lambda/service';
 import { S3 } from './aws/s3';
 import { SecretsManager } from './aws/secrets-manager';
 import { ParameterStore } from './aws/ssm';
@@ -14,9 +14,9 @@ import { Sts } from './aws/sts';
 import { Charts } from './charts/charts';
 import { CustomResources } from './cloudformation/custom-resources';
 import { startResponseBucket } from './cloudformation/response-bucket';
-import { KubeAdmin } from './cluster/admin';
+import { KubeAdmin } from './control-plane/admin';
 import { startCluster } from './cluster/cluster';
-import type { ControlPlane } from './cluster/control-plane';
+import type { ControlPlane } from './control-plane/control-plane';
 
 export interface LocalCloud {
   readonly account: Account;

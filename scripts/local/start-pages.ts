@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { field, type KubeObject } from '../../core/objects/object';
-import type { KubeAdmin } from './cluster/admin';
+import type { KubeAdmin } from './control-plane/admin';
 import { LOOPBACK } from './network/loopback';
-import type { Namespaces } from './node/namespaces';
+import type { Namespaces } from './control-plane/namespaces';
 
 /** A stack without Wait is complete before its pods have started. */
 const PATIENCE_MS = 20_000;

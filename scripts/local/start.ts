@@ -9,7 +9,7 @@ import { own, type TemplateSource } from '../../core/cloudformation/template/tem
 import { startLocalCloud } from './cloud';
 import { OtherClouds } from './clouds/other-clouds';
 import { startCluster } from './cluster/cluster';
-import type { RunningControlPlane } from './cluster/control-plane';
+import type { RunningControlPlane } from './control-plane/control-plane';
 import { startOperators } from './operators';
 import { DEFAULT_CLUSTER, furnishAccount, localParameters } from './start-account';
 import { pagesOf } from './start-pages';

@@ -5,7 +5,7 @@ import type { PolicyDocument } from '../../scripts/local/aws/policy';
 import { type LocalCloud, startLocalCloud } from '../../scripts/local/cloud';
 import type { SendOptions } from '../../scripts/local/cloudformation/custom-resources';
 import type { Properties, ResourceEvent } from '../../scripts/local/cloudformation/event';
-import { KubeAdmin } from '../../scripts/local/cluster/admin';
+import { KubeAdmin } from '../../scripts/local/control-plane/admin';
 import { startCluster } from '../../scripts/local/cluster/cluster';
 import type { FunctionOptions, LocalFunction } from '../../scripts/local/lambda/function';
 import { startConnectProxy } from '../../scripts/local/network/connect-proxy';

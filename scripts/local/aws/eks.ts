@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
-import { ADMIN_GROUP } from '../cluster/cluster';
-import type { ControlPlane } from '../cluster/control-plane';
-import { registerVerifier, type TokenQuestion, type TokenStatus } from '../cluster/token-webhook';
+import { ADMIN_GROUP } from '../control-plane/admin';
+import type { ControlPlane } from '../control-plane/control-plane';
+import { registerVerifier, type TokenQuestion, type TokenStatus } from '../control-plane/token-webhook';
 import { type Answer, answering, json, listen, LOOPBACK } from '../network/loopback';
 import { Account } from './account';
 import { verifyEksToken } from './eks-token';

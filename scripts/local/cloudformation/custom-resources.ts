@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Account } from '../aws/account';
-import { checkAsyncPayload, type Lambda } from '../aws/lambda';
+import { checkAsyncPayload, type Lambda } from '../lambda/service';
 import { AwsError } from '../aws/service';
 import { chainOf, type Invocation, logsOfChain, type Report } from '../lambda/function';
 import { type ResourceEvent, type ResourceRequest, stringifyScalars } from './event';

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { ControlPlane } from '../cluster/control-plane';
+import type { ControlPlane } from '../control-plane/control-plane';
 import { type Answer, json } from '../network/loopback';
 import { type Backlog, bearerOf, type CloudRequest, Refused, resolveVersion, upgradesFrom } from './service';
 import type { Tokens } from './tokens';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { container_v1 as gke } from '@googleapis/container';
-import type { ControlPlane } from '../cluster/control-plane';
+import type { ControlPlane } from '../control-plane/control-plane';
 import { type Answer, json } from '../network/loopback';
 import { GOOGLE_ACCOUNT, googleError } from './google-identity';
 import { type Backlog, type CloudRequest, type Refused, resolveVersion, upgradesFrom } from './service';

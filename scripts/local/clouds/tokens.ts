@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
-import { ADMIN_GROUP } from '../cluster/cluster';
-import type { ControlPlane } from '../cluster/control-plane';
-import { registerVerifier, type TokenQuestion, type TokenStatus } from '../cluster/token-webhook';
+import { ADMIN_GROUP } from '../control-plane/admin';
+import type { ControlPlane } from '../control-plane/control-plane';
+import { registerVerifier, type TokenQuestion, type TokenStatus } from '../control-plane/token-webhook';
 import { answering, json, listen, LOOPBACK } from '../network/loopback';
 
 export interface Grant {

@@ -1,12 +1,9 @@
 import { startKubelet } from '../kubelet/kubelet';
 import { startRealNode } from '../node/node';
-import { installPrograms } from '../node/programs';
+import { installPrograms } from '../control-plane/programs';
 import { startCloudControllers } from '../kubelet/cloud-controllers';
-import { KubeAdmin } from './admin';
-import { type RunningControlPlane, startControlPlane } from './control-plane';
-
-/** The group that stands for AmazonEKSClusterAdminPolicy. Unlike system:masters, it is subject to rate limits. */
-export const ADMIN_GROUP = 'eks:cluster-admins';
+import { ADMIN_GROUP, KubeAdmin } from '../control-plane/admin';
+import { type RunningControlPlane, startControlPlane } from '../control-plane/control-plane';
 
 export interface ClusterSettings {
   /** A node whose pods run, in place of the stand-in. It throws, and says why, where the machine does not allow one. */

@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import { Controller } from './controller';
 import { provisionLoadBalancer } from './load-balancers';
 import { provisionVolume, reclaimVolume, type VolumeOptions } from './volumes';

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../../core/objects/object';
-import { type KubeAdmin, KubeError } from '../cluster/admin';
+import { type KubeAdmin, KubeError } from '../control-plane/admin';
 import { delayOf } from './behaviour';
 
 const RETRY_MS = 200;

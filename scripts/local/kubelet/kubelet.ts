@@ -1,5 +1,5 @@
 import { field } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import type { Certificates } from '../network/certificates';
 import { LOOPBACK } from '../network/loopback';
 import { Controller } from './controller';

@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import { asksFor } from './behaviour';
 
 /** Gives a LoadBalancer Service or an Ingress a hostname, under a domain that can never resolve. */

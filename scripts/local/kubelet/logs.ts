@@ -1,6 +1,6 @@
 import { createServer } from 'node:https';
 import { field } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import type { Certificates } from '../network/certificates';
 import { type Answer, answering, listen, type Listener } from '../network/loopback';
 import { setting } from './behaviour';

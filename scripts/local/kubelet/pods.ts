@@ -1,6 +1,6 @@
 import { field, type KubeObject } from '../../../core/objects/object';
 import { conditionOf, holds } from '../../../core/readiness/verdict';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import { asksFor } from './behaviour';
 import { msUntilCrash, podStatus, type Warning } from './pod-status';
 import { SELECTED_NODE } from './volumes';

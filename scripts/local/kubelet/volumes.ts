@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import { asksFor } from './behaviour';
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';

@@ -3,8 +3,14 @@ import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:
 import { Agent, createServer, request as httpsRequest } from 'node:https';
 import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import type { ControlPlane } from '../cluster/control-plane';
+import type { Certificates } from './certificates';
 import { type Answer, json, listen, LOOPBACK, write } from './loopback';
+
+/** The API server behind the proxy. The proxy presents the same certificate. */
+interface Upstream {
+  readonly url: string;
+  readonly tls: Certificates;
+}
 
 export interface ProxiedRequest {
   /** Counts from 0 since the last `reset()`. */
@@ -45,11 +51,11 @@ export class FaultProxy {
   stop: () => Promise<void> = () => Promise.resolve();
   private readonly agent: Agent;
 
-  private constructor(private readonly target: ControlPlane) {
+  private constructor(private readonly target: Upstream) {
     this.agent = new Agent({ ca: target.tls.ca, keepAlive: true });
   }
 
-  static async start(target: ControlPlane): Promise<FaultProxy> {
+  static async start(target: Upstream): Promise<FaultProxy> {
     const proxy = new FaultProxy(target);
     const server = createServer({ cert: target.tls.cert, key: target.tls.key, keepAliveTimeout: 90_000 });
     server.on('secureConnection', () => proxy.connections++);

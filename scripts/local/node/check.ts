@@ -3,8 +3,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../../../core/contract/failure';
-import { Namespaces } from './namespaces';
-import { installPrograms } from './programs';
+import { Namespaces } from '../control-plane/namespaces';
+import { installPrograms } from '../control-plane/programs';
 
 async function check(): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'cfn-kubernetes-'));

@@ -3,7 +3,7 @@ import { chmod, copyFile, mkdir, readFile, symlink, writeFile } from 'node:fs/pr
 import { dirname, join } from 'node:path';
 import { create } from 'tar';
 import { output } from '../../tools/run';
-import { DEBIAN_ENV, program } from './programs';
+import { DEBIAN_ENV, program } from '../control-plane/programs';
 
 export const PAUSE_IMAGE = 'local.invalid/pause:1';
 

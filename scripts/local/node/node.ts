@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { conditionOf, holds } from '../../../core/readiness/verdict';
 import { output } from '../../tools/run';
 import { toolPath } from '../../tools/tools';
-import type { KubeAdmin } from '../cluster/admin';
-import type { RunningControlPlane } from '../cluster/control-plane';
+import type { KubeAdmin } from '../control-plane/admin';
+import type { RunningControlPlane } from '../control-plane/control-plane';
 import { NODE_NAME } from '../kubelet/pods';
 import { buildImages } from './images';
-import { type Namespaces, NODE_ADDRESS } from './namespaces';
-import { program } from './programs';
+import { type Namespaces, NODE_ADDRESS } from '../control-plane/namespaces';
+import { program } from '../control-plane/programs';
 import { nodeSettings } from './settings';
 
 /** Starts containerd, the kubelet, kube-proxy and the scheduler beside a control plane that runs in the namespaces. */

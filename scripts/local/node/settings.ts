@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { PAUSE_IMAGE } from './images';
-import { NODE_ADDRESS } from './namespaces';
-import { DEBIAN_ROOT } from './programs';
+import { NODE_ADDRESS } from '../control-plane/namespaces';
+import { DEBIAN_ROOT } from '../control-plane/programs';
 
 /** The settings of the node's programs, by their path in `folder`. Cgroups are the host's, so nothing uses them. */
 export function nodeSettings(folder: string, kubeconfig: string): Record<string, string> {

@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 import { patch, runningDeployment } from './operator';
 
 /** Reads no repository. It reports an Application as synced, and lets it go when it is deleted. */

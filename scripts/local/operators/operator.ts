@@ -1,5 +1,5 @@
 import { field, type KubeObject } from '../../../core/objects/object';
-import type { KubeAdmin } from '../cluster/admin';
+import type { KubeAdmin } from '../control-plane/admin';
 
 /** An operator does nothing unless its Deployment runs. Throwing makes the controller try again later. */
 export async function runningDeployment(kube: KubeAdmin, namespace: string, name: string): Promise<KubeObject> {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { field, type KubeObject } from '../../../core/objects/object';
 import { evaluate } from '../aws/policy';
 import type { LocalCloud } from '../cloud';
-import { KubeError } from '../cluster/admin';
+import { KubeError } from '../control-plane/admin';
 import { roleOfPods } from '../resources/eks';
 import { patch, runningDeployment } from './operator';
 

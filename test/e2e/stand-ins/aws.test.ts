@@ -7,7 +7,7 @@ import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { AssumeRoleCommand, STSClient } from '@aws-sdk/client-sts';
 import { NodeHttpHandler } from '@smithy/node-http-handler';
 import { SignatureV4 } from '@smithy/signature-v4';
-import { KubeAdmin } from '../../../scripts/local/cluster/admin';
+import { KubeAdmin } from '../../../scripts/local/control-plane/admin';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();

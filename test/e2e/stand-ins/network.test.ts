@@ -1,4 +1,4 @@
-import { KubeAdmin } from '../../../scripts/local/cluster/admin';
+import { KubeAdmin } from '../../../scripts/local/control-plane/admin';
 import { randomFaults } from '../../../scripts/local/network/fault-proxy';
 import { run } from '../../../scripts/tools/run';
 import { toolPath } from '../../../scripts/tools/tools';

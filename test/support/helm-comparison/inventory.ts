@@ -1,4 +1,4 @@
-import { type KubeAdmin, KubeError } from '../../../scripts/local/cluster/admin';
+import { type KubeAdmin, KubeError } from '../../../scripts/local/control-plane/admin';
 import { eventually } from '../eventually';
 
 export const STATE_NAMESPACE = 'cfn-kubernetes';

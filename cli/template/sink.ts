@@ -1,5 +1,5 @@
 import { Redactor, spelledOutIn } from '../../core/secrets/redact';
-import { markedNames } from '../template/unknowns';
+import { markedNames } from './unknowns';
 
 /** What the command must not print. All that it prints of a template or a cluster passes `shown`. */
 class Sink extends Redactor {

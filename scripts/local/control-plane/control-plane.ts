@@ -6,7 +6,7 @@ import { controlPlanePath } from '../../tools/kubernetes';
 import { toolPath } from '../../tools/tools';
 import { type Certificates, createCertificates } from '../network/certificates';
 import { freePorts, LOOPBACK } from '../network/loopback';
-import { Namespaces } from '../node/namespaces';
+import { Namespaces } from './namespaces';
 import { KubeAdmin } from './admin';
 import { supervise, type Supervisor } from './supervisor';
 import { startTokenWebhook } from './token-webhook';

@@ -4,6 +4,9 @@ import { text } from 'node:stream/consumers';
 import type { KubeObject } from '../../../core/objects/object';
 import type { Certificates } from '../network/certificates';
 
+/** The group that stands for AmazonEKSClusterAdminPolicy. Unlike system:masters, it is subject to rate limits. */
+export const ADMIN_GROUP = 'eks:cluster-admins';
+
 export class KubeError extends Error {
   constructor(
     readonly status: number,

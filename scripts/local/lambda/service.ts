@@ -1,6 +1,6 @@
-import { type FunctionOptions, type Host, LocalFunction } from '../lambda/function';
+import { type FunctionOptions, type Host, LocalFunction } from './function';
 import type { Answer } from '../network/loopback';
-import { AwsError, type AwsRequest, type AwsService, unknownOperation } from './service';
+import { AwsError, type AwsRequest, type AwsService, unknownOperation } from '../aws/service';
 
 /** Lambda's loop detection drops a chain of invocations at about this length. */
 const MAX_CHAIN = 16;

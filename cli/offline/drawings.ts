@@ -1,6 +1,6 @@
 import { groupBy } from '../../core/basics/group-by';
-import type { Node, TemplateDependencies } from '../offline/dependencies';
-import { colours, printable } from './terminal';
+import type { Node, TemplateDependencies } from './dependencies';
+import { colours, printable } from '../output/terminal';
 
 type Drawing = (dependencies: TemplateDependencies) => string[];
 

@@ -1,9 +1,9 @@
 import { CfnResource, Stack } from 'aws-cdk-lib';
 import type { IConstruct, IDependable } from 'constructs';
-import { nearest } from '../../core/contract/nearest';
-import type { KubernetesCluster } from '../cluster/cluster';
-import { invalid } from '../errors';
-import { assemblyScopeOf, perStage } from './copies';
+import { nearest } from '../core/contract/nearest';
+import type { KubernetesCluster } from './cluster/cluster';
+import { invalid } from './errors';
+import { assemblyScopeOf, perStage } from './core/copies';
 
 /** Something that a resource can define and another can name, such as `['Secret', namespace, name]`. */
 export type Name = readonly string[];
