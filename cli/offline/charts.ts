@@ -1,6 +1,6 @@
 import { mapStrings } from '../../core/basics/tree';
 import { messageOf } from '../../core/contract/failure';
-import { isMapping, type Mapping } from '../../core/contract/schema';
+import type { Mapping } from '../../core/contract/schema';
 import type { Item } from '../../core/engine/claims/claim';
 import { DEFAULT_STATE_NAMESPACE, Session, type SessionOptions } from '../../core/engine/session';
 import { fetchChart } from '../../core/helm/chart/fetch';
@@ -8,15 +8,13 @@ import { type Spec, specOf } from '../../core/helm/chart/spec';
 import { typedFor } from '../../core/helm/chart/typed-values';
 import { drivers } from '../../core/helm/drivers';
 import { Helm } from '../../core/helm/program/helm';
-import { documentsOf } from '../../core/helm/record/members';
+import { documentsOf, parseRendered } from '../../core/helm/record/manifest';
 import type { Connection } from '../../core/kube/connection';
 import { Deadline } from '../../core/net/deadline';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import type { KubeObject } from '../../core/objects/object';
-import { parseManifest } from '../../core/objects/parse';
 import { substitute } from '../../core/secrets/placeholders';
 import { Redactor } from '../../core/secrets/redact';
-import { parseYamlDocuments } from '../../core/yaml/documents';
 import type { Secrets } from '../secrets';
 import { markedNames, marker } from '../template/unknowns';
 import type { Outline } from './outline';
@@ -89,7 +87,7 @@ async function render(helm: Helm, { address }: Item, spec: Spec, apis: readonly 
   ];
   const attempt = (input: Mapping, ...more: string[]): Promise<Rendering> =>
     helm.run([...command, ...more], [address.name, archive], { input }).then(
-      (manifest) => ({ objects: documentsOf(manifest).flatMap(objectsOf) }),
+      (manifest) => ({ objects: documentsOf(manifest).flatMap(parseRendered).map(named) }),
       (error: unknown) => ({ objects: [], failure: messageOf(error) }),
     );
 
@@ -116,12 +114,6 @@ function complaintsIn(failure = ''): string[] {
 }
 
 /** Helm allows what a manifest may not have, such as a hook without a name. */
-function objectsOf(document: string): KubeObject[] {
-  const named = (object: KubeObject): KubeObject => ({
-    ...object,
-    metadata: { name: 'unnamed', ...(object.metadata as object) },
-  });
-  return parseYamlDocuments(document)
-    .filter((one): one is KubeObject => isMapping(one) && 'kind' in one)
-    .flatMap((object) => parseManifest(named(object), () => undefined));
+function named(object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, name: object.metadata.name || 'unnamed' } };
 }

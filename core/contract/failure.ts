@@ -17,14 +17,32 @@ export class Failure extends Error {
   }
 }
 
+const REWORDED = Symbol('reworded');
+
 /** Puts the thing that an error concerns in front of its message, keeping its class. */
 export function about(subject: string, error: unknown): Error {
-  const named = error instanceof Error ? error : new Error(String(error));
-  const message = named.message.startsWith(subject) ? named.message : `${subject}: ${named.message}`;
-  // A copy, because concurrent callers may share one rejected promise.
-  return Object.create(named, { message: { value: message } }) as Error;
+  const cause = messageOf(error);
+  return reworded(error, cause.startsWith(subject) ? cause : `${subject}: ${cause}`);
 }
 
+/** Ends an error's message with these sentences, keeping its class. */
+export function withRemarks(error: unknown, remarks: readonly string[]): Error {
+  const message = messageOf(error);
+  return reworded(error, remarks.length > 0 ? [message.replace(/\.?\s*$/, '.'), ...remarks].join(' ') : message);
+}
+
+/** A copy, because concurrent callers may share one rejected promise. */
+function reworded(error: unknown, message: string): Error {
+  const original = error instanceof Error ? error : new Error(message);
+  return Object.create(original, { message: { value: message }, [REWORDED]: { value: true } }) as Error;
+}
+
+/** An error's text for the user. The words of a fault in our own code would tell them nothing. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (!(error instanceof Error)) return String(error);
+  // Node's own errors about an argument have a code, and may be the user's to mend.
+  const isOurFault = [TypeError, ReferenceError].some((type) => error instanceof type) && !('code' in error);
+  return isOurFault && !(REWORDED in error)
+    ? 'cfn-kubernetes met something that it cannot handle. Report this to its maintainers, with the log.'
+    : error.message;
 }

@@ -53,6 +53,8 @@ export class Session {
   readonly claims: ClaimStore;
   readonly changes: Change[] = [];
   readonly notices: Notice[] = [];
+  /** Sentences to end the reason with, should the operation fail. */
+  readonly remarks = new Set<string>();
   readonly openedAt: number = Date.now();
 
   private constructor(

@@ -2,8 +2,8 @@ import { isMapping } from '../contract/schema';
 import { FIELD_MANAGER, KEEP_POLICY, parentOf } from '../objects/marks';
 import { field, type KubeObject, type ManagedFields } from '../objects/object';
 import { type FieldPath, hasApplied, ownedPaths, owns, valueAt, withFieldsTaken } from './managed-fields';
+import { LAST_APPLIED } from './server-fields';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const annotation = (name: string): FieldPath => ['f:metadata', 'f:annotations', `f:${name}`];
 
 /** These stay whoever wrote them: to remove one would undo a protection, restart pods or break a webhook. */

@@ -1,5 +1,5 @@
 import { isMapping, type Mapping } from '../contract/schema';
-import { isBuiltIn } from '../objects/identity';
+import { CRD, groupKind, isBuiltIn } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import type { FieldPath } from './managed-fields';
 
@@ -17,7 +17,15 @@ const ALTERNATIVES: readonly (readonly [parent: RegExp, names: RegExp])[] = [
  * so it trips over those that the server defaulted or that another tool wrote.
  */
 export function excludedFields(wanted: KubeObject, live: KubeObject): FieldPath[] {
+  if (groupKind(wanted) === CRD) return droppedConversion(wanted, live);
   return isBuiltIn(wanted.apiVersion) ? excludedBelow(wanted.spec, live.spec, ['f:spec']) : [];
+}
+
+/** An injector's `caBundle` keeps a CRD's conversion webhook in place after the template has dropped it. */
+function droppedConversion(wanted: KubeObject, live: KubeObject): FieldPath[] {
+  const conversion = field(wanted, 'spec', 'conversion');
+  if (!field(live, 'spec', 'conversion', 'webhook') || field(conversion, 'strategy') === 'Webhook') return [];
+  return [['f:spec', 'f:conversion', ...(conversion ? ['f:webhook'] : [])]];
 }
 
 function excludedBelow(wanted: unknown, live: unknown, path: FieldPath): FieldPath[] {

@@ -5,18 +5,7 @@ import { groupKind, isBuiltIn } from '../objects/identity';
 import type { KubeObject } from '../objects/object';
 import { withoutFilledFields } from './filled-fields';
 import { withUniqueKeys } from './keyed-lists';
-
-const SERVER_METADATA = [
-  'uid',
-  'resourceVersion',
-  'managedFields',
-  'generation',
-  'creationTimestamp',
-  'selfLink',
-  'deletionTimestamp',
-  'deletionGracePeriodSeconds',
-];
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import { withoutServerFields } from './server-fields';
 
 /** Maps whose keys the user chooses. A server-side apply stores a null in them as an empty value. */
 const USER_KEYED = new Set([
@@ -38,13 +27,8 @@ export function normalize(object: KubeObject): KubeObject {
       : { ...object, metadata: tidy(object.metadata, ['metadata']) }
   ) as KubeObject;
 
-  const wasSaved = Boolean(result.metadata.uid ?? result.metadata.resourceVersion);
-  if (builtIn || wasSaved) delete result.status;
-  for (const key of SERVER_METADATA) delete result.metadata[key];
-  delete result.metadata.annotations?.[LAST_APPLIED];
-
   if (kind === '/Secret') encodeStringData(result);
-  return withoutFilledFields(result);
+  return withoutFilledFields(withoutServerFields(result));
 }
 
 function tidy(node: unknown, path: Path): unknown {

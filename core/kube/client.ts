@@ -7,6 +7,7 @@ import { type Agent, CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
+import { jsonForYaml } from '../yaml/json-for-yaml';
 import type { Connection } from './connection';
 import { refusalOf, webhookDownIn } from './errors';
 
@@ -173,11 +174,8 @@ function queryOf({ query = {} }: ApiRequest): string {
 }
 
 function encode(body: unknown): string {
-  // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
-  const json = JSON.stringify(body).replace(
-    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  // The server parses an apply as YAML.
+  const json = jsonForYaml(body);
   const bytes = Buffer.byteLength(json);
   if (bytes <= LIMITS.objectBytes) return json;
   throw new Failure(`is ${bytes} bytes, and the API server accepts at most ${LIMITS.objectBytes}`, {

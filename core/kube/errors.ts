@@ -50,6 +50,12 @@ export function isSchemaMismatch(error: unknown): error is ApiError {
   return error instanceof ApiError && SCHEMA_MISMATCH.test(error.status.message);
 }
 
+/** The server refuses the object for its own shape, and not for a policy or for what the cluster holds. */
+export function isMalformed(error: unknown): error is ApiError {
+  if (!(error instanceof ApiError) || DENIED.test(error.status.message)) return false;
+  return SCHEMA_MISMATCH.test(error.status.message) || ([400, 422].includes(error.status.code) && !isImmutable(error));
+}
+
 /** The name of the admission webhook that did not answer. */
 export function webhookDownIn(error: unknown): string | undefined {
   return error instanceof ApiError ? /failed calling webhook "([^"]+)"/.exec(error.status.message)?.[1] : undefined;
@@ -73,7 +79,7 @@ export function undeclaredFields(error: unknown): string[] {
   return paths.map((path) => path.replace(/\[[^\]]*\]/g, ''));
 }
 
-/** The object's `managedFields` name a version that its CRD no longer has, which fails every apply. */
+/** The object's `managedFields` name a version that is gone, or that lacks one of its fields. That fails every apply. */
 export function hasStaleManagers(error: unknown): boolean {
   return error instanceof ApiError && STALE_MANAGERS.test(error.status.message);
 }
@@ -97,7 +103,8 @@ const WEBHOOK_START = 300_000;
 const SCHEMA_MISMATCH = /failed to create typed patch object|failed to convert new object|strict decoding error/;
 const DENIED = /denied (the )?request|violates PodSecurity/;
 const VERSION_ON_CREATE = /resourceVersion should not be set on objects to be created/;
-const STALE_MANAGERS = /request to convert CR to an invalid group\/version/;
+const STALE_MANAGERS =
+  /request to convert CR to an invalid group\/version|^(errors:\s*)?\..*: field not declared in schema/;
 // There is no code for this, only these wordings. As part of a longer name, the word is a policy's or an object's.
 const IMMUTABLE =
   /(?<![\w/.-])immutable(?![\w/-])|(may not|must not|can ?not|can't) (change|be changed|be (modified|updated) (after|once))|updates to .* (are|is) forbidden|pod updates may not/i;
@@ -133,6 +140,8 @@ const RULES: readonly (readonly [RegExp, Advice])[] = [
   [/is being terminated|definition is terminating/, { retryForMs: BRIEFLY, remedy: 'Try again once it is gone.' }],
   [/serviceaccount ".*" not found|status unknown for quota|not yet ready to handle/, { retryForMs: BRIEFLY }],
   [/request is too large|larger than max/, { remedy: 'Split it into smaller objects.', forChart: FIX_CHART }],
+  // Admission gives up after three conflicts over a quota's usage, which has nothing to do with the object.
+  [/Operation cannot be fulfilled on resourcequotas/, { retryForMs: BRIEFLY }],
   [/exceeded quota|failed quota/, { remedy: "Raise the namespace's ResourceQuota or ask for less." }],
   [
     /^namespaces ".*" not found/,

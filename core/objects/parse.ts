@@ -41,21 +41,21 @@ function checkSize(object: KubeObject): void {
   });
 }
 
-/** The objects in a document that was parsed already. It makes no copy. */
-export function objectsInDocument(document: unknown, where = 'The content'): KubeObject[] {
+/** The objects in a document that was parsed already, each as `check` gives it. It makes no copy. */
+export function objectsInDocument(document: unknown, where = 'The content', check = checked): KubeObject[] {
   if (!isMapping(document)) {
     throw new Failure(`${where} is ${Array.isArray(document) ? 'a list' : 'a single value'}, not a Kubernetes object`, {
       remedy: 'Write a mapping with apiVersion, kind and metadata.name, and separate several with "---" lines.',
     });
   }
-  if (!isList(document)) return [checked(document, where)];
+  if (!isList(document)) return [check(document, where)];
   const items = document.items ?? [];
   if (!Array.isArray(items)) throw new Failure(`${where}: items must be a list.`);
   // The API server leaves the type out of the items of a RoleList and its like.
   const itemType = { apiVersion: document.apiVersion, kind: String(document.kind).slice(0, -'List'.length) };
   return items.flatMap((item: unknown, index) => {
     const untyped = isMapping(item) && !item.kind && !item.apiVersion;
-    return objectsInDocument(untyped ? { ...item, ...itemType } : item, `${where}, items[${index}]`);
+    return objectsInDocument(untyped ? { ...item, ...itemType } : item, `${where}, items[${index}]`, check);
   });
 }
 
@@ -63,6 +63,11 @@ export function objectsInDocument(document: unknown, where = 'The content'): Kub
 function isList(document: Mapping): boolean {
   const { kind } = document;
   return kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && 'items' in document);
+}
+
+/** Whether a request can name the object. */
+export function isAddressable({ metadata: { name, namespace } }: KubeObject): boolean {
+  return name !== '' && ![name, namespace].some((segment) => UNSAFE_SEGMENT.test(segment ?? ''));
 }
 
 function checked(object: Mapping, where: string): KubeObject {
@@ -93,6 +98,7 @@ function checked(object: Mapping, where: string): KubeObject {
     );
   }
   checkSegment('metadata.name', metadata.name);
+  for (const name of Object.keys(metadata)) if (metadata[name] === null) delete metadata[name];
   if ((metadata.namespace ?? '') === '') delete metadata.namespace;
   else checkSegment('metadata.namespace', metadata.namespace);
   return object as KubeObject;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { connect } from '../../core/clusters/connect';
 import { CLUSTER_RESOURCE_TYPE, needsCloudsBundle } from '../../core/contract/clouds';
 import { cluster as clusterSchema, type ClusterReference } from '../../core/contract/common';
-import { messageOf } from '../../core/contract/failure';
+import { messageOf, withRemarks } from '../../core/contract/failure';
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
 import { unknownName } from '../../core/contract/nearest';
@@ -103,7 +103,7 @@ async function remove(operation: Operation, physicalId: string): Promise<void> {
 }
 
 async function noting<T>({ notices }: Operation, session: Session, work: Promise<T>): Promise<T> {
-  const result = await work;
+  const result = await work.catch((error: unknown) => Promise.reject(withRemarks(error, [...session.remarks])));
   notices.push(...summarize(session.notices, session.changes));
   return result;
 }

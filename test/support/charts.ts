@@ -38,3 +38,14 @@ export function chartOf(world: World, ...templates) {
   writeFileSync(join(folder, 'templates/all.yaml'), documents.join('\n---\n'));
   return inlineChart(world, folder);
 }
+
+/** A release named `app` in a namespace of its own. `of` gives the properties for a chart of these templates. */
+export async function releaseScene(world: World, more = {}, options: ResourceOptions = {}) {
+  const Namespace = await world.namespace();
+  return {
+    Namespace,
+    resource: helmResource(world, options),
+    of: async (...templates) => ({ Name: 'app', Namespace, Chart: await chartOf(world, ...templates), ...more }),
+    live: ({ apiVersion, kind, metadata }) => world.kube.get(apiVersion, kind, Namespace, metadata.name),
+  };
+}

@@ -1,20 +1,21 @@
 import { existsSync } from 'node:fs';
-import { RELEASED_BUNDLE, RELEASED_COMMAND } from '../../scripts/tools/released';
+import { type Release, releasedBundle, releasedCommand } from '../../scripts/tools/released';
 import { run } from '../../scripts/tools/run';
 import { BUNDLE, type TestFunctionOptions, type World } from './world';
 
-export type Version = 'released' | 'today';
+export type Version = Release | 'today';
 
-/** Like `describe`, but skipped in a checkout whose history lacks the released commit. */
-export const describeWithReleased = existsSync(RELEASED_BUNDLE) ? describe : describe.skip;
+/** Like `describe`, but skipped in a checkout whose history lacks the releases' commits. */
+export const describeWithReleased = existsSync(releasedBundle('first')) ? describe : describe.skip;
 
-/** A function that starts with the released code. `switchTo` changes the code and keeps the ARN, as a stack update does. */
-export function releasedFunction(world: World, options: TestFunctionOptions = {}) {
+/** A function that starts with a release's code. `switchTo` changes the code and keeps the ARN, as a stack update does. */
+export function releasedFunction(world: World, options: TestFunctionOptions = {}, start: Release = 'released') {
   const name = world.uniqueName('function');
   const deploy = (version: Version) =>
-    world.function({ name, ...options, code: version === 'released' ? RELEASED_BUNDLE : BUNDLE });
-  return Object.assign(deploy('released'), { switchTo: (version: Version) => void deploy(version) });
+    world.function({ name, ...options, code: version === 'today' ? BUNDLE : releasedBundle(version) });
+  return Object.assign(deploy(start), { switchTo: (version: Version) => void deploy(version) });
 }
 
-/** Runs the released command in a folder that `project` made. */
-export const releasedCli = ({ cwd, env }, ...args: string[]) => run(RELEASED_COMMAND, args, { cwd, env });
+/** Runs a release's command in a folder that `project` made. */
+export const releasedCli = (release: Release, { cwd, env }, ...args: string[]) =>
+  run(releasedCommand(release), args, { cwd, env });

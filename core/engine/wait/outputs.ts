@@ -1,5 +1,6 @@
 import { about, Failure } from '../../contract/failure';
 import { evaluateJsonPath } from '../../fields/jsonpath';
+import { LAST_APPLIED } from '../../fields/server-fields';
 import { isHelmRelease } from '../../objects/helm-release';
 import { displayName, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
@@ -93,7 +94,6 @@ function holdsSecret(values: Values, output: Output, object: KubeObject, value: 
 
 function withoutData({ data: _data, ...secret }: KubeObject): KubeObject {
   // kubectl keeps a copy of the data in this annotation.
-  const { 'kubectl.kubernetes.io/last-applied-configuration': _copy, ...annotations } =
-    secret.metadata.annotations ?? {};
+  const { [LAST_APPLIED]: _copy, ...annotations } = secret.metadata.annotations ?? {};
   return { ...secret, metadata: { ...secret.metadata, annotations } };
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Parser } from 'tar/parse';
 import { gunzip } from '../../basics/gunzip';
 import { field } from '../../objects/object';
@@ -16,6 +17,15 @@ type Files = ReadonlyMap<string, Buffer>;
 /** Reads the schemas and defaults in a chart's archive. What cannot be read says nothing here, and Helm reports it. */
 export function chartTypesIn(archive: Buffer): ChartTypes {
   return typesIn(filesIn(archive), 0);
+}
+
+/** The name and version in the archive at this path. Undefined if they cannot be read. */
+export function metadataIn(path: string): { name?: string; version?: string } | undefined {
+  try {
+    return dataIn(filesIn(readFileSync(path)), 'Chart.yaml') as object;
+  } catch {
+    return undefined;
+  }
 }
 
 function typesIn(files: Files, depth: number): ChartTypes {

@@ -1,12 +1,15 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { unpack } from '../../basics/unpack';
 import { Failure } from '../../contract/failure';
+import { decodeText } from '../../yaml/decode-text';
+import { parseYamlDocuments } from '../../yaml/documents';
+import { jsonForYaml } from '../../yaml/json-for-yaml';
 import type { Helm } from '../program/helm';
-import { tarIn, unpack } from './archive';
+import { tarIn } from './archive';
 
 const REFUSED_FOR_SUFFIX =
   /chart requires kubeVersion: (.*) which is incompatible with Kubernetes (v?[\d.]+)(-[\w.-]+)/;
-const CONSTRAINT = /^(\uFEFF?["']?kubeVersion["']?\s*:).*(\r?\n[ \t]+\S.*)*/m;
 
 /**
  * To Helm, `v1.34.1-eks-0a1b2c3` is a pre-release, which `>=1.25.0` excludes. Charts tell EKS by that suffix, so it
@@ -41,10 +44,8 @@ async function withConstraint(helm: Helm, archive: string, constraint: string): 
   // Helm heeds this file in a folder, but not in an archive.
   await unpack(bytes, folder, (path) => !/^[^/]+\/\.helmignore$/.test(path));
   const chart = join(folder, ...readdirSync(folder));
-  const text = readFileSync(join(chart, 'Chart.yaml'), 'utf8');
-  writeFileSync(
-    join(chart, 'Chart.yaml'),
-    text.replace(CONSTRAINT, (_, key: string) => `${key} ${JSON.stringify(constraint)}`),
-  );
+  const file = join(chart, 'Chart.yaml');
+  const [metadata] = parseYamlDocuments(decodeText(readFileSync(file), 'Chart.yaml'));
+  writeFileSync(file, jsonForYaml({ ...(metadata as object), kubeVersion: constraint }));
   return chart;
 }

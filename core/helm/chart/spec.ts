@@ -3,6 +3,7 @@ import type { SecretReference } from '../../contract/common';
 import type { HelmProperties } from '../../contract/helm';
 import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mapping } from '../../contract/schema';
+import type { Session } from '../../engine/session';
 import type { KubeObject } from '../../objects/object';
 import type { OpenTypes } from '../../schemas/chart-types';
 
@@ -35,4 +36,10 @@ export function fingerprintOf(release: KubeObject, stackId: string): string {
 export function typingOf(release: KubeObject): string {
   const { scalars = [], parameters = [] } = specOf(release).open ?? {};
   return digest([scalars, parameters].map((paths) => paths.map((path) => JSON.stringify(path)).sort()));
+}
+
+/** Has any failure name the chart, unless the template spells its version out. */
+export function remarkOnChart(session: Session, spec: Spec, chart?: { name?: string; version?: string }): void {
+  if (chart?.version && chart.version !== spec.version)
+    session.remarks.add(`The chart is ${chart.name} ${chart.version}.`);
 }

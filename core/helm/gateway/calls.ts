@@ -2,8 +2,8 @@ import { Failure } from '../../contract/failure';
 import type { Session } from '../../engine/session';
 import type { HttpResponse } from '../../net/http';
 import type { Address } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
-import { jsonForYaml } from '../../yaml/json-for-yaml';
+import { field, type KubeObject } from '../../objects/object';
+import { parseJsonExactly } from '../../yaml/exact-integers';
 
 /** A request of Helm's that would change the cluster. */
 export interface Call {
@@ -11,11 +11,13 @@ export interface Call {
   /** Without its query. */
   readonly path: string;
   readonly body: Buffer;
+  /** The body, if it is a JSON mapping: an object or, client-side, a patch. Any field may be missing or null. */
+  readonly content?: KubeObject;
   /** A server-side apply, as opposed to a client-side one's create or patch. */
   readonly isApply: boolean;
-  /** Passes it on, with this body. A refusal is thrown. */
-  readonly send: (body: Buffer) => Promise<HttpResponse>;
-  /** Whether it had to be sent more than once. */
+  /** Passes the request on, as it came or with other content. A refusal is thrown. */
+  readonly send: (content?: KubeObject) => Promise<HttpResponse>;
+  /** Whether the request had to be sent more than once. */
   readonly isRepeat: () => boolean;
   /** Whether Helm no longer waits for the answer. */
   readonly isAbandoned: () => boolean;
@@ -25,36 +27,38 @@ export interface Call {
 export type Review = (call: Call) => Promise<HttpResponse>;
 
 const OBJECT_PATH = /^\/(?:api(?=\/v1\/)|apis)\/(v1|[^/]+\/[^/]+)\/(?:namespaces\/([^/]+)\/)?([^/]+)(?:\/([^/]+))?$/;
-const RECORD_NAME = 'sh.helm.release.v1.';
-const RECORD_TYPE = 'helm.sh/release.v1';
+const RECORD_PATH = /\/secrets\/sh\.helm\.release\.v1\.[^/]+\.v\d+$/;
 
-/** Whether it concerns one of Helm's own Secrets. */
-export function isForRecord({ method, path, body }: Call): boolean {
-  return method === 'POST'
-    ? path.endsWith('/secrets') && body.includes(RECORD_TYPE) && body.includes(RECORD_NAME)
-    : path.includes(`/secrets/${RECORD_NAME}`);
+export function contentIn(body: Buffer): KubeObject | undefined {
+  return body.toString('latin1', 0, 1) === '{' ? (parseJsonExactly(body.toString()) as KubeObject) : undefined;
 }
 
-/** The object that it concerns. From then on the session knows its kind, which the chart may just have added. */
-export async function targetOf(session: Session, { method, path, body }: Call): Promise<Address> {
+/** Whether the request concerns Helm's record of a revision. Helm patches none, and only a record goes as protobuf. */
+export function isForRecord({ method, path, content }: Pick<Call, 'method' | 'path' | 'content'>): boolean {
+  if (method !== 'POST') return method !== 'PATCH' && RECORD_PATH.test(path);
+  return path.endsWith('/secrets') && (!content || content.type === 'helm.sh/release.v1');
+}
+
+/** The object that a request concerns. From then on the session knows its kind, which the chart may just have added. */
+export async function targetOf(session: Session, { method, path, content }: Call): Promise<Address> {
   const [, apiVersion, namespace, plural = '', name] = OBJECT_PATH.exec(path) ?? [];
-  const sent = method === 'DELETE' ? undefined : (JSON.parse(body.toString()) as Partial<KubeObject>);
   const resource = apiVersion && (await session.discovery.findByPlural(apiVersion, plural));
-  const named = name === undefined ? sent?.metadata?.name : decodeURIComponent(name);
+  const named = name === undefined ? field<string>(content, 'metadata', 'name') : decodeURIComponent(name);
   if (!resource)
     throw new Failure(`Helm sent ${method} to ${path}, which is no kind of object that the cluster serves.`);
   return { apiVersion, kind: resource.kind, namespace, name: named ?? '' };
 }
 
-/** Sends `body` in place of what Helm `sent`. Unchanged, the bytes go as they came, as JSON.parse rounds large integers. */
-export function sendAs(call: Call, sent: KubeObject, body: KubeObject): Promise<HttpResponse> {
-  return call.send(body === sent ? call.body : Buffer.from(jsonForYaml(body)));
-}
-
-export function answer(status: number, body: object): HttpResponse {
+export function jsonAnswer(status: number, body: object): HttpResponse {
   return { status, headers: { 'content-type': 'application/json' }, body: Buffer.from(JSON.stringify(body)) };
 }
 
 export function statusAnswer(code: number, message?: string): HttpResponse {
-  return answer(code, { apiVersion: 'v1', kind: 'Status', status: code < 400 ? 'Success' : 'Failure', code, message });
+  return jsonAnswer(code, {
+    apiVersion: 'v1',
+    kind: 'Status',
+    status: code < 400 ? 'Success' : 'Failure',
+    code,
+    message,
+  });
 }

@@ -1,24 +1,33 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
-import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
-import https from 'node:https';
+import type { OutgoingHttpHeaders } from 'node:http';
+import http2, { type Http2ServerRequest, type Http2ServerResponse, type Http2Session } from 'node:http2';
 import type { AddressInfo } from 'node:net';
-import { pipeline } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import pLimit from 'p-limit';
 import { Failure, messageOf } from '../../contract/failure';
 import type { KubeClient } from '../../kube/client';
 import { ApiError, hasCode, refusalOf, webhookDownIn } from '../../kube/errors';
 import { type HttpResponse, NetworkFailure, send } from '../../net/http';
 import { retry } from '../../net/retry';
-import { answer, type Call, type Review, statusAnswer } from './calls';
+import { jsonForYaml } from '../../yaml/json-for-yaml';
+import { type Call, contentIn, isForRecord, jsonAnswer, type Review, statusAnswer } from './calls';
+import { loopbackCertificate } from './certificate';
 import { documentFor, kindsPathFor } from './openapi';
+import { relayWatch } from './watch';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
 const READ_RETRY_MS = 3000;
 
+const REQUESTS_AT_ONCE = 16;
+const HOP_BY_HOP = /^(connection|keep-alive|transfer-encoding|content-length|upgrade|proxy-connection)$/;
+
 /**
- * Helm's way to the API server: a port on loopback, behind a password of its own. So Helm gets the cluster's
- * credentials neither on disk nor stale, and passing faults are retried before they can fail a revision.
+ * Helm's way to the API server: a port on loopback, behind a token of its own. So Helm gets the cluster's credentials
+ * neither on disk nor stale, and passing faults are retried before they can fail a revision.
+ *
+ * Helm sends all objects of a kind at once. Over HTTP/1.1 that takes a socket each, and Lambda allows 1,024. So the
+ * gateway speaks HTTP/2, which Helm uses only with TLS.
  */
 export class Gateway {
   /** Why a request last had to be repeated, until one succeeds that was. */
@@ -32,8 +41,15 @@ export class Gateway {
   /** What the server said of objects that Helm had read, and that were gone when it came back to them. */
   readonly vanished = new Set<string>();
   private readonly pathsFound = new Set<string>();
-  private readonly password = randomBytes(24).toString('hex');
-  private readonly server = http.createServer((request, response) => void this.serve(request, response));
+  private readonly token = randomBytes(24).toString('hex');
+  private readonly certificate = loopbackCertificate();
+  private readonly server = http2.createSecureServer(
+    // Helm opens further connections once it has as many streams as these allow.
+    { ...this.certificate, maxSessionMemory: 1024, settings: { maxConcurrentStreams: 2 ** 20 } },
+    (request, response) => void this.serve(request, response),
+  );
+  private readonly connections = new Set<Http2Session>();
+  private readonly inTurn = pLimit(REQUESTS_AT_ONCE);
   private readonly closing = new AbortController();
 
   private constructor(
@@ -41,6 +57,7 @@ export class Gateway {
     private readonly review: Review,
   ) {
     setMaxListeners(0, this.closing.signal);
+    this.server.on('session', (connection) => this.connections.add(connection));
   }
 
   static async open(client: KubeClient, review = readOnly): Promise<Gateway> {
@@ -49,43 +66,51 @@ export class Gateway {
     return gateway;
   }
 
-  get url(): string {
-    return `http://helm:${this.password}@127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+  /** What a client needs to use the gateway. `ca` is PEM text. */
+  get access(): { url: string; ca: string; token: string } {
+    const { port } = this.server.address() as AddressInfo;
+    return { url: `https://127.0.0.1:${port}`, ca: this.certificate.cert, token: this.token };
   }
 
   /** Helm's messages name the gateway where the user expects the cluster. */
   withClusterAddress(text: string): string {
-    return text.replace(/http:\/\/helm:[^@]*@127\.0\.0\.1:\d+/g, () => this.client.connection.server);
+    return text.replaceAll(this.access.url, () => this.client.connection.server);
   }
 
   /** Also breaks off the requests that are under way. */
   close(): void {
     this.closing.abort();
-    this.server.close().closeAllConnections();
+    this.server.close();
+    this.connections.forEach((connection) => connection.destroy());
   }
 
-  private isAbandoned(response: ServerResponse): boolean {
-    return this.closing.signal.aborted || response.destroyed;
+  private isAbandoned(response: Http2ServerResponse): boolean {
+    return this.closing.signal.aborted || response.stream.destroyed;
   }
 
-  private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const [given, expected] = [request.headers.authorization ?? '', `Basic ${btoa(`helm:${this.password}`)}`];
+  private async serve(request: Http2ServerRequest, response: Http2ServerResponse): Promise<void> {
+    const [given, expected] = [request.headers.authorization ?? '', `Bearer ${this.token}`];
     if (given.length !== expected.length || !timingSafeEqual(Buffer.from(given, 'latin1'), Buffer.from(expected))) {
       return void response.writeHead(401).end();
     }
-    const kindsPath = request.method === 'GET' ? kindsPathFor(request.url ?? '') : undefined;
-    const url = this.client.urlOf(kindsPath ?? request.url ?? '');
+    const kindsPath = request.method === 'GET' ? kindsPathFor(request.url) : undefined;
+    const url = this.client.urlOf(kindsPath ?? request.url);
     try {
-      if (/[?&]watch=(true|1)\b/.test(url)) return await this.stream(url, request, response);
-      const result = await this.answerTo(url, request, response);
+      if (/[?&]watch=(true|1)\b/.test(url)) {
+        return relayWatch(this.client, request.url, await this.headersFor(request), response);
+      }
+      // Read before its turn, as a body that waits would hold up the others on the connection.
+      const sent = await buffer(request);
+      const result = await this.inTurn(() => this.answerTo(url, request, sent, response));
       const { status, headers, body } = kindsPath ? documentFor(result) : result;
-      response.writeHead(status, headers).end(body);
+      const passed = Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name));
+      response.writeHead(status, Object.fromEntries(passed)).end(body);
     } catch (error) {
       response.writeHead(502).end(messageOf(error));
     }
   }
 
-  private async headersFor({ headers }: IncomingMessage): Promise<OutgoingHttpHeaders> {
+  private async headersFor({ headers }: Http2ServerRequest): Promise<OutgoingHttpHeaders> {
     // The user agent names the manager of what Helm writes without server-side apply.
     const kept = Object.entries(headers).filter(([name]) => ['content-type', 'user-agent'].includes(name));
     // A refusal must come as JSON for its cause to be judged.
@@ -93,44 +118,45 @@ export class Gateway {
     return { ...Object.fromEntries(kept), accept, ...(await this.client.connection.headers()) };
   }
 
-  /** Helm resumes a watch that breaks. */
-  private async stream(url: string, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const options = { agent: this.client.agent, headers: await this.headersFor(request) };
-    const upstream = (url.startsWith('https:') ? https : http).get(url, options, (events) => {
-      response.writeHead(events.statusCode as number, events.headers).flushHeaders();
-      pipeline(events, response, () => undefined);
-    });
-    upstream.on('error', () => response.destroy());
-    response.on('close', () => upstream.destroy());
-  }
-
-  private async answerTo(url: string, request: IncomingMessage, response: ServerResponse): Promise<HttpResponse> {
-    const { method = 'GET' } = request;
+  private async answerTo(
+    url: string,
+    request: Http2ServerRequest,
+    body: Buffer,
+    response: Http2ServerResponse,
+  ): Promise<HttpResponse> {
+    const { method } = request;
     if (method === 'GET') return this.exchange(url, request, response);
+    const [path = '', query = ''] = request.url.split('?');
+    const content = contentIn(body);
     let isRefused = false;
     let attempts = 0;
-    const send = async (body: Buffer): Promise<HttpResponse> => {
-      const result = await this.exchange(url, request, response, body, () => attempts++);
+    const send = async (wanted = content): Promise<HttpResponse> => {
+      const write = {
+        body: wanted === content ? body : Buffer.from(jsonForYaml(wanted)),
+        isRecord: isForRecord({ method, path, content }),
+        onAttempt: () => attempts++,
+      };
+      const result = await this.exchange(url, request, response, write);
       if (result.status < 400) return result;
       isRefused = true;
       throw refusalOf(result, this.client.connection);
     };
-    const [path = '', query = ''] = (request.url ?? '').split('?');
     const call: Call = {
       method,
       path,
-      body: await buffer(request),
+      body,
+      content,
       isApply: !!request.headers['content-type']?.includes('apply-patch'),
       send,
       isRepeat: () => attempts > 1,
       isAbandoned: () => this.isAbandoned(response),
     };
     try {
-      return await (method !== 'DELETE' && /\bdryRun=All\b/.test(query) ? send(call.body) : this.review(call));
+      return await (method !== 'DELETE' && /\bdryRun=All\b/.test(query) ? send() : this.review(call));
     } catch (error) {
       if (attempts > 0 && error instanceof Failure && error.details.remedy) this.refusal = error;
       if (isRefused && error instanceof ApiError) {
-        return answer(error.status.code, { apiVersion: 'v1', kind: 'Status', status: 'Failure', ...error.status });
+        return jsonAnswer(error.status.code, { apiVersion: 'v1', kind: 'Status', status: 'Failure', ...error.status });
       }
       if (attempts > 0 && !isRefused) throw error;
       this.denial ??= error;
@@ -140,13 +166,12 @@ export class Gateway {
 
   private async exchange(
     url: string,
-    request: IncomingMessage,
-    response: ServerResponse,
-    body?: Buffer,
-    onAttempt?: () => void,
+    request: Http2ServerRequest,
+    response: Http2ServerResponse,
+    { body, isRecord, onAttempt }: { body?: Buffer; isRecord?: boolean; onAttempt?: () => void } = {},
   ): Promise<HttpResponse> {
     const { method } = request;
-    const [path = ''] = (request.url ?? '').split('?');
+    const [path = ''] = request.url.split('?');
     const { agent, connection, terms } = this.client;
     const { deadline, onWebhookDown } = terms;
     const { signal } = this.closing;
@@ -166,10 +191,8 @@ export class Gateway {
           throw refusalOf(last, connection);
         } catch (error) {
           const webhook = webhookDownIn(error);
-          // A new record's name is in the body alone.
-          const name =
-            /sh\.helm\.release\.v1\./.exec(method === 'POST' ? (body?.toString('latin1') ?? '') : '')?.[0] ?? '';
-          if (webhook) await onWebhookDown?.(webhook, `${path}/${name}`);
+          // A new record's name is not in its path.
+          if (webhook) await onWebhookDown?.(webhook, isRecord ? `${path}/sh.helm.release.v1.` : path);
           if (hasCode(error, 404) && this.pathsFound.has(path)) this.vanished.add(error.status.message);
           if (error instanceof NetworkFailure && body) this.lostAnswer = true;
           if (last && last.status >= 500 && !body && Date.now() - started > READ_RETRY_MS) return last;
@@ -177,7 +200,7 @@ export class Gateway {
           throw error;
         }
       }).finally(() => {
-        if (this.waitingFor === cause && !response.destroyed) this.waitingFor = undefined;
+        if (this.waitingFor === cause && !response.stream.destroyed) this.waitingFor = undefined;
       });
     } catch (error) {
       // The review may yet get a write through.

@@ -1,7 +1,7 @@
 import type { ResourceList } from '../../kube/discovery';
 import type { HttpResponse } from '../../net/http';
 import { groupOf, versionOf } from '../../objects/identity';
-import { answer } from './calls';
+import { jsonAnswer } from './calls';
 
 // For each object, Helm parses the OpenAPI document of its group again, which has megabytes. All that it wants to know
 // is whether the server checks that kind's fields itself. It does, so the group's list of kinds is enough for an answer.
@@ -24,5 +24,5 @@ export function documentFor(kinds: HttpResponse): HttpResponse {
     };
     return [`/${name}`, { patch }] as const;
   });
-  return answer(200, { openapi: '3.0.0', paths: Object.fromEntries(paths) });
+  return jsonAnswer(200, { openapi: '3.0.0', paths: Object.fromEntries(paths) });
 }

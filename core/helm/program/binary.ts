@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeUrl, download } from '../../aws/download';
+import { unpack } from '../../basics/unpack';
 import { Failure, messageOf } from '../../contract/failure';
 import { HELM_ARCHIVES } from '../../contract/helm';
 import { type Deadline, OutOfTime } from '../../net/deadline';
-import { unpack } from '../chart/archive';
 import { newFolder, removeFolder } from './folders';
 
 const LAYER_BINARY = '/opt/helm/helm';

@@ -11,7 +11,6 @@ import { OutOfTime } from '../../net/deadline';
 import { jsonForYaml } from '../../yaml/json-for-yaml';
 import type { Review } from '../gateway/calls';
 import { Gateway } from '../gateway/gateway';
-import { savingHookLogs } from '../review/hook-logs';
 import { findHelm, NoHelm } from './binary';
 import { causeIn, helmFailure } from './errors';
 import { inNewFolder } from './folders';
@@ -49,20 +48,20 @@ export class Helm {
     review?: Review,
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
-    const ended = new AbortController();
-    const gateway = await Gateway.open(session.client, review && savingHookLogs(session, review, ended.signal));
+    const gateway = await Gateway.open(session.client, review);
     try {
       return await inNewFolder(session, (folder) => {
         const helm = new Helm(session, folder, binary, gateway);
+        const { url, ca, token } = gateway.access;
         helm.writeFile('kubeconfig', {
-          clusters: [{ name: 'gateway', cluster: { server: gateway.url } }],
-          contexts: [{ name: 'gateway', context: { cluster: 'gateway', namespace } }],
+          clusters: [{ name: 'gateway', cluster: { server: url, 'certificate-authority-data': btoa(ca) } }],
+          users: [{ name: 'helm', user: { token } }],
+          contexts: [{ name: 'gateway', context: { cluster: 'gateway', user: 'helm', namespace } }],
           'current-context': 'gateway',
         });
         return work(helm);
       });
     } finally {
-      ended.abort();
       gateway.close();
     }
   }
@@ -88,8 +87,8 @@ export class Helm {
         remedy: "Check HELM_BINARY, and that a layer's Helm is for the function's architecture.",
       });
     });
-    // Helm may fail without reading its input.
-    child.stdin.on('error', () => undefined).end(options.input && jsonForYaml(options.input));
+    // Helm may fail without reading its input. Without a line break, it drops an input of 4,096 bytes or a multiple.
+    child.stdin.on('error', () => undefined).end(options.input && `${jsonForYaml(options.input)}\n`);
 
     let stoppedFor: unknown;
     let killer: NodeJS.Timeout | undefined;
@@ -143,6 +142,8 @@ export class Helm {
       // The API server throttles for itself, and the gateway heeds it.
       HELM_QPS: '200',
       HELM_BURST_LIMIT: '400',
+      // A busy function may be slow to answer a ping, and Helm would then drop the connection.
+      HTTP2_READ_IDLE_TIMEOUT_SECONDS: '0',
     };
   }
 }

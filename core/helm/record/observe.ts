@@ -4,7 +4,9 @@ import type { Session } from '../../engine/session';
 import { observe } from '../../engine/wait/observe';
 import { addressOf, displayName, identity } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
+import { remarkOnChart, specOf } from '../chart/spec';
 import { membersOf } from './members';
+import { storedIn } from './release';
 
 /** The members that have not been ready yet, kept between one look and the next. */
 const awaited = new WeakMap<Item, Item[]>();
@@ -36,6 +38,7 @@ export async function observeRelease(session: Session, item: Item, live: KubeObj
   if (!worst) return { state: 'ready', message: 'ready', object: live };
   const [{ address }, observation] = worst;
   const others = unready.filter((one) => one !== worst).map(([member, seen]) => ({ address: member.address, ...seen }));
+  if (item.content) remarkOnChart(session, specOf(item.content), storedIn(live).record.chart?.metadata);
   return {
     ...observation,
     message: `${displayName(address)}: ${observation.message}`,

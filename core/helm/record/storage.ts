@@ -1,10 +1,13 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { digest } from '../../basics/digest';
 import { Failure } from '../../contract/failure';
 import type { Mapping } from '../../contract/schema';
 import type { Session } from '../../engine/session';
 import type { Detail } from '../../kube/objects';
 import { type Address, addressOf } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
+import { mappingsAt } from '../../objects/pod-spec';
+import type { Call } from '../gateway/calls';
 
 // Helm keeps each revision in a Secret. Reading those needs no Helm, and shows what its commands do not.
 
@@ -29,22 +32,43 @@ export interface Hook {
   readonly kind: string;
   readonly name: string;
   readonly manifest: string;
-  events?: readonly string[];
+  events: readonly string[];
   readonly last_run?: { readonly started_at?: string; readonly phase?: string };
 }
 
 /** The part of Helm's record of a revision that we use. */
 export interface ReleaseRecord {
-  info: { status: string; description?: string; first_deployed?: string; deleted?: string };
+  readonly info: { status: string; description?: string; first_deployed?: string; deleted?: string };
   readonly chart?: {
     readonly metadata?: { readonly name?: string; readonly version?: string };
-    readonly files?: readonly { readonly name: string; readonly data?: string }[];
+    readonly files?: readonly { readonly name: string; readonly data?: string }[] | null;
   };
-  readonly config?: Mapping;
-  /** Helm leaves it out where the chart rendered nothing. */
-  manifest?: string;
-  readonly hooks?: readonly Hook[];
+  readonly config: Mapping;
+  manifest: string;
+  readonly hooks: readonly Hook[];
   readonly apply_method?: 'ssa' | 'csa';
+}
+
+/** A record from its JSON. Helm leaves out what is empty, or writes null. Fields that we do not use are kept. */
+export function parseRecord(json: string): ReleaseRecord {
+  const record = JSON.parse(json) as Partial<ReleaseRecord>;
+  const hooks = mappingsAt(record, 'hooks').map((hook) => ({
+    ...hook,
+    kind: String(hook.kind ?? ''),
+    name: String(hook.name ?? ''),
+    manifest: String(hook.manifest ?? ''),
+    events: [hook.events ?? []].flat().map(String),
+  }));
+  const info = { status: 'unknown', ...record.info };
+  return { ...record, info, config: record.config ?? {}, manifest: record.manifest ?? '', hooks };
+}
+
+/** Helm can lose its values without an error, and would then deploy the chart's defaults. */
+export function requireValues({ config }: ReleaseRecord, sent: Mapping): void {
+  if (digest(config) === digest(sent)) return;
+  throw new Failure('Helm did not take the values as they were sent, so nothing was changed', {
+    remedy: 'Use the Helm that the function downloads, or another version in its layer.',
+  });
 }
 
 /** Newest first. */
@@ -82,7 +106,7 @@ export function hasSucceeded({ status }: Revision): boolean {
 /** Undefined if the revision has gone since it was listed. */
 export async function recordOf(session: Session, revision: Revision): Promise<ReleaseRecord | undefined> {
   const secret = revision.secret.data ? revision.secret : await session.objects.read(addressOf(revision.secret));
-  return secret && decode(secret);
+  return secret && storedRecord(secret);
 }
 
 export async function setLabels(
@@ -101,7 +125,7 @@ export async function rewrite(
 ): Promise<void> {
   const secret = await session.objects.read(addressOf(revision.secret));
   if (!secret) return;
-  const record = decode(secret);
+  const record = storedRecord(secret);
   edit(record);
   const labels = { ...secret.metadata.labels, status: record.info.status };
   const release = btoa(gzipSync(JSON.stringify(record)).toString('base64'));
@@ -110,26 +134,31 @@ export async function rewrite(
   await session.objects.replace({ ...secret, metadata, data: { release } });
 }
 
-/** The record in a Secret that Helm sends. It sends protobuf, in which the record stands as base64 text of gzip. */
-export function recordIn(body: Buffer): ReleaseRecord {
-  const text = body.toString('latin1');
-  const release = text.startsWith('{')
-    ? field<string>(JSON.parse(text), 'data', 'release')
-    : btoa(/H4sI[A-Za-z0-9+/=]{32,}/.exec(text)?.[0] ?? '');
-  return decode({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'that Helm sends' }, data: { release } });
+/** The record in a Secret that Helm sends. In protobuf, the record stands as base64 text of gzip. */
+export function recordIn({ body, content }: Pick<Call, 'body' | 'content'>): ReleaseRecord {
+  const packed = (): string => btoa(/H4sI[A-Za-z0-9+/=]{32,}/.exec(body.toString('latin1'))?.[0] ?? '');
+  const record = decode(content ?? { data: { release: packed() } });
+  if (!record) throw new Failure("Helm's record of the new revision could not be decoded.");
+  return record;
 }
 
 export async function removeHistory(session: Session, address: Address): Promise<void> {
   for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.remove(secret);
 }
 
-function decode(secret: KubeObject): ReleaseRecord {
+function storedRecord(secret: KubeObject): ReleaseRecord {
+  const record = decode(secret);
+  if (record) return record;
+  throw new Failure(`Secret ${secret.metadata.name} is labelled as one of its revisions, but holds none`, {
+    remedy: 'Restore that Secret, or delete it.',
+  });
+}
+
+function decode(secret: Mapping): ReleaseRecord | undefined {
   try {
     const packed = Buffer.from(atob(field<string>(secret, 'data', 'release') ?? ''), 'base64');
-    return JSON.parse(gunzipSync(packed).toString()) as ReleaseRecord;
+    return parseRecord(gunzipSync(packed).toString());
   } catch {
-    throw new Failure(`Secret ${secret.metadata.name} is labelled as one of its revisions, but holds none`, {
-      remedy: 'Restore that Secret, or delete it.',
-    });
+    return undefined;
   }
 }

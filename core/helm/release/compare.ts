@@ -9,7 +9,7 @@ import { typedFor } from '../chart/typed-values';
 import { Helm } from '../program/helm';
 import { membersOf, renderedObjects, withHelmMarks } from '../record/members';
 import { storedIn } from '../record/release';
-import { isOurs, LABELS, type ReleaseRecord, type Revision } from '../record/storage';
+import { isOurs, LABELS, parseRecord, type ReleaseRecord, requireValues, type Revision } from '../record/storage';
 import { crdsOf } from './crds';
 import { mirroredRecord } from './mirror';
 
@@ -62,7 +62,8 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
       const output = await despiteVersionSuffix(helm, archive, (chart) =>
         helm.run([...command, '--output=json'], [name, chart], { input: spec.values }),
       );
-      const record = mirroredRecord(JSON.parse(output.slice(output.indexOf('{'))) as ReleaseRecord, spec.mirror);
+      const record = mirroredRecord(parseRecord(output.slice(output.indexOf('{'))), spec.mirror);
+      requireValues(record, spec.values);
       const objects = withHelmMarks(await renderedObjects(session, record.manifest, namespace), wanted);
       return { before, after: stateOf(record, objects), crds };
     } catch (error) {
@@ -73,5 +74,5 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
 }
 
 function stateOf({ chart, config }: ReleaseRecord, objects: readonly KubeObject[]): ReleaseState {
-  return { chart: chart?.metadata?.name, version: chart?.metadata?.version, values: config ?? {}, objects };
+  return { chart: chart?.metadata?.name, version: chart?.metadata?.version, values: config, objects };
 }

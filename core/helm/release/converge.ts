@@ -16,9 +16,9 @@ import { STACK_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { fetchChart } from '../chart/fetch';
 import { despiteVersionSuffix } from '../chart/kube-version';
-import { fingerprintOf, specOf, typingOf } from '../chart/spec';
+import { fingerprintOf, remarkOnChart, specOf, typingOf } from '../chart/spec';
 import { typedFor } from '../chart/typed-values';
-import { Helm } from '../program/helm';
+import type { Helm } from '../program/helm';
 import { membersOf, renderedObjects } from '../record/members';
 import { isServerSide, readRelease, storedIn } from '../record/release';
 import {
@@ -37,9 +37,10 @@ import { Admission } from '../review/admission';
 import { isAsWanted, isRevisionOf } from './compare';
 import { crdsOf, writeCrds } from './crds';
 import { driftOfMembers } from './drift';
+import { dropMalformedHooks } from './malformed-hooks';
 import { mirroring, mirrorRecord } from './mirror';
 import { operate } from './operate';
-import { listSurvivors, repairLostKinds } from './repair-record';
+import { listSurvivors, repairUnreachableObjects } from './repair-record';
 import { uninstall } from './uninstall';
 
 /** Brings a release to the wanted chart and values, from whatever state an earlier run left it in. */
@@ -59,15 +60,13 @@ export async function converge(session: Session, asked: Write): Promise<Written>
       return { object: live, action: 'unchanged' };
     }
     if (live) await clearUnfinished(session, live, request);
-    const { review } = new Admission(session, request, () => lastGoodMembers(session, live));
-    const reviewed = mirroring(session, request, review);
-    await Helm.use(session, item.address.namespace, (helm) => deploy(helm, request), reviewed).catch(
-      async (error: unknown) => {
-        // The failed revision's hooks may yet be run by an uninstall.
-        await mirrorRecord(session.inGrace(0.6), request).catch(() => undefined);
-        throw error;
-      },
-    );
+    const admission = new Admission(session, request, () => lastGoodMembers(session, live));
+    const work = (helm: Helm): Promise<void> => deploy(helm, admission, request);
+    await admission.runHelm(work, mirroring(session, request, admission.review)).catch(async (error: unknown) => {
+      // The failed revision's hooks may yet be run by an uninstall.
+      await mirrorRecord(session.inGrace(0.6), request).catch(() => undefined);
+      throw error;
+    });
     await mirrorRecord(session, request);
     // A new release has one revision.
     const object = await readRelease(session, item.address, live ? 'metadata' : 'whole');
@@ -79,18 +78,18 @@ export async function converge(session: Session, asked: Write): Promise<Written>
 }
 
 /** An undo goes back by Helm's history, which needs no repository. Either way is the other's last resort. */
-async function deploy(helm: Helm, request: Write): Promise<void> {
+async function deploy(helm: Helm, admission: Admission, request: Write): Promise<void> {
   const { session } = helm;
   const { live, direction, object, claim } = request;
-  if (live) await repairLostKinds(session, live);
+  if (live) await repairUnreachableObjects(session, live);
   const history = live && direction.way === 'undo' ? storedIn(live).history : [];
   const target = history.find((one) => hasSucceeded(one) && isRevisionOf(one, object, claim.stackId));
-  if (!live || !target) return installOrUpgrade(helm, request);
+  if (!live || !target) return installOrUpgrade(helm, admission, request);
 
-  const ways = [() => rollBack(helm, request, target), () => installOrUpgrade(helm, request)] as const;
+  const ways = [() => rollBack(helm, request, target), () => installOrUpgrade(helm, admission, request)] as const;
   // It may be a return on purpose, which must not skip the hooks of an upgrade.
   const hooks = direction.sure ? [] : ((await recordOf(session, target))?.hooks ?? []);
-  const mustUpgrade = hooks.some(({ events }) => events?.some((event) => event.endsWith('-upgrade')));
+  const mustUpgrade = hooks.some(({ events }) => events.some((event) => event.endsWith('-upgrade')));
   const [first, second] = mustUpgrade ? [ways[1], ways[0]] : ways;
   await first().catch(async (error: unknown) => {
     if (!isRefusal(error) || (!mustUpgrade && (error as Failure).details.retryForMs)) throw error;
@@ -151,14 +150,23 @@ async function clearUnfinished(session: Session, live: KubeObject, { claim, item
 
 async function rollBack(helm: Helm, request: Write, target: Revision): Promise<void> {
   const { session } = helm;
-  // An upgrade may have been tried since it was read.
-  const live = (request.direction.sure ? request.live : await readRelease(session, request.item.address)) as KubeObject;
-  const record = await recordOf(session, target);
-  await listSurvivors(session, live, record);
-  // The command takes no labels, but copies those of its target.
-  await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
-  const command = ['rollback', ...applyFlags(request, record)];
-  await operate(helm, { address: addressOf(live), command, operands: [String(target.number)] });
+  const { address } = request.item;
+  for (;;) {
+    // An upgrade or a rollback may have been tried since the release was read.
+    const live = (await readRelease(session, address)) as KubeObject;
+    const record = await recordOf(session, target);
+    await listSurvivors(session, live, record);
+    // The command takes no labels, but copies those of its target.
+    await setLabels(session, target, labelsFor([target.number, storedIn(live).latest.number + 1], request));
+    remarkOnChart(session, specOf(request.object), record?.chart?.metadata);
+    const command = ['rollback', ...applyFlags(request, record)];
+    try {
+      await operate(helm, { address, command, operands: [String(target.number)] });
+      break;
+    } catch (error) {
+      if (!(await dropMalformedHooks(session, address, target, 'rollback', error))) throw error;
+    }
+  }
   for (const member of request.item.members?.filter((one) => one.role === 'crd' && !isFound(one)) ?? []) {
     session.leave(
       member.address,
@@ -167,11 +175,21 @@ async function rollBack(helm: Helm, request: Write, target: Revision): Promise<v
   }
 }
 
-async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
+async function installOrUpgrade(helm: Helm, admission: Admission, request: Write): Promise<void> {
+  const { session } = helm;
+  const spec = specOf(request.object);
+  const archive = await fetchChart(helm, spec);
+  await deployArchive(helm, admission, request, archive).catch(async (error: unknown) => {
+    const { metadataIn } = await import('../chart/declared-types');
+    remarkOnChart(session, spec, metadataIn(archive));
+    throw error;
+  });
+}
+
+async function deployArchive(helm: Helm, admission: Admission, request: Write, archive: string): Promise<void> {
   const { session } = helm;
   const { claim, item, object, live } = request;
   const { address } = item;
-  const archive = await fetchChart(helm, specOf(object));
   const spec = await typedFor(session, address, specOf(object), archive);
   const crds = await crdsOf(helm, archive, spec, address.namespace as string);
   await writeCrds(session, crds, request);
@@ -195,8 +213,10 @@ async function installOrUpgrade(helm: Helm, request: Write): Promise<void> {
     '--values=-',
     `--labels=${labels.join()}`,
   ];
-  await despiteVersionSuffix(helm, archive, (chart) =>
-    operate(helm, { address, command, operands: [chart], values: spec.values }),
+  await admission.expectingValues(spec.values, () =>
+    despiteVersionSuffix(helm, archive, (chart) =>
+      operate(helm, { address, command, operands: [chart], values: spec.values }),
+    ),
   );
 }
 

@@ -1,5 +1,7 @@
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import coerce from 'semver/functions/coerce';
+import { unpack } from '../../basics/unpack';
 import { about, Failure } from '../../contract/failure';
 import { leniently } from '../../engine/apply/member';
 import { admitMembers } from '../../engine/apply/members';
@@ -14,7 +16,7 @@ import { addressOf, CRD, displayName, groupKind, identity } from '../../objects/
 import { MEMBER_MANAGER } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { readiness } from '../../readiness';
-import { MAX_SUBCHART_DEPTH, tarIn, unpack } from '../chart/archive';
+import { MAX_SUBCHART_DEPTH, tarIn } from '../chart/archive';
 import { type Spec, specOf } from '../chart/spec';
 import type { Helm } from '../program/helm';
 import { renderedObjects } from '../record/members';
@@ -72,8 +74,8 @@ export function whyCrdStays(live: KubeObject, crd: KubeObject, request: Write): 
   const adopts = request.adopt || request.item.origin === 'adopted' || (isStacks && !theirs);
   if (specOf(request.object).crds === 'Create' || request.direction.way === 'undo') return 'it exists already';
   if (theirs !== ours) return adopts ? undefined : 'this chart did not write it. Set Adopt to true to replace it';
-  const numbers = (version: string): string => version.replace(/^v|[-+].*/g, '');
-  const isNewer = numbers(theirVersion).localeCompare(numbers(ourVersion), 'en', { numeric: true }) > 0;
+  const [theirNumber, ourNumber] = [theirVersion, ourVersion].map((one) => coerce(one, { includePrerelease: true }));
+  const isNewer = !!theirNumber && !!ourNumber && theirNumber.compare(ourNumber) > 0;
   return isNewer ? `it is from version ${theirVersion} of the chart` : undefined;
 }
 

@@ -1,6 +1,5 @@
 import { Failure } from '../../contract/failure';
 import type { ImageMirror } from '../../contract/image-mirror';
-import { isMapping } from '../../contract/schema';
 import type { Write } from '../../engine/driver';
 import type { Session } from '../../engine/session';
 import { BRIEFLY, hasCode } from '../../kube/errors';
@@ -8,12 +7,10 @@ import { retry } from '../../net/retry';
 import { type Address, addressOf, groupKind, JOB } from '../../objects/identity';
 import { imagesOf, withMirror } from '../../objects/images';
 import { belongsTo } from '../../objects/marks';
-import type { KubeObject } from '../../objects/object';
-import { parseYamlDocuments } from '../../yaml/documents';
-import { jsonForYaml } from '../../yaml/json-for-yaml';
 import { fingerprintOf, specOf } from '../chart/spec';
 import { isForRecord, type Review, targetOf } from '../gateway/calls';
-import { documentsOf, renderedObjects } from '../record/members';
+import { withObjectsEdited } from '../record/manifest';
+import { renderedObjects } from '../record/members';
 import { historyOf, isOurs, LABELS, recordIn, recordOf, type ReleaseRecord, rewrite } from '../record/storage';
 
 // A post-renderer could do this too, but Helm 4.2 then changes the line breaks of block scalars in every object.
@@ -25,20 +22,18 @@ export function mirroring(session: Session, { item, object: release }: Write, re
   return async (call) => {
     if (call.method === 'DELETE' || isForRecord(call)) {
       const response = await review(call);
-      const record = call.method === 'POST' && recordIn(call.body);
+      const record = call.method === 'POST' && recordIn(call);
       if (record && record.apply_method !== 'ssa') await mirrorLive(session, item.address, record, mirror);
       return response;
     }
-    const sent = JSON.parse(call.body.toString()) as Partial<KubeObject>;
+    const { content: sent } = call;
+    if (!sent) return review(call);
     // A client-side patch has the shape of its object, and names no kind.
     const { apiVersion, kind } = await targetOf(session, call);
-    const object = { ...sent, apiVersion, kind } as KubeObject;
+    const object = { ...sent, apiVersion, kind };
     const mirrored = withMirror(object, mirror);
     if (mirrored === object) return review(call);
-    return review({
-      ...call,
-      body: Buffer.from(jsonForYaml({ ...mirrored, apiVersion: sent.apiVersion, kind: sent.kind })),
-    });
+    return review({ ...call, content: { ...mirrored, apiVersion: sent.apiVersion, kind: sent.kind } });
   };
 }
 
@@ -76,35 +71,7 @@ export async function mirrorRecord(session: Session, { claim, item, object }: Wr
 
 export function mirroredRecord(record: ReleaseRecord, mirror: ImageMirror | undefined): ReleaseRecord {
   if (!mirror) return record;
-  const hooks = record.hooks?.map((hook) => ({ ...hook, manifest: mirrorManifest(hook.manifest, mirror) }));
-  return { ...record, manifest: record.manifest && mirrorManifest(record.manifest, mirror), hooks };
-}
-
-/** A document without an image to rewrite keeps its text. */
-export function mirrorManifest(manifest: string, mirror: ImageMirror): string {
-  const documents = documentsOf(manifest).map((document) => {
-    const object = /\bimage["']?\s*:/.test(document) ? readable(document) : undefined;
-    const mirrored = mirrorAll(object, mirror);
-    if (mirrored === object) return document;
-    const [head] = /^(---\n)?(# Source: .*\n)?/.exec(document) ?? [];
-    return `${head}${jsonForYaml(mirrored)}\n`;
-  });
-  return documents.join('');
-}
-
-/** Helm has accepted the document. If we cannot read it, that must not block the release. */
-function readable(document: string): unknown {
-  try {
-    return parseYamlDocuments(document)[0];
-  } catch {
-    return undefined;
-  }
-}
-
-function mirrorAll(value: unknown, mirror: ImageMirror): unknown {
-  if (!isMapping(value) || typeof value.apiVersion !== 'string') return value;
-  if (!String(value.kind).endsWith('List') || !Array.isArray(value.items))
-    return withMirror(value as KubeObject, mirror);
-  const items = value.items.map((item) => mirrorAll(item, mirror));
-  return items.some((item, at) => item !== (value.items as unknown[])[at]) ? { ...value, items } : value;
+  const mirrored = (manifest: string): string => withObjectsEdited(manifest, (object) => withMirror(object, mirror));
+  const hooks = record.hooks.map((hook) => ({ ...hook, manifest: mirrored(hook.manifest) }));
+  return { ...record, manifest: mirrored(record.manifest), hooks };
 }

@@ -7,7 +7,11 @@ import type { Helm } from '../program/helm';
 import { renderedObjects } from '../record/members';
 import { readRelease, storedIn } from '../record/release';
 import { failOurPending } from '../record/unfinished';
+import { MalformedHook } from '../review/hooks';
 import { HooksHeldBack } from '../review/post-hooks';
+
+/** Helm's words for a hook that it could not create. */
+const NOT_WRITTEN = /warning: Hook .* failed: /;
 
 export interface ReleaseCommand {
   readonly address: Address;
@@ -28,7 +32,9 @@ export async function operate(helm: Helm, { address, command, operands = [], val
   } catch (error) {
     const hook = await cleanUp(session.inGrace(0.4), address, startedAt).catch(() => undefined);
     if (error instanceof HooksHeldBack) throw await error.explained();
-    if (!hook || !(error instanceof Failure) || error.details.retryForMs) throw error;
+    if (!hook || !(error instanceof Failure) || error.details.retryForMs || error instanceof MalformedHook) throw error;
+    // Whatever has the hook's name is then not this run's, and says nothing of the cause.
+    if (NOT_WRITTEN.test(error.problem)) throw new Failure(`its hook ${hook.name} failed. ${error.message}`);
     if (!(error instanceof OutOfTime)) throw new Failure(`its hook ${hook.name} failed. ${hook.why || error.message}`);
     const problem = `its hook ${hook.name} had not finished when time ran out. ${hook.why || error.message}`;
     // A further invocation would start the hook again, and helps only if this one had little time left.
@@ -48,12 +54,12 @@ async function cleanUp(session: Session, address: Address, since: number): Promi
   const live = await readRelease(session, address);
   if (!live) return undefined;
   await failOurPending(session, live);
-  const stuck = storedIn(live).record.hooks?.find(
+  const stuck = storedIn(live).record.hooks.find(
     ({ last_run: run }) => run?.phase !== 'Succeeded' && Date.parse(run?.started_at ?? '') >= since,
   );
   const [hook] = await renderedObjects(session, stuck?.manifest, address.namespace as string);
   if (!hook) return undefined;
-  const { manifest, hooks = [] } = storedIn(live).record;
+  const { manifest, hooks } = storedIn(live).record;
   const manifests = [manifest, ...hooks.map((one) => one.manifest)];
   const own = await Promise.all(manifests.map((text) => renderedObjects(session, text, address.namespace as string)));
   const object = await session.objects.read(addressOf(hook));

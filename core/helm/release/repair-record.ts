@@ -1,7 +1,9 @@
 import type { Session } from '../../engine/session';
 import { addressOf, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { documentsOf, parseLeniently, renderedObjects } from '../record/members';
+import { isAddressable } from '../../objects/parse';
+import { documentsOf, parseRendered } from '../record/manifest';
+import { renderedObjects } from '../record/members';
 import { readRelease, storedIn } from '../record/release';
 import { recordOf, type ReleaseRecord, type Revision, rewrite } from '../record/storage';
 
@@ -10,13 +12,16 @@ import { recordOf, type ReleaseRecord, type Revision, rewrite } from '../record/
 /** The key's value, in YAML of any style and in JSON. */
 const API_VERSION = /(?<=apiVersion["']?:\s*["']?)[\w./-]+/g;
 
-/** Helm can neither upgrade nor uninstall a release that lists a kind or API version that the cluster has lost. */
-export async function repairLostKinds(session: Session, release: KubeObject): Promise<void> {
+/**
+ * Helm can neither upgrade nor uninstall a release that lists an object for which it can make no request: one without a
+ * usable name, or of a kind or API version that the cluster has lost.
+ */
+export async function repairUnreachableObjects(session: Session, release: KubeObject): Promise<void> {
   const { history, latest } = storedIn(release);
   for (const revision of history.filter((one) => one === latest || one.status === 'deployed')) {
     await editManifest(session, revision, async (text) => {
-      const [object] = parseLeniently(session, text);
-      const served = object && (await session.discovery.find(object));
+      const [object] = parseRendered(text);
+      const served = object && isAddressable(object) ? await session.discovery.find(object) : undefined;
       if (!object || served?.apiVersion === object.apiVersion) return text;
       if (!served) return '';
       return text.replace(API_VERSION, (written) => (written === object.apiVersion ? served.apiVersion : written));
@@ -38,20 +43,19 @@ export async function listSurvivors(
   for (const text of documentsOf(manifest)) {
     if ((await live(text)).some((one) => !listed.has(idOf(one)))) survivors += text;
   }
-  if (survivors)
-    await rewrite(session, latest, (stored) => void (stored.manifest = survivors + (stored.manifest ?? '')));
+  if (survivors) await rewrite(session, latest, (stored) => void (stored.manifest = survivors + stored.manifest));
 }
 
 /** Takes hooks out of the latest revision's uninstall: all, or those that an interrupted one has finished. */
 export async function dropDeleteHooks(session: Session, release: KubeObject, which: 'all' | 'finished'): Promise<void> {
   const now = await readRelease(session, addressOf(release));
-  if (!now || !storedIn(now).record.hooks) return;
-  await rewrite(session, storedIn(now).latest, ({ hooks = [], info }) => {
+  if (!now || storedIn(now).record.hooks.length === 0) return;
+  await rewrite(session, storedIn(now).latest, ({ hooks, info }) => {
     for (const hook of hooks) {
       const { phase, started_at: startedAt = '' } = hook.last_run ?? {};
       const isFinished = phase === 'Succeeded' && Date.parse(startedAt) >= Date.parse(info.deleted ?? '');
       const dropped = which === 'all' ? ['pre-delete', 'post-delete'] : isFinished ? ['pre-delete'] : [];
-      hook.events = hook.events?.filter((event) => !dropped.includes(event));
+      hook.events = hook.events.filter((event) => !dropped.includes(event));
     }
   });
 }

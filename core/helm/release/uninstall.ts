@@ -3,19 +3,21 @@ import { awaitGone, removeInOrder } from '../../engine/delete/remove';
 import type { Doomed } from '../../engine/driver';
 import type { Session } from '../../engine/session';
 import { OutOfTime } from '../../net/deadline';
-import { retry } from '../../net/retry';
+import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { addressOf, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { stageOf } from '../../objects/order';
+import { remarkOnChart, specOf } from '../chart/spec';
 import { NoHelm } from '../program/binary';
-import { Helm } from '../program/helm';
+import type { Helm } from '../program/helm';
 import { observeRelease } from '../record/observe';
 import { readRelease, storedIn } from '../record/release';
 import { hasSucceeded, historyOf, LABELS, removeHistory, setLabels } from '../record/storage';
 import { requireIdle } from '../record/unfinished';
 import { Admission } from '../review/admission';
+import { dropMalformedHooks } from './malformed-hooks';
 import { operate } from './operate';
-import { dropDeleteHooks, repairLostKinds } from './repair-record';
+import { dropDeleteHooks, repairUnreachableObjects } from './repair-record';
 
 const SERVICES = stageOf({ apiVersion: 'v1', kind: 'Service' }).remove;
 const DOUBTFUL_HOOKS_MS = 120_000;
@@ -31,11 +33,15 @@ export async function uninstall(
   await retry(session.deadline, async () => {
     const live = await readRelease(session, address);
     if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
+    if (item.content) remarkOnChart(session, specOf(item.content), storedIn(live).record.chart?.metadata);
     await requireIdle(session, live);
-    const admission = new Admission(session, { item, doomed: members, hooks: storedIn(live).record.hooks ?? [] });
+    const admission = new Admission(session, { item, doomed: members, hooks: storedIn(live).record.hooks });
     if (storedIn(live).latest.status !== 'uninstalled') {
       const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
-      await Helm.use(session, address.namespace, run, admission.review).catch((error: unknown) => {
+      await admission.runHelm(run).catch(async (error: unknown) => {
+        if (await dropMalformedHooks(session, address, storedIn(live).latest, 'delete', error)) {
+          throw new Failure('is being uninstalled without a hook.', { retryForMs: UNTIL_DEADLINE });
+        }
         throw withWayOut(error, live);
       });
     }
@@ -65,13 +71,13 @@ async function runUninstall(
     operate(by, { address: addressOf(live), command: ['uninstall', '--keep-history'] });
   // Nothing is deleted until Helm is known to start.
   await helm.run(['version'], []);
-  await repairLostKinds(session, live);
+  await repairUnreachableObjects(session, live);
   await setLabels(session, latest, { [LABELS.uninstall]: String(latest.number) });
   // A finished hook may have lost its service account since.
   if (latest.status === 'uninstalling') await dropDeleteHooks(session, live, 'finished');
   else if (!history.some(hasSucceeded)) await dropDeleteHooks(session, live, 'all');
 
-  const events = record.hooks?.flatMap((hook) => hook.events ?? []) ?? [];
+  const events = record.hooks.flatMap((hook) => hook.events);
   if (!events.includes('pre-delete')) {
     // Helm deletes a controller together with the objects whose finalizers only that controller can clear.
     const dependents = doomed.filter(({ item }) => stageOf(item.address).remove < SERVICES);

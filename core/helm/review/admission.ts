@@ -1,3 +1,4 @@
+import type { Mapping } from '../../contract/schema';
 import { sendConceding } from '../../engine/apply/concede';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
 import { sendResizing } from '../../engine/apply/volumes';
@@ -9,15 +10,18 @@ import type { Doomed, Write } from '../../engine/driver';
 import { isSureUndo, mayBeUndo } from '../../engine/rules/direction';
 import { isSameOneWay, whyNotCreatedAgain } from '../../engine/rules/one-way';
 import type { Session } from '../../engine/session';
+import { withoutServerFields } from '../../fields/server-fields';
 import { forChart, hasCode } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
 import { isHeadOnly } from '../../objects/head-only';
 import { HELM_HOOK } from '../../objects/hooks';
 import { type Address, addressOf, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { answer, type Call, isForRecord, type Review, sendAs, statusAnswer, targetOf } from '../gateway/calls';
+import { type Call, isForRecord, jsonAnswer, type Review, statusAnswer, targetOf } from '../gateway/calls';
+import { Helm } from '../program/helm';
 import { renderedObjects, withHelmMarks } from '../record/members';
-import { type Hook, recordIn, type ReleaseRecord } from '../record/storage';
+import { type Hook, recordIn, type ReleaseRecord, requireValues } from '../record/storage';
+import { savingHookLogs } from './hook-logs';
 import { Hooks } from './hooks';
 import { awaitObjects } from './post-hooks';
 import { sendMember } from './send-member';
@@ -41,6 +45,7 @@ export class Admission {
   private rendered = new Map<string, KubeObject>();
   private hooks: Hooks;
   private objectsReady?: Promise<void>;
+  private expectedValues?: Mapping;
 
   constructor(
     private readonly session: Session,
@@ -52,11 +57,25 @@ export class Admission {
     this.index();
   }
 
+  /** Runs Helm under this review, or under one that ends in it. */
+  async runHelm(work: (helm: Helm) => Promise<void>, review = this.review): Promise<void> {
+    const { session, purpose } = this;
+    const ended = new AbortController();
+    const reviewed = savingHookLogs(session, review, ended.signal);
+    await Helm.use(session, purpose.item.address.namespace, work, reviewed).finally(() => ended.abort());
+  }
+
+  /** While `work` runs, a revision is admitted only if it has these values. */
+  async expectingValues(values: Mapping, work: () => Promise<void>): Promise<void> {
+    this.expectedValues = values;
+    await work().finally(() => (this.expectedValues = undefined));
+  }
+
   readonly review: Review = async (call) => {
     const { session, purpose } = this;
     if (isForRecord(call)) {
-      if (call.method === 'POST' && 'claim' in purpose) await this.admit(purpose, recordIn(call.body));
-      return call.send(call.body);
+      if (call.method === 'POST' && 'claim' in purpose) await this.admit(purpose, recordIn(call));
+      return call.send();
     }
     const address = await targetOf(session, call);
     if (call.method !== 'DELETE') {
@@ -81,29 +100,31 @@ export class Admission {
     for (const member of this.purpose.item.members ?? []) this.members.set(identity(member.address), member);
   }
 
-  private async admit(request: Write, { manifest, hooks, info }: ReleaseRecord): Promise<void> {
+  private async admit(request: Write, record: ReleaseRecord): Promise<void> {
+    const { manifest, hooks, info } = record;
+    if (this.expectedValues) requireValues(record, this.expectedValues);
     const namespace = request.item.address.namespace as string;
     const objects = await renderedObjects(this.session, manifest, namespace);
     this.admitted = await admitMembers(this.session, request, objects);
     const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
     this.rendered = new Map(whole.map((one) => [identity(addressOf(one)), one]));
     this.index();
-    this.hooks = new Hooks(this.session, hooks ?? [], info.status.replace('pending-', ''));
+    this.hooks = new Hooks(this.session, hooks, info.status.replace('pending-', ''));
     this.objectsReady = undefined;
   }
 
   private async write(call: Call, address: Address): Promise<HttpResponse> {
     const { session, purpose } = this;
-    const object = JSON.parse(call.body.toString()) as KubeObject;
     // A JSON patch, with which Helm moves its own fields to server-side apply.
-    if (Array.isArray(object)) return call.send(call.body);
+    if (!call.content) return call.send();
+    const object = withoutServerFields(call.content, address);
     const member = object.metadata?.annotations?.[HELM_HOOK] ? undefined : this.members.get(identity(address));
     if (!member || !('claim' in purpose)) return this.writeHook(call, address, object);
 
     const { direction } = purpose;
     const live = this.admitted?.live.get(identity(address));
     const rendered = this.rendered.get(identity(address));
-    const skipped = answer(200, { ...object, ...live, apiVersion: address.apiVersion, kind: address.kind });
+    const skipped = jsonAnswer(200, { ...object, ...live, apiVersion: address.apiVersion, kind: address.kind });
     const whyNot = !live && isSureUndo(direction) && whyNotCreatedAgain(object);
     if (whyNot) session.leave(address, whyNot);
     const mayConcede = async (): Promise<boolean> =>
@@ -113,9 +134,7 @@ export class Admission {
         (await this.lastGood()).find((one) => identity(addressOf(one)) === identity(address)),
       );
     const send = (body: KubeObject): Promise<HttpResponse> =>
-      rendered
-        ? sendMember(session, { call, sent: object, rendered, exists: !!live }, body)
-        : sendAs(call, object, body);
+      rendered ? sendMember(session, { call, rendered, exists: !!live }, body) : call.send(body);
     const resize = { claim: purpose.claim, item: member, direction };
     const sendAny = (body: KubeObject): Promise<HttpResponse> => sendResizing(session, resize, body, send);
     const response =
@@ -137,8 +156,7 @@ export class Admission {
     if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.waitFor) {
       await (this.objectsReady ??= awaitObjects(session, purpose, call));
     }
-    if (!this.isClaimed(address)) await hooks.checkName(address);
-    return hooks.write(call, address, hook);
+    return hooks.write(call, address, hook, this.isClaimed(address));
   }
 
   private async deleteDoomed({ doomed }: Uninstall, address: Address): Promise<void> {

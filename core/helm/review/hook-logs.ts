@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Session } from '../../engine/session';
 import { losesItsPods, saveLastWords } from '../../engine/wait/last-words';
+import { HELM_HOOK } from '../../objects/hooks';
 import { addressOf, identity } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
+import { field, type KubeObject } from '../../objects/object';
 import { type Review, targetOf } from '../gateway/calls';
 
 const LOOK_EVERY_MS = 1000;
@@ -36,7 +37,7 @@ export function savingHookLogs(session: Session, review: Review, ended: AbortSig
     const response = await review(call);
     const made =
       response.status === 201 &&
-      call.body.includes('"helm.sh/hook"') &&
+      field(call.content, 'metadata', 'annotations', HELM_HOOK) !== undefined &&
       (JSON.parse(response.body.toString()) as KubeObject);
     if (made && ['Job', 'Pod'].includes(made.kind)) {
       running = made;

@@ -10,12 +10,10 @@ import { retry } from '../../net/retry';
 import { addressOf } from '../../objects/identity';
 import { MEMBER_MANAGER } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Call, sendAs } from '../gateway/calls';
+import type { Call } from '../gateway/calls';
 
 export interface MemberWrite {
   readonly call: Call;
-  /** What Helm has sent: the object, or client-side a patch. */
-  readonly sent: KubeObject;
   /** The object as the revision has it. */
   readonly rendered: KubeObject;
   readonly exists: boolean;
@@ -23,14 +21,14 @@ export interface MemberWrite {
 
 /** Passes a write of Helm's on with this body, and clears what others have left in its way. */
 export function sendMember(session: Session, write: MemberWrite, body: KubeObject): Promise<HttpResponse> {
-  const { call, sent, rendered, exists } = write;
+  const { call, rendered, exists } = write;
   const { objects } = session;
   const address = addressOf(rendered);
   const wanted = withoutFilledFields(body, address);
   const pass = (): Promise<HttpResponse> =>
-    sendAs(call, sent, wanted).catch(async (error: unknown) => {
+    call.send(wanted).catch(async (error: unknown) => {
       if (!hasStaleManagers(error) || !(await objects.renewManagers(address))) throw error;
-      return sendAs(call, sent, wanted);
+      return call.send(wanted);
     });
   if (!exists) return pass();
 

@@ -2,6 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 
+/** Lambda's limit for each process, sockets included. */
+const MAX_OPEN_FILES = 1024;
+
 export interface Ending {
   readonly ending: 'returned' | 'threw' | 'timed-out' | 'killed' | 'crashed';
   readonly result?: unknown;
@@ -24,7 +27,7 @@ export class Sandbox {
     // A file, not a pipe: all that was logged is there by the time the handler returns.
     this.logFile = join(folder, 'log');
     const log = openSync(this.logFile, 'a');
-    this.child = spawn(node, [...flags, join(__dirname, 'runner.cjs'), code], {
+    this.child = spawn('prlimit', [`--nofile=${MAX_OPEN_FILES}`, node, ...flags, join(__dirname, 'runner.cjs'), code], {
       cwd: folder,
       env: { HOME: '/dev/null/home', TMPDIR: this.tmp, ...env },
       detached: true,

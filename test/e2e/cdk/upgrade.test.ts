@@ -1,8 +1,8 @@
-// Upgrading the library adds a `Construct` property to every resource, which the released function does not know.
+// Upgrading the library adds a `Construct` property to every resource, which the first release did not have.
 import { HELM, inlineChart } from '../../support/charts';
 import { describeWithReleased, releasedFunction } from '../../support/released';
 import { configMap, scene } from '../../support/scene';
-import { LONG, longTest } from '../../support/tier';
+import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -14,15 +14,15 @@ const SUBJECTS = {
 };
 
 describeWithReleased.each(LONG ? Object.keys(SUBJECTS) : ['Custom::Kubernetes'])('a %s', (type) => {
-  async function createdByReleased() {
-    const provider = releasedFunction(world);
+  async function createdByFirstRelease() {
+    const provider = releasedFunction(world, {}, 'first');
     const here = await scene(world, { function: provider, type });
     const properties = { Namespace: here.Namespace, ...(await SUBJECTS[type]()) };
     return { ...here, provider, properties, resource: await here.created('App', properties) };
   }
 
   test('takes the property without a write to its objects, and the released function rolls it back', async () => {
-    const { provider, properties, resource, kubectl, contents, claims } = await createdByReleased();
+    const { provider, properties, resource, kubectl, contents, claims } = await createdByFirstRelease();
     const original = await contents();
     await kubectl(['patch', 'configmap', 'settings', '--patch', '{"data":{"text":"a hot fix"}}']);
 
@@ -37,22 +37,5 @@ describeWithReleased.each(LONG ? Object.keys(SUBJECTS) : ['Custom::Kubernetes'])
     expect((await contents()).settings.uid).toBe(original.settings.uid);
     expect(await resource.delete()).toSucceed();
     expect([await contents(), await claims()]).toEqual([{}, []]);
-  });
-
-  longTest('is unharmed by a function that was not upgraded, which also deletes with it', async () => {
-    const { provider, properties, resource, contents, created } = await createdByReleased();
-    const original = await contents();
-    expect(await resource.update({ ...properties, Construct })).toMatchObject({
-      status: 'FAILED',
-      reason: expect.stringContaining('Construct is not a known property'),
-    });
-    expect(await resource.rollback()).toSucceed();
-    expect(await contents()).toEqual(original);
-
-    provider.switchTo('today');
-    const renamed = await created('Renamed', { ...properties, Construct });
-    provider.switchTo('released');
-    expect(await renamed.undoCreate()).toSucceed();
-    expect(await contents()).toEqual(original);
   });
 });

@@ -82,15 +82,17 @@ test("Helm's arguments, variables and files hold no value and no credential", as
   expect(seen + outcome.logs).not.toMatch(/canary|k8s-aws-v1|AWS_/);
 });
 
-test('the gateway that Helm uses refuses whoever lacks its password', async () => {
+test('the gateway that Helm uses refuses whoever lacks its token', async () => {
   const record = join(world.cloud.folder, 'statuses');
   const HELM_BINARY = join(world.cloud.folder, 'probing-helm');
   const script = `#!${toolPath('node')}
     const fs = require('node:fs');
-    const url = new URL(JSON.parse(fs.readFileSync(process.env.KUBECONFIG)).clusters[0].cluster.server);
-    const ask = (password) => fetch(url.origin + '/api', { headers: { authorization: 'Basic ' + btoa('helm:' + password) } });
-    Promise.all(['', '0'.repeat(url.password.length), url.password].map(ask)).then((answers) => {
-      fs.writeFileSync(${JSON.stringify(record)}, answers.map(({ status }) => status).join());
+    const { clusters: [{ cluster }], users: [{ user }] } = JSON.parse(fs.readFileSync(process.env.KUBECONFIG));
+    const gateway = require('node:http2').connect(cluster.server, { ca: atob(cluster['certificate-authority-data']) });
+    const ask = (token) => new Promise((resolve) =>
+      gateway.request({ ':path': '/api', authorization: 'Bearer ' + token }).on('response', resolve));
+    Promise.all(['', '0'.repeat(user.token.length), user.token].map(ask)).then((answers) => {
+      fs.writeFileSync(${JSON.stringify(record)}, answers.map((headers) => headers[':status']).join());
       process.exit(1);
     });`;
   writeFileSync(HELM_BINARY, script, { mode: 0o755 });

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
 import { toolPath } from '../../../scripts/tools/tools';
 import { chartFolder, helmResource, notesOf } from '../../support/charts';
+import { job } from '../../support/entries';
 import { eventually } from '../../support/eventually';
+import { sample } from '../../support/samples';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -179,4 +181,15 @@ describe('a mistake is named, and its rollback succeeds', () => {
     expect(outcome).toFailWith(message);
     expect(await outcome.release.delete()).toSucceed();
   });
+});
+
+test.each([
+  ['is refused', sample('v1', 'Service', 'bad', { spec: { ports: [{ port: 0 }] } })],
+  ['does not become ready', job('bad', 'stand-in/fail')],
+])('a failure names the version that was picked from a range, when an object %s', async (why, object) => {
+  const Repository = `https://ranges.example.com/${why.replaceAll(' ', '-')}`;
+  for (const version of ['1.2.0', '1.4.7']) await publish(Repository, version);
+  const Values = JSON.stringify({ objects: [object] });
+  const outcome = await install({ Repository, Chart: 'notes', Version: '^1.0.0', Values, Wait: true });
+  expect(outcome).toFailWith('The chart is notes 1.4.7.', 'bad');
 });

@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { chartArchive } from '../../../core/packaging/chart-archive';
 import { json } from '../../../scripts/local/network/loopback';
-import { chartOf, helmResource, inlineChart } from '../../support/charts';
+import { chartOf, helmResource, releaseScene } from '../../support/charts';
 import { inFlight, standIn, withMetadata } from '../../support/entries';
 import { sample, settings, widgetCrd, workload } from '../../support/samples';
 import { longDescribe } from '../../support/tier';
@@ -9,16 +10,7 @@ import { useWorld } from '../../support/world';
 
 const world = useWorld();
 
-async function release(more = {}) {
-  const Namespace = await world.namespace();
-  const resource = helmResource(world);
-  return {
-    Namespace,
-    resource,
-    of: async (...objects) => ({ Name: 'app', Namespace, Chart: await chartOf(world, ...objects), ...more }),
-    live: ({ apiVersion, kind, metadata }) => world.kube.get(apiVersion, kind, Namespace, metadata.name),
-  };
-}
+const release = (more = {}) => releaseScene(world, more);
 
 const hookOn = (events) => settings('hook', {}, { annotations: { 'helm.sh/hook': events } });
 const careless = (image) =>
@@ -193,11 +185,9 @@ test.concurrent("EKS's suffix fails no kubeVersion, and templates see it", async
       JSON.stringify(settings(Name, { seen: '{{ .Capabilities.KubeVersion.Version }}' })),
     );
     if (Name === 'fits') writeFileSync(join(folder, 'crds/crd.yaml'), JSON.stringify(widgetCrd(`${Namespace}.test`)));
-    return helmResource(world, { function: proxy.function }).create({
-      Name,
-      Namespace,
-      Chart: await inlineChart(world, folder),
-    });
+    // "helm package" would rewrite Chart.yaml in block style.
+    const Chart = `data:;base64,${chartArchive(folder, 'Chart').toString('base64')}`;
+    return helmResource(world, { function: proxy.function }).create({ Name, Namespace, Chart });
   }
   expect(await install('fits', '>=1.25.0 <1.40.0')).toSucceed();
   expect((await world.kube.get('v1', 'ConfigMap', Namespace, 'fits')).data.seen).toBe(gitVersion);

@@ -1,6 +1,7 @@
 import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chartFolder, helmResource, inlineChart, notesOf } from '../../support/charts';
+import { toolPath } from '../../../scripts/tools/tools';
+import { chartFolder, helmResource, inlineChart, notesOf, statuses } from '../../support/charts';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -110,4 +111,22 @@ test("types come from the chart's schema and defaults, a packed subchart's too, 
   // Text is the way to overrule the chart, although the guess was the same number.
   expect(await release.update({ ...properties, Values: [...Values, 'tag: 20250131'] })).toSucceed();
   expect(await arrived()).toMatchObject({ tag: 20250131 });
+});
+
+test.each([4095, 4096, 4097, 8192])('values of %i bytes arrive', async (bytes) => {
+  const text = 'x'.repeat(bytes - JSON.stringify({ text: '' }).length);
+  expect(await helmResource(world).create({ ...base, Name: `bytes-${bytes}`, Values: { text } })).toSucceed();
+  expect((await valuesOf(`bytes-${bytes}`)).text).toBe(text);
+});
+
+test('a Helm that loses the values writes nothing', async () => {
+  const deaf = join(mkdtempSync(join(world.cloud.folder, 'helm-')), 'helm');
+  writeFileSync(deaf, `#!/bin/sh\nexec '${toolPath('helm')}' "$@" </dev/null\n`, { mode: 0o755 });
+  const release = helmResource(world, { function: world.function({ env: { HELM_BINARY: deaf } }) });
+  const outcome = await release.create({ ...base, Name: 'deaf', Values: { text: 'mine' } });
+  expect(outcome).toFailWith('Helm did not take the values');
+  expect([await notesOf(world, base.Namespace, 'deaf'), await statuses(world, base.Namespace, 'deaf')]).toEqual([
+    undefined,
+    [],
+  ]);
 });

@@ -9,8 +9,8 @@ const world = useWorld();
 const data = volumeClaim('data');
 
 describeWithReleased('beside the released function', () => {
-  test.concurrent('a release that it installed gives up a volume claim', async () => {
-    const provider = releasedFunction(world);
+  test.concurrent('a chart that the first release installed gives up a volume claim', async () => {
+    const provider = releasedFunction(world, {}, 'first');
     const { holder, uid } = await holders(world, { function: provider });
     const [release, taker] = [holder('chart'), holder('manifest')];
     expect(await release.install([data, volumeClaim('other')])).toSucceed();

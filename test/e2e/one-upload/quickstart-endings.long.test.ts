@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { readTemplate } from '../../../core/cloudformation/template/read';
 import { startOperators } from '../../../scripts/local/operators';
 import { backupKey, VELERO } from '../../../scripts/local/operators/velero';
-import { RELEASED_COMMAND, RELEASED_COMMIT } from '../../../scripts/tools/released';
+import { releasedCommand, RELEASES } from '../../../scripts/tools/released';
 import { output } from '../../../scripts/tools/run';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 import { describeWithReleased } from '../../support/released';
@@ -63,14 +63,18 @@ test('a restored stack is deleted after the old bucket is gone', async () => {
   expect(await world.kube.list('v1', 'PersistentVolumeClaim')).toEqual([]);
 });
 
-describeWithReleased('a stack of the released template', () => {
+describeWithReleased.each(['first', 'released'] as const)('a stack of the %s template', (release) => {
   async function released(name) {
     const cwd = mkdtempSync(join(world.cloud.folder, 'released-'));
-    const input = execFileSync('git', ['archive', RELEASED_COMMIT, 'templates'], { cwd: PROJECT_ROOT });
+    const input = execFileSync('git', ['archive', RELEASES[release].commit, 'templates'], { cwd: PROJECT_ROOT });
     execFileSync('tar', ['-x'], { cwd, input });
-    await output(process.execPath, [RELEASED_COMMAND, 'package', `templates/${name}`, '--output', 'upload.yaml'], {
-      cwd,
-    });
+    await output(
+      process.execPath,
+      [releasedCommand(release), 'package', `templates/${name}`, '--output', 'upload.yaml'],
+      {
+        cwd,
+      },
+    );
     return readTemplate(join(cwd, 'upload.yaml'));
   }
 

@@ -2,7 +2,7 @@
 // released code comes back, and gets the rest of the events.
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { chartFolder, HELM, inlineChart, statuses } from '../../support/charts';
+import { chartFolder, HELM, inlineChart, releaseScene, statuses } from '../../support/charts';
 import { project } from '../../support/cli';
 import { describeWithReleased, releasedCli, releasedFunction } from '../../support/released';
 import { widgetCrd } from '../../support/samples';
@@ -132,14 +132,15 @@ const CHANGES = {
 const [IN_PLACE, BY_DELETE, BY_UPDATE] = Object.keys(CHANGES);
 
 const SAMPLE = [
-  [OBJECTS, 'released', 'today', BY_DELETE],
+  [OBJECTS, 'first', 'today', BY_DELETE],
   [OBJECTS, 'released', 'released', BY_DELETE],
   [OBJECTS, 'released', 'released', BY_UPDATE],
-  [RELEASE, 'released', 'today', IN_PLACE],
+  [RELEASE, 'first', 'today', IN_PLACE],
   [RELEASE, 'released', 'released', IN_PLACE],
 ];
 const ALL = [OBJECTS, RELEASE].flatMap((what) =>
   Object.keys(CHANGES).flatMap((change) => [
+    [what, 'first', 'today', change],
     [what, 'released', 'today', change],
     [what, 'released', 'released', change],
     [what, 'today', 'released', change],
@@ -172,8 +173,27 @@ describeWithReleased('the function', () => {
     },
   );
 
+  test.concurrent('a chart with an empty annotations key, which the first release installed, goes on', async () => {
+    const provider = releasedFunction(world, {}, 'first');
+    const { resource, of, live } = await releaseScene(world, {}, { function: provider });
+    const map = (k) => ({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: 'c', annotations: null },
+      data: { k },
+    });
+    expect(await resource.create(await of(map('v')))).toSucceed();
+    provider.switchTo('today');
+    expect(await resource.update(await of(map('w')), { cleanup: false })).toSucceed();
+    expect(await resource.rollback()).toSucceed();
+    expect((await live(map(''))).data).toEqual({ k: 'v' });
+    expect(await resource.delete()).toSucceed();
+    expect(await live(map(''))).toBeUndefined();
+  });
+
   longDescribe.each([OBJECTS, RELEASE])('with no update between, %s', (what) => {
     test.concurrent.each([
+      ['first', 'today'],
       ['released', 'today'],
       ['today', 'released'],
     ] as const)('%s creates and %s deletes', async (creator, deleter) => {
@@ -187,6 +207,7 @@ describeWithReleased('the function', () => {
 describeWithReleased('the command', () => {
   const DIRECTIONS = [
     ['released', 'today'],
+    ['first', 'today'],
     ['today', 'released'],
   ];
   test.concurrent.each(LONG ? DIRECTIONS : DIRECTIONS.slice(0, 1))(
@@ -195,7 +216,7 @@ describeWithReleased('the command', () => {
       const [app, stateNamespace] = [await project(world), world.uniqueName('claims')];
       const cli = (version, ...args) => {
         const all = [...args, app.file, '--state-namespace', stateNamespace];
-        return version === 'released' ? releasedCli(app, ...all) : app.cli(...all);
+        return version === 'today' ? app.cli(...all) : releasedCli(version, app, ...all);
       };
       const subjects = [];
       for (const what of LONG ? [OBJECTS, RELEASE] : [OBJECTS]) subjects.push(await SUBJECTS[what](await scene(world)));

@@ -55,10 +55,10 @@ test.concurrent('a field is not removed when its earlier value has been deleted'
   expect(await data()).toEqual({ password: 'first', user: 'app' });
 });
 
-describeWithReleased('a value that the released version put into a claim', () => {
+describeWithReleased('a value that the first release put into a claim', () => {
   test.concurrent.each([false, true])('goes back, with an Update in between: %s', async (isUpdated) => {
     const stateNamespace = world.uniqueName('claims');
-    const provider = releasedFunction(world, { env: { STATE_NAMESPACE: stateNamespace } });
+    const provider = releasedFunction(world, { env: { STATE_NAMESPACE: stateNamespace } }, 'first');
     const { create, update, resource, data, secrets } = await setUp({ function: provider });
     const inClaims = async () => runsOf(TOKEN, await tracesIn(world, stateNamespace, [])).length > 0;
     expect(await create(patch({ password: 'first' }))).toSucceed();

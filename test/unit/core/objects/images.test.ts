@@ -1,6 +1,6 @@
 import { imageMirror } from '../../../../core/contract/image-mirror';
 import { parse } from '../../../../core/contract/schema';
-import { mirrorManifest } from '../../../../core/helm/release/mirror';
+import { withObjectsEdited } from '../../../../core/helm/record/manifest';
 import { imagesOf, mirrored, withMirror } from '../../../../core/objects/images';
 import { parseYamlDocuments } from '../../../../core/yaml/documents';
 
@@ -75,9 +75,11 @@ test("in Helm's output, only the documents with such an image are written anew",
   const list = (image) => ({
     apiVersion: 'v1',
     kind: 'List',
-    items: [{ apiVersion: 'v1', kind: 'Pod', spec: pod(image) }],
+    items: ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec: pod(image) })),
   });
-  const rewritten = mirrorManifest(`${kept}---\n${JSON.stringify(list('a/b'))}\n---\n${kept}`, mirror);
+  const rewritten = withObjectsEdited(`${kept}---\n${JSON.stringify(list('a/b'))}\n---\n${kept}`, (one) =>
+    withMirror(one, mirror),
+  );
   expect(rewritten.startsWith(kept) && rewritten.endsWith(kept)).toBe(true);
   expect(parseYamlDocuments(rewritten)[1]).toEqual(list('mirror.example/hub/a/b'));
 });

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
+import { connect } from 'node:http2';
 import { Gateway } from '../../../../../core/helm/gateway/gateway';
 import { KubeClient } from '../../../../../core/kube/client';
 import { Deadline } from '../../../../../core/net/deadline';
-import { send } from '../../../../../core/net/http';
 import { serve } from '../../../../support/loopback';
 
 async function scene(answer) {
@@ -10,10 +10,18 @@ async function scene(answer) {
   const deadline = Deadline.after(4000);
   const connection = { name: 'test', server: server.url, tls: {}, headers: async () => ({}), remedies: {} };
   const client = await KubeClient.open(connection, deadline);
-  const gateway = await Gateway.open(client, (call) => call.send(call.body));
-  const { origin, username, password } = new URL(gateway.url);
-  const headers = { authorization: `Basic ${btoa(`${username}:${password}`)}` };
-  const asHelm = (method, path) => send({ url: origin + path, method, headers, deadline });
+  const gateway = await Gateway.open(client, (call) => call.send());
+  const { url, ca, token } = gateway.access;
+  const helm = connect(url, { ca }).on('error', () => undefined);
+  const asHelm = (method, path) =>
+    new Promise((resolve) => {
+      const request = helm.request({ ':method': method, ':path': path, authorization: `Bearer ${token}` });
+      request.on('response', (headers) => resolve(headers[':status'])).on('error', () => undefined);
+      request
+        .on('close', () => resolve('reset'))
+        .resume()
+        .end();
+    });
   return { server, client, gateway, asHelm };
 }
 
@@ -33,7 +41,7 @@ test("closing it breaks off Helm's write for good, and none of the engine's requ
   const { server, client, gateway, asHelm } = await scene(
     ({ method }, response) => held.set(method, response).size === 2 && bothArrived(),
   );
-  const write = asHelm('PUT', '/write').catch((error) => error.kind);
+  const write = asHelm('PUT', '/write');
   const read = client.json({ path: '/read' });
   await arrival;
 
