@@ -32,7 +32,7 @@ export function realObjects() {
     .flatMap((text) => text.split(/^---$/m))
     .filter((text) => text.length < 20_000 && !/\{\{|helm\.sh\/(hook|resource-policy)/.test(text))
     .flatMap((text) => parseAllDocuments(text, { uniqueKeys: false, version: '1.1' }).map((one) => one.toJS()))
-    .filter((object) => object?.kind);
+    .filter((object) => object?.kind && !object.items);
 }
 
 function pathsIn(node): Path[] {
