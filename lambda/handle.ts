@@ -10,7 +10,6 @@ import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/secrets/redact';
-import { Chores } from './chores';
 import { type Continuation, heldId, homeOf, type ResourceEvent } from './event';
 import { type Answer, reply, responseBody } from './reply';
 import { perform } from './resources/objects';
@@ -26,7 +25,6 @@ export async function handleResourceEvent(
   const redactor = new Redactor();
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const log = jsonLog({ resource, request }, redactor);
-  const chores = new Chores(log);
   const options: SessionOptions = {
     drivers,
     deadline: new Deadline(schedule.workUntil),
@@ -34,18 +32,13 @@ export async function handleResourceEvent(
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
     report: new Report(),
-    afterAnswer: chores.add,
     withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
     log,
   };
   log({ action: event.Continuation ? 'continued' : 'received', type, stack });
 
-  try {
-    const outcome = await outcomeOf(event, context, schedule, options, carryOut);
-    if (outcome) await answer(event, context, schedule, options, outcome);
-  } finally {
-    await chores.finish();
-  }
+  const outcome = await outcomeOf(event, context, schedule, options, carryOut);
+  if (outcome) await answer(event, context, schedule, options, outcome);
 }
 
 async function answer(

@@ -76,8 +76,6 @@ export interface ApplicationTerms {
 export interface Written {
   readonly object: KubeObject;
   readonly action: Action;
-  /** The object is as a read would give it now, so the next look can do without one. */
-  readonly isFresh?: boolean;
 }
 
 /** The verdict, and the state of the object that it rests on. */

@@ -21,9 +21,6 @@ export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 
 export type LoadDriver = (session: Session) => Promise<Driver>;
 
-/** Tidying up, which changes nothing about the result. */
-export type Chore = () => Promise<void> | void;
-
 export interface SessionOptions {
   /** Gives the same function for all kinds that share a driver. */
   readonly drivers: (kind: Kind) => LoadDriver;
@@ -37,8 +34,6 @@ export interface SessionOptions {
   /** Collects what was found out about the objects that did not become ready. */
   readonly report?: Report;
   readonly withoutContainerLogs?: boolean;
-  /** Given by a door that has someone to answer. It then does the chores in order, before it ends. */
-  readonly afterAnswer?: (chore: Chore) => void;
   /** Undefined where the stack cannot be asked. */
   readonly askStack?: () => Promise<StackPhase | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */
@@ -76,7 +71,7 @@ export class Session {
     try {
       return await work(session);
     } finally {
-      session.tidy(() => session.client.close());
+      session.client.close();
     }
   }
 
@@ -116,12 +111,6 @@ export class Session {
   notify(text: string): void {
     this.options.log({ action: 'note', why: text });
     this.notices.push({ text });
-  }
-
-  /** Does the chore after the answer, or now if nobody waits for one. */
-  tidy(chore: () => void): void {
-    if (this.options.afterAnswer) this.options.afterAnswer(chore);
-    else chore();
   }
 
   /** The same operation, with its requests on other terms. */

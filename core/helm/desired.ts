@@ -43,7 +43,6 @@ export function desiredRelease(given: Mapping): Desired {
       if (near) throw near;
       return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content, members: [] }], properties);
     },
-    headStart: async (session, ended) => (await import('./head-start')).startDownloads(session, spec, ended),
   };
 }
 

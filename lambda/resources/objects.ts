@@ -60,12 +60,9 @@ async function createOrUpdate(operation: Operation): Promise<Readonly<Record<str
   const before = event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined;
   const oldDigest = before && digestOfProperties(before);
   const isRenoted = before && !isDeepStrictEqual(before.Construct, event.ResourceProperties.Construct);
-  const mayWrite = oldDigest !== desired.digest && !event.Continuation;
-  const ended = new AbortController();
-  const applied = await onCluster(desired.properties.Cluster, options, (session) => {
-    if (mayWrite) void desired.headStart?.(session, ended.signal);
-    return noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim }));
-  }).finally(() => ended.abort());
+  const applied = await onCluster(desired.properties.Cluster, options, (session) =>
+    noting(operation, session, apply(session, { request, desired, physicalId, oldDigest, isRenoted, onClaim })),
+  );
 
   // This may be the rollback of a move to another cluster that was killed, and so gets no Delete.
   const old = before && clusterOf(before);

@@ -17,7 +17,6 @@ import { findNearPlaceholder, withParameters } from '../../secrets/placeholders'
 import { parseYamlDocuments } from '../../yaml/documents';
 import { type Content, isWhole, type Item, type StoredSources } from '../claims/claim';
 import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
-import type { Session } from '../session';
 
 /** What a resource's properties ask for, whatever its type. */
 export interface Desired {
@@ -33,8 +32,6 @@ export interface Desired {
     direction?: Direction,
     notify?: (text: string) => void,
   ): Promise<Item[]>;
-  /** Fetches what writing the items may need, until `ended`. It never fails, and nothing waits for it. */
-  headStart?(session: Session, ended: AbortSignal): Promise<void>;
 }
 
 export function digestOfProperties(properties: Mapping): string {

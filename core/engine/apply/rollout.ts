@@ -46,8 +46,6 @@ export class Rollout {
   private readonly blocked = new Set<Item>();
   /** What an undo could not put back. It goes on with the rest. */
   private readonly refused = new Map<Item, unknown>();
-  /** What need not be read for the next look. */
-  private readonly fresh: LiveObjects = new Map();
   /** When an awaited workload was last not ready. */
   private operatorsAt = 0;
 
@@ -178,7 +176,7 @@ export class Rollout {
     const live = this.input.live.get(identity(item.address));
     const driver = await session.driverOf(item.address);
     const schemaIsFresh = this.providers.has(groupKind(item.address));
-    const { object, action, isFresh } = await driver.write({
+    const { object, action } = await driver.write({
       claim,
       item,
       object: wanted,
@@ -188,7 +186,6 @@ export class Rollout {
       application,
       direction: directionOf(claim),
     });
-    if (isFresh) this.fresh.set(identity(item.address), object);
     // What was left as it is has been named, and is not waited for.
     if (action === 'kept') item.ready = true;
     else session.record(action, item.address);
@@ -210,9 +207,7 @@ export class Rollout {
     const outputs = this.dueOutputs();
     const addresses = [...unready, ...outputs.map(({ output }) => output)].map(({ address }) => address);
     if (addresses.length === 0) throw new Failure('The entries wait for each other, so none of them can start.');
-    const unread = addresses.filter((address) => !this.fresh.has(identity(address)));
-    const live = new Map([...this.fresh, ...(await this.session.readMany(unread))]);
-    this.fresh.clear();
+    const live = await this.session.readMany(addresses);
     const found = (address: Address): KubeObject | undefined => live.get(identity(address));
     // Its kind may be installed while we wait.
     addresses.filter((address) => !found(address)).forEach((address) => this.session.discovery.forget(address));

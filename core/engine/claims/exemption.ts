@@ -28,7 +28,7 @@ interface Webhook {
 export async function withRecordsExempt<T>(
   session: Session,
   owner: Owner,
-  work: (session: Session, hasExempted: () => boolean) => Promise<T>,
+  work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const exempted = new Map<string, Address>();
   const { stateNamespace } = session.options;
@@ -48,7 +48,7 @@ export async function withRecordsExempt<T>(
   };
 
   try {
-    return await work(session.with({ onWebhookDown }), () => exempted.size > 0);
+    return await work(session.with({ onWebhookDown }));
   } finally {
     for (const address of exempted.values()) {
       await setCondition(session.inGrace(1), address, () => undefined).catch((error: unknown) =>

@@ -82,7 +82,7 @@ export class Lock {
     purpose: Purpose,
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
-    return withRecordsExempt(session, request, async (exempt, hasExempted) => {
+    return withRecordsExempt(session, request, async (exempt) => {
       for (;;) {
         const lock = new Lock(exempt, request, purpose);
         await lock.acquire();
@@ -94,12 +94,7 @@ export class Lock {
         } finally {
           clearInterval(heartbeat);
           await lock.renewal?.catch(() => undefined);
-          // The answer need not wait for this, unless it takes an edit of a user's webhook, which must end first.
-          const { afterAnswer } = session.options;
-          if (afterAnswer && !hasExempted()) {
-            const givenUp = lock.giveUp(session.with({ impatient: true }));
-            afterAnswer(() => givenUp);
-          } else await lock.giveUp(exempt);
+          await lock.giveUp();
         }
       }
     });
@@ -184,8 +179,8 @@ export class Lock {
   }
 
   /** If this fails, the lease lapses. */
-  private async giveUp(session: Session): Promise<void> {
-    const late = copyWith<Lock>(this, { session: session.inGrace(1) });
+  private async giveUp(): Promise<void> {
+    const late = copyWith<Lock>(this, { session: this.session.inGrace(1) });
     await late.whileHeld(() => ({})).catch(() => undefined);
   }
 

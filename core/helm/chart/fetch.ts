@@ -5,8 +5,7 @@ import { ecrDenial, ecrLogin } from '../../aws/ecr';
 import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
 import { readValues } from '../../engine/apply/render';
-import type { Session, SessionOptions } from '../../engine/session';
-import { PromiseCache } from '../../net/promise-cache';
+import type { Session } from '../../engine/session';
 import { retry } from '../../net/retry';
 import { downloadFailure } from '../program/errors';
 import type { Helm } from '../program/helm';
@@ -21,9 +20,6 @@ interface Downloaded extends ChartLookup {
   readonly repository?: Repository;
 }
 
-/** By operation, as a version in a repository can change and a login must not outlive its event. */
-const downloads = new WeakMap<SessionOptions, PromiseCache<Downloaded>>();
-
 /** Gives the path of the chart's archive. */
 export async function fetchChart(helm: Helm, spec: Spec): Promise<string> {
   try {
@@ -36,22 +32,18 @@ export async function fetchChart(helm: Helm, spec: Spec): Promise<string> {
   }
 }
 
-/** As much of `fetchChart` as needs no Helm, once for an operation. */
-export function downloadChart(session: Session, spec: Spec): Promise<Downloaded> {
-  const { options, deadline } = session;
-  const { chart, repository: address, version, credentials } = spec;
-  const cache = downloads.get(options) ?? new PromiseCache();
-  downloads.set(options, cache);
-  return cache.obtain(JSON.stringify([chart, address, version, credentials]), async () => {
-    const login = await loginFor(session, spec);
-    if (address) {
-      const repository = repositoryAt(session, address, login);
-      return { repository, ...(await lookUp(repository, spec, deadline)) };
-    }
-    if (chart.startsWith('oci://')) return { login };
-    const headers = login ? { authorization: basic(login) } : undefined;
-    return { archive: await download(chart, { deadline, maxBytes: LIMITS.manifestBytes, headers }) };
-  });
+/** As much of `fetchChart` as needs no Helm. */
+async function downloadChart(session: Session, spec: Spec): Promise<Downloaded> {
+  const { deadline } = session;
+  const { chart, repository: address } = spec;
+  const login = await loginFor(session, spec);
+  if (address) {
+    const repository = repositoryAt(session, address, login);
+    return { repository, ...(await lookUp(repository, spec, deadline)) };
+  }
+  if (chart.startsWith('oci://')) return { login };
+  const headers = login ? { authorization: basic(login) } : undefined;
+  return { archive: await download(chart, { deadline, maxBytes: LIMITS.manifestBytes, headers }) };
 }
 
 async function fromRepository(helm: Helm, spec: Spec, repository: Repository, index?: string): Promise<string> {

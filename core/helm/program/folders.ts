@@ -1,7 +1,6 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Session } from '../../engine/session';
 
 const PREFIX = 'cfn-kubernetes-helm-';
 
@@ -17,16 +16,12 @@ export function newFolder(): string {
 }
 
 /** A folder that lasts for one piece of work. */
-export async function inNewFolder<T>(session: Session, work: (folder: string) => Promise<T>): Promise<T> {
+export async function inNewFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = newFolder();
   try {
-    const result = await work(folder);
-    session.tidy(() => removeFolder(folder));
-    return result;
-  } catch (error) {
-    // At once, as retries would fill the disk.
+    return await work(folder);
+  } finally {
     removeFolder(folder);
-    throw error;
   }
 }
 

@@ -50,7 +50,7 @@ export class Helm {
     const binary = await findHelm(session.deadline);
     const gateway = await Gateway.open(session.client, review);
     try {
-      return await inNewFolder(session, (folder) => {
+      return await inNewFolder((folder) => {
         const helm = new Helm(session, folder, binary, gateway);
         const { url, ca, token } = gateway.access;
         helm.writeFile('kubeconfig', {

@@ -71,7 +71,7 @@ export async function converge(session: Session, asked: Write): Promise<Written>
     // A new release has one revision.
     const object = await readRelease(session, item.address, live ? 'metadata' : 'whole');
     if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
-    return { object, action: live ? 'configured' : 'created', isFresh: true };
+    return { object, action: live ? 'configured' : 'created' };
   });
   item.uid = written.object.metadata.uid;
   return written;

@@ -4,7 +4,6 @@ import { PROVIDER_ACTIONS } from '../../../core/contract/provider';
 import { toolPath } from '../../../scripts/tools/tools';
 import { chartFolder, helmResource, notesOf } from '../../support/charts';
 import { job } from '../../support/entries';
-import { eventually } from '../../support/eventually';
 import { sample } from '../../support/samples';
 import { useWorld } from '../../support/world';
 
@@ -141,21 +140,20 @@ describe('a repository', () => {
     expect(await runsFor('1.0.0', { NODE_EXTRA_CA_CERTS: undefined })).toEqual(['repo', 'pull', 'install']);
   });
 
-  test('is asked before the lock is held, and its silence holds up no update that needs no chart', async () => {
+  test('is asked for the index and the archive alone, and not at all in an update that needs no chart', async () => {
     const files = await world.fileServer();
     const index = 'apiVersion: v1\nentries:\n  notes:\n  - {name: notes, version: 1.0.0, urls: [notes.tgz]}\n';
     files.put('/index.yaml', index);
     files.put('/notes.tgz', readFileSync(await world.cloud.charts.pack(chartFolder('notes'), '1.0.0')));
-    const proxy = await world.faultProxy({ env: files.env });
-    proxy.reset(() => eventually(() => expect(files.requests).toContain('/notes.tgz')));
     const chart = { Repository: files.url, Chart: 'notes', Version: '1.0.0' };
-    const outcome = await install(chart, { function: proxy.function });
+    const outcome = await install(chart, { function: world.function({ env: files.env }) });
     expect(outcome).toSucceed();
     expect(files.requests).toEqual(['/index.yaml', '/notes.tgz']);
 
     files.put('/index.yaml', () => new Promise(() => {}));
     const same = { ...chart, Name: outcome.Name, Namespace, Wait: true, ServiceTimeout: 30 };
     expect((await outcome.release.update(same)).data).toMatchObject({ Revision: '1' });
+    expect(files.requests).toHaveLength(2);
   });
 });
 
