@@ -1,12 +1,12 @@
 import { connect, connectLikeKubectl } from '../core/clusters/connect';
 import { Failure, messageOf } from '../core/contract/failure';
-import { Session, type SessionOptions } from '../core/engine/session';
+import { Session, type SessionOptions } from '../core/engine/session/session';
 import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
 import { Deadline } from '../core/net/deadline';
 import type { Options } from './options';
-import { sink } from './template/sink';
 import { Secrets } from './secrets';
+import { sink } from './template/sink';
 
 export const LONGEST_RUN_MS = 7 * 24 * 3600_000;
 const FIRST_CONTACT_MS = 15_000;

@@ -1,4 +1,4 @@
-import type { Session } from '../core/engine/session';
+import type { Session } from '../core/engine/session/session';
 import { dataIn } from '../core/objects/data';
 import { groupKind, NAMESPACE } from '../core/objects/identity';
 import { field, type KubeObject } from '../core/objects/object';

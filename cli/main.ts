@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
-import { messageOf } from '../core/contract/failure';
-import { DEFAULT_STATE_NAMESPACE } from '../core/engine/session';
 import { version } from '../package.json';
+import { messageOf } from '../core/contract/failure';
+import { DEFAULT_STATE_NAMESPACE } from '../core/engine/session/session';
 import { applyStack } from './commands/apply';
 import { destroy } from './commands/destroy';
 import { drift } from './commands/drift';

@@ -3,7 +3,7 @@ import { readSecret, SecretGone } from '../core/aws/secrets';
 import { parseAssignments } from '../core/cloudformation/template/parameters';
 import { Failure, messageOf } from '../core/contract/failure';
 import { isMapping, type Mapping } from '../core/contract/schema';
-import type { SessionOptions } from '../core/engine/session';
+import type { SessionOptions } from '../core/engine/session/session';
 import { decodeText } from '../core/yaml/decode-text';
 import type { Options } from './options';
 

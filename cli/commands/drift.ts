@@ -1,7 +1,7 @@
 import { mapStrings } from '../../core/basics/tree';
 import type { ResourceState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
-import type { Session } from '../../core/engine/session';
+import type { Session } from '../../core/engine/session/session';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import type { KubeObject } from '../../core/objects/object';
 import { Cluster } from '../cluster';
@@ -12,10 +12,10 @@ import type { Options } from '../options';
 import { fieldChanges } from '../output/fields';
 import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
-import { sink } from '../template/sink';
 import { counted, print, printable, printJson } from '../output/terminal';
 import type { Secrets } from '../secrets';
 import { Input, stackOf } from '../template/input';
+import { sink } from '../template/sink';
 
 export async function drift(template: string | undefined, options: Options): Promise<number> {
   const name = stackOf(template, options);

@@ -6,7 +6,7 @@ import { own, type TemplatePath, type TemplateSource } from '../../core/cloudfor
 import { Unknown } from '../../core/cloudformation/template/unknown';
 import { type ConstructNote, EXPRESSION_KEY_LENGTH } from '../../core/contract/common';
 import type { Mapping } from '../../core/contract/schema';
-import type { Session } from '../../core/engine/session';
+import type { Session } from '../../core/engine/session/session';
 import { type Deployed, heldBy } from './find';
 
 /** What the CDK library had the function record of each deployed resource, by logical id. */

@@ -1,10 +1,10 @@
 import type { ResourceState } from '../../core/cloudformation/stack/state';
-import { readValues } from '../../core/engine/apply/render';
-import { configurationItems } from '../../core/engine/apply/restarts';
 import type { Claim, Item } from '../../core/engine/claims/claim';
 import { findDrift } from '../../core/engine/drift/drift';
-import type { Drift } from '../../core/engine/driver';
-import type { Session } from '../../core/engine/session';
+import { configurationItems } from '../../core/engine/rules/restarts';
+import type { Drift } from '../../core/engine/session/driver';
+import type { Session } from '../../core/engine/session/session';
+import { readValues } from '../../core/engine/write/render';
 import { storedIn } from '../../core/helm/record/release';
 import { isOurs } from '../../core/helm/record/storage';
 import { isHelmRelease } from '../../core/objects/helm-release';

@@ -3,8 +3,8 @@ import { emptyState, type ResourceState, type StackState } from '../../core/clou
 import { Failure } from '../../core/contract/failure';
 import { isLive, newestFirst } from '../../core/engine/claims/claim';
 import type { Listed } from '../../core/engine/claims/listing';
-import { stackName } from '../../core/engine/request';
-import type { Session } from '../../core/engine/session';
+import { stackName } from '../../core/engine/claims/request';
+import type { Session } from '../../core/engine/session/session';
 import { RecordStore, type StackRecord } from './record';
 
 /** A stack as the cluster knows it. */

@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { digest } from '../../core/basics/digest';
 import type { StackState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
-import type { Session } from '../../core/engine/session';
+import type { Session } from '../../core/engine/session/session';
 import { field, type KubeObject } from '../../core/objects/object';
 
 const RECORD_FORMAT = 1;

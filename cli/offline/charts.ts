@@ -2,7 +2,7 @@ import { mapStrings } from '../../core/basics/tree';
 import { messageOf } from '../../core/contract/failure';
 import type { Mapping } from '../../core/contract/schema';
 import type { Item } from '../../core/engine/claims/claim';
-import { DEFAULT_STATE_NAMESPACE, Session, type SessionOptions } from '../../core/engine/session';
+import { DEFAULT_STATE_NAMESPACE, Session, type SessionOptions } from '../../core/engine/session/session';
 import { fetchChart } from '../../core/helm/chart/fetch';
 import { type Spec, specOf } from '../../core/helm/chart/spec';
 import { typedFor } from '../../core/helm/chart/typed-values';

@@ -1,5 +1,5 @@
 import type { StackEvent } from '../../core/cloudformation/stack/state';
-import type { Change } from '../../core/engine/change';
+import type { Change } from '../../core/engine/session/change';
 import type { Log } from '../../core/net/log';
 import { displayName } from '../../core/objects/identity';
 import { sink } from '../template/sink';

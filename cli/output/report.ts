@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
 import { groupBy } from '../../core/basics/group-by';
 import type { Template } from '../../core/cloudformation/template/template';
-import type { Drift } from '../../core/engine/driver';
+import type { Drift } from '../../core/engine/session/driver';
 import { type Address, displayName } from '../../core/objects/identity';
 import type { PlannedAction } from '../../core/plan/plan';
 import { EXIT } from '../options';

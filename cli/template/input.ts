@@ -8,14 +8,14 @@ import { readTemplate } from '../../core/cloudformation/template/read';
 import { own, type TemplateSource } from '../../core/cloudformation/template/template';
 import { Failure } from '../../core/contract/failure';
 import type { Mapping } from '../../core/contract/schema';
-import { stackName } from '../../core/engine/request';
+import { stackName } from '../../core/engine/claims/request';
 import { field } from '../../core/objects/object';
 import { localSources } from '../../core/packaging/local-sources';
 import { expandProviders } from '../../core/packaging/provider';
 import type { Options } from '../options';
-import { sink } from './sink';
 import { assetsOf, stackIn, synthesizedStack } from './assembly';
 import { isEngineType } from './resource-types';
+import { sink } from './sink';
 
 /** A template as it would be deployed, with all that the command line says about it. */
 export class Input {

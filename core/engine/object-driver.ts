@@ -1,13 +1,13 @@
 import { PATCH_MANAGER_PREFIX } from '../fields/managed-fields';
 import { normalize } from '../fields/normalize';
 import { FIELD_MANAGER } from '../objects/marks';
-import { withoutStaleOwners } from './apply/owners';
-import { managerOf } from './apply/patch';
-import { write } from './apply/write';
 import { difference } from './drift/difference';
-import type { Driver } from './driver';
-import type { Session } from './session';
+import type { Driver } from './session/driver';
+import type { Session } from './session/session';
 import { observe } from './wait/observe';
+import { write } from './write/object';
+import { withoutStaleOwners } from './write/owners';
+import { managerOf } from './write/patch';
 
 /** The driver of whatever the API server serves itself. */
 export async function objectDriver(session: Session): Promise<Driver> {

@@ -1,5 +1,5 @@
-import type { Driver } from '../engine/driver';
-import type { Session } from '../engine/session';
+import type { Driver } from '../engine/session/driver';
+import type { Session } from '../engine/session/session';
 import { observe } from '../engine/wait/observe';
 import { addressOf, identity } from '../objects/identity';
 import { membersOf } from './record/members';

@@ -1,5 +1,5 @@
 import { objectDriver } from '../engine/object-driver';
-import type { LoadDriver } from '../engine/session';
+import type { LoadDriver } from '../engine/session/session';
 import { isHelmRelease } from '../objects/helm-release';
 import type { Kind } from '../objects/identity';
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
 import type { Item } from '../engine/claims/claim';
 import { comparable, type Preview, preview } from '../engine/drift/preview';
-import type { Session } from '../engine/session';
+import type { Session } from '../engine/session/session';
 import { excludedFields } from '../fields/exclusive-fields';
 import type { KubeClient } from '../kube/client';
 import { hasCode, hasStaleManagers, isMissingNamespace, isSchemaMismatch } from '../kube/errors';

@@ -1,6 +1,6 @@
 import { copyWith } from '../basics/copy-with';
 import { objectDriver } from '../engine/object-driver';
-import type { LoadDriver, Session } from '../engine/session';
+import type { LoadDriver, Session } from '../engine/session/session';
 import type { ApiRequest, KubeClient } from '../kube/client';
 import { Schemas } from '../kube/schemas';
 import { isHelmRelease } from '../objects/helm-release';

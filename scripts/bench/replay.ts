@@ -1,6 +1,6 @@
 import { urlOf } from '../../core/aws/client';
 import { signer } from '../../core/aws/signer';
-import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session';
+import { DEFAULT_STATE_NAMESPACE } from '../../core/engine/session/session';
 import { HELM_TUNING } from '../../core/helm/program/helm';
 import type { ProxiedRequest } from '../local/network/fault-proxy';
 import { accessTo, type HelmRun, type ReadyRequest, type Script, scripted } from './bare';

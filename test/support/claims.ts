@@ -1,7 +1,7 @@
-import type { Invocation } from '../../scripts/local/lambda/function';
+import { ownerKey } from '../../core/engine/claims/request';
 import type { ResourceEvent } from '../../scripts/local/cloudformation/event';
+import type { Invocation } from '../../scripts/local/lambda/function';
 import type { FaultProxy } from '../../scripts/local/network/fault-proxy';
-import { ownerKey } from '../../core/engine/request';
 import type { World } from './world';
 
 const STATE_NAMESPACE = 'cfn-kubernetes';

@@ -1,18 +1,18 @@
 import { messageOf } from '../../contract/failure';
 import { type Claim, type Head, withMembers } from '../claims/claim';
-import { awaitDeletesInFlight } from '../claims/in-flight';
-import { Lock, Superseded } from '../claims/lock';
 import { parsePhysicalId } from '../claims/physical-id';
 import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
+import { awaitDeletesInFlight } from '../locks/in-flight';
+import { Lock, Superseded } from '../locks/lock';
 import { directionOf, isSureUndo } from '../rules/direction';
 import { prunedKeyOf, settled, unanswered } from '../rules/succession';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
+import { NotAllRestored } from '../write/not-restored';
+import { recallSecrets } from '../write/recall';
+import { readValues } from '../write/render';
 import { check } from './check';
 import { setLeavingAside } from './dropped-members';
-import { NotAllRestored } from './not-restored';
 import { type Application, prepare, type Prepared } from './prepare';
-import { recallSecrets } from './recall';
-import { readValues } from './render';
 import { Rollout } from './rollout';
 
 export interface Applied {

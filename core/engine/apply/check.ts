@@ -5,18 +5,18 @@ import { isMarked } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isWhole, type Item, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
-import { isEntangled } from '../claims/in-flight';
-import { claimsListing } from '../claims/lookup';
 import { formatPhysicalId } from '../claims/physical-id';
 import { sharing } from '../claims/sieve';
+import { isEntangled } from '../locks/in-flight';
 import { directionOf, mayBeUndo } from '../rules/direction';
 import type { OwnershipFacts } from '../rules/ownership';
+import { producerOf } from '../rules/references';
 import { prunedBefore } from '../rules/succession';
-import type { Session } from '../session';
+import { claimsListing } from '../session/lookup';
+import type { Session } from '../session/session';
+import { inheritedValues } from '../write/patch';
 import { establish, NotOurs, passBy } from './establish';
-import { inheritedValues } from './patch';
 import type { Prepared } from './prepare';
-import { producerOf } from './references';
 
 export interface Checked {
   readonly live: LiveObjects;

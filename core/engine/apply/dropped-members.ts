@@ -6,11 +6,11 @@ import type { KubeObject } from '../../objects/object';
 import { type Claim, isLive, isSameParent, type Item, itemKey, needsOfAll } from '../claims/claim';
 import { holdingsIn } from '../claims/holdings';
 import { formatPhysicalId } from '../claims/physical-id';
-import { heirsOf, judge } from '../delete/judge';
-import type { Write } from '../driver';
 import { isSureUndo } from '../rules/direction';
 import { asKept, prunedKeyOf, setAside } from '../rules/succession';
-import type { Session } from '../session';
+import type { Write } from '../session/driver';
+import type { Session } from '../session/session';
+import { heirsOf, judge } from '../write/gate';
 
 /** What the claim goes on to say of a member that its release no longer renders. */
 export async function fateOf(

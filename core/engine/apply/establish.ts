@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
 import type { Claim, Item } from '../claims/claim';
 import { decideOwnership, type Ownership, type OwnershipFacts } from '../rules/ownership';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 export class NotOurs extends Failure {
   constructor(

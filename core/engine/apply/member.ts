@@ -3,9 +3,9 @@ import { forChart, undeclaredFields } from '../../kube/errors';
 import { addressOf } from '../../objects/identity';
 import { MEMBER_MANAGER } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import type { Session } from '../session';
-import { sendClearing } from './clear';
-import { sendConceding } from './concede';
+import type { Session } from '../session/session';
+import { sendClearing } from '../write/clear';
+import { sendConceding } from '../write/concede';
 
 /** Applies a member's content as its release would, for a repair or a rollback. */
 export async function applyMember(session: Session, object: KubeObject): Promise<KubeObject | undefined> {

@@ -7,15 +7,15 @@ import { hasKeepPolicy, KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/mar
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isLive, isSameParent, type Item, needsOf, needsOfAll } from '../claims/claim';
 import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
-import { awaitDeletesInFlight, isEntangled } from '../claims/in-flight';
-import { claimsListing, readForRules } from '../claims/lookup';
 import { sharing } from '../claims/sieve';
 import { mark } from '../delete/disown';
-import type { Write } from '../driver';
-import type { Session } from '../session';
+import { awaitDeletesInFlight, isEntangled } from '../locks/in-flight';
+import type { Write } from '../session/driver';
+import { claimsListing, readForRules } from '../session/lookup';
+import type { Session } from '../session/session';
+import { staleOwnersOf } from '../write/owners';
 import { fateOf, moveToNewKey, noteOwnersOfVolumes } from './dropped-members';
 import { establish, NotOurs, passBy } from './establish';
-import { staleOwnersOf } from './owners';
 
 /** What a request knows of a release's members once they are in its claim. */
 export interface Admitted {

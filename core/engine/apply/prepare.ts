@@ -1,13 +1,13 @@
 import { type Claim, type Head, isLive } from '../claims/claim';
-import { loadWithMembers } from '../claims/lookup';
 import { isFromElsewhere, parsePhysicalId, type PhysicalId } from '../claims/physical-id';
-import type { Request } from '../request';
+import type { Request } from '../claims/request';
 import { decideDirection } from '../rules/direction';
+import { resolveReferences } from '../rules/references';
 import { isSameSet, storedSources, succeed, unanswered } from '../rules/succession';
-import type { Session } from '../session';
+import { loadWithMembers } from '../session/lookup';
+import type { Session } from '../session/session';
+import { completeAddresses } from './addresses';
 import type { Desired } from './desired';
-import { completeAddresses } from './locate';
-import { resolveReferences } from './references';
 
 export interface Application {
   readonly request: Request;

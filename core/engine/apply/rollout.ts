@@ -8,18 +8,18 @@ import type { KubeObject } from '../../objects/object';
 import { accountOf, inRanks, stageOf } from '../../objects/order';
 import { findPlaceholders } from '../../secrets/placeholders';
 import { type Claim, type Item, needsOf } from '../claims/claim';
-import type { ApplicationTerms } from '../driver';
 import { directionOf } from '../rules/direction';
-import type { Session } from '../session';
+import { producerOf, providersAmong } from '../rules/references';
+import { configurationItems } from '../rules/restarts';
+import type { ApplicationTerms } from '../session/driver';
+import type { Unfinished } from '../session/report';
+import type { Session } from '../session/session';
 import { explain } from '../wait/explain';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
-import type { Unfinished } from '../wait/report';
 import { Watcher } from '../wait/watcher';
-import { isRefusal, NotAllRestored } from './not-restored';
-import { setPatch } from './patch';
-import { producerOf, providersAmong } from './references';
-import { render, type Values } from './render';
-import { configurationItems } from './restarts';
+import { isRefusal, NotAllRestored } from '../write/not-restored';
+import { setPatch } from '../write/patch';
+import { render, type Values } from '../write/render';
 
 export interface RolloutInput {
   readonly claim: Claim;

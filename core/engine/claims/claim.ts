@@ -5,7 +5,7 @@ import type { Mode, WaitCondition } from '../../contract/kubernetes';
 import type { FieldPath } from '../../fields/managed-fields';
 import { type Address, groupKind, identity, isBuiltIn, namespaceAddress } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import type { Owner } from '../request';
+import type { Owner } from './request';
 
 // These types are the stored format. docs/stored-format.md says what a change to them requires.
 export const CLAIM_FORMAT = 1;

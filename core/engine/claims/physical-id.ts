@@ -1,5 +1,5 @@
 import { digest } from '../../basics/digest';
-import type { Request } from '../request';
+import type { Request } from './request';
 
 /** `cfnk8s-1-<key>[-<key that it replaced>][-unclaimed]` */
 export interface PhysicalId {

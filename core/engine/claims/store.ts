@@ -10,9 +10,9 @@ import { retry } from '../../net/retry';
 import { identity } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { describeOwner, type Owner, ownerKey, sameOwner } from '../request';
 import { type Body, type Claim, CLAIM_FORMAT, type Item } from './claim';
 import { type Listed, overlapping, printsOf } from './listing';
+import { describeOwner, type Owner, ownerKey, sameOwner } from './request';
 import { sieveLabelsOf } from './sieve';
 
 const CLAIM_LABEL = 'cfn-kubernetes/claim';

@@ -8,12 +8,12 @@ import { conditionOf, holds } from '../../readiness/verdict';
 import type { Claim, Item } from '../claims/claim';
 import { among, type Listed, listedPrints, mentions } from '../claims/listing';
 import { changing } from '../claims/sieve';
-import type { Doomed } from '../driver';
 import { BY_PRODUCTS, type CascadeFacts, takesContentsAlong } from '../rules/cascade';
-import type { Session } from '../session';
+import type { Doomed } from '../session/driver';
+import type { Session } from '../session/session';
+import { type Case, judge } from '../write/gate';
 import { disown } from './disown';
 import { handOver } from './hand-over';
-import { type Case, judge } from './judge';
 import { awaitGone, removeAll } from './remove';
 
 // One of several API servers may not serve a kind yet, and a CRD may be on its way out.

@@ -1,10 +1,10 @@
 import { Failure } from '../../contract/failure';
-import { Lock } from '../claims/lock';
 import { isFromElsewhere, parsePhysicalId } from '../claims/physical-id';
-import type { Request } from '../request';
+import type { Request } from '../claims/request';
+import { Lock } from '../locks/lock';
 import { decideDropping } from '../rules/dropping';
 import { unanswered } from '../rules/succession';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 import { dropClaims, dropLeftovers } from './drop';
 import { noteVolumeClaims } from './kept-volumes';
 

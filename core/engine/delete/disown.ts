@@ -16,8 +16,8 @@ import {
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isFound, isSameParent, type Item } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
-import type { Marks } from '../driver';
-import type { Session } from '../session';
+import type { Marks } from '../session/driver';
+import type { Session } from '../session/session';
 
 /** Leaves an object as it is, without the stack's mark. With `protect`, its Namespace and CRD stay too. */
 export async function disown(session: Session, live: KubeObject, protect: boolean, retainedBy?: string): Promise<void> {

@@ -1,14 +1,14 @@
 import { messageOf } from '../../contract/failure';
 import { WebhookDown } from '../../kube/client';
 import { identity } from '../../objects/identity';
-import { NotAllRestored } from '../apply/not-restored';
-import { recallSecrets } from '../apply/recall';
 import { Rollout } from '../apply/rollout';
 import { type Claim, type Head, isLive, type Item, withMembers } from '../claims/claim';
 import { listedPrints, mentions } from '../claims/listing';
-import { loadWithMembers } from '../claims/lookup';
 import { notOwned, settled } from '../rules/succession';
-import type { Session } from '../session';
+import { loadWithMembers } from '../session/lookup';
+import type { Session } from '../session/session';
+import { NotAllRestored } from '../write/not-restored';
+import { recallSecrets } from '../write/recall';
 import { finishCascades } from './cascade';
 import { handOver, type Remainder } from './hand-over';
 import { removeInOrder } from './remove';

@@ -8,13 +8,13 @@ import { unlistedMembers } from '../apply/members';
 import { type Claim, isFound, isSameParent, isWhole, type Item, needsOf, withMembers } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
 import { among, type Listed, listedPrints } from '../claims/listing';
-import { claimsListing, readForRules } from '../claims/lookup';
+import { sameOwner } from '../claims/request';
 import { sharing, sharingOrNeeding } from '../claims/sieve';
-import type { Doomed } from '../driver';
-import { sameOwner } from '../request';
-import type { Session } from '../session';
+import type { Doomed } from '../session/driver';
+import { claimsListing, readForRules } from '../session/lookup';
+import type { Session } from '../session/session';
+import { type Case, heirsOf, judge, type Judgement, wanting } from '../write/gate';
 import { disown, finishMove, mark, withdrawFields } from './disown';
-import { type Case, heirsOf, judge, type Judgement, wanting } from './judge';
 import { Restorer } from './restore';
 
 /** What is left of a dropped claim once the others have taken what they want. */

@@ -1,6 +1,6 @@
 import { groupBy } from '../../basics/group-by';
 import { addressOf, groupKind } from '../../objects/identity';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /** Kubernetes leaves the volume claims of a StatefulSet, and they go on costing money. */
 export async function noteVolumeClaims(session: Session): Promise<void> {

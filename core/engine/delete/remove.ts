@@ -3,8 +3,8 @@ import { OutOfTime } from '../../net/deadline';
 import { addressOf, displayName, identity } from '../../objects/identity';
 import { inRanks, stageOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
-import type { Doomed } from '../driver';
-import type { Session } from '../session';
+import type { Doomed } from '../session/driver';
+import type { Session } from '../session/session';
 import { Watcher } from '../wait/watcher';
 
 /** Every deletion of a user's object ends here, with the gate's verdict. Says whether it is gone already. */

@@ -6,15 +6,15 @@ import { type Address, addressOf, displayName, identity } from '../../objects/id
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { applyMember } from '../apply/member';
-import { isRefusal } from '../apply/not-restored';
-import { setPatch } from '../apply/patch';
-import { readValues, render, type Values } from '../apply/render';
 import { type Claim, isFound, isSameParent, type Item } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
-import type { Written } from '../driver';
-import { describeOwner, sameOwner } from '../request';
+import { describeOwner, sameOwner } from '../claims/request';
 import { UNDO } from '../rules/direction';
-import type { Session } from '../session';
+import type { Written } from '../session/driver';
+import type { Session } from '../session/session';
+import { isRefusal } from '../write/not-restored';
+import { setPatch } from '../write/patch';
+import { readValues, render, type Values } from '../write/render';
 import { mark } from './disown';
 
 /** The heir whose content the object should have, if that is for the dropped claim to write. */

@@ -2,9 +2,9 @@ import { ownedFields, setValueAt, valueAt } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
-import type { Drift } from '../driver';
 import { whyNotCreatedAgain } from '../rules/one-way';
-import type { Session } from '../session';
+import type { Drift } from '../session/driver';
+import type { Session } from '../session/session';
 import { preview } from './preview';
 
 export function missing(item: Item): Drift[] {

@@ -1,12 +1,12 @@
 import { about } from '../../contract/failure';
 import { displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { render, type Values } from '../apply/render';
 import { type Claim, isLive, type Item, itemKey } from '../claims/claim';
 import { holdingsIn, isRecorded } from '../claims/holdings';
 import { type Listed, namesOf } from '../claims/listing';
-import type { Drift } from '../driver';
-import type { Session } from '../session';
+import type { Drift } from '../session/driver';
+import type { Session } from '../session/session';
+import { render, type Values } from '../write/render';
 import { missing } from './difference';
 
 /** Compares by server-side dry run, so fields that others own and the server's defaults are no drift. Writes nothing. */

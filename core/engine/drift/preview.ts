@@ -6,7 +6,7 @@ import { retry } from '../../net/retry';
 import { FIELD_MANAGER, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 export interface Preview {
   /** The state that the dry run started from. */

@@ -1,14 +1,14 @@
 import { groupBy } from '../../basics/group-by';
 import { displayName, identity } from '../../objects/identity';
 import { findPlaceholders } from '../../secrets/placeholders';
-import { readValues, type Values } from '../apply/render';
 import { type Claim, type Head, isLive, newestFirst } from '../claims/claim';
 import type { Listed } from '../claims/listing';
-import { Lock, Superseded } from '../claims/lock';
-import type { Drift } from '../driver';
-import { ownerKey, sameOwner } from '../request';
-import type { Session } from '../session';
+import { ownerKey, sameOwner } from '../claims/request';
+import { Lock, Superseded } from '../locks/lock';
+import type { Drift } from '../session/driver';
+import type { Session } from '../session/session';
 import { readOutput } from '../wait/outputs';
+import { readValues, type Values } from '../write/render';
 import { findDrift } from './drift';
 import { isRepairable, repairAll, type Survey } from './repair';
 

@@ -6,13 +6,13 @@ import { withMark } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
 import { establish } from '../apply/establish';
 import { applyMember } from '../apply/member';
-import { setPatch } from '../apply/patch';
-import { render, type Values } from '../apply/render';
 import { type Claim, isWhole, type Item, withMembers } from '../claims/claim';
 import { holdingsIn } from '../claims/holdings';
-import type { Drift } from '../driver';
 import { FORWARD, UNDO } from '../rules/direction';
-import type { Session } from '../session';
+import type { Drift } from '../session/driver';
+import type { Session } from '../session/session';
+import { setPatch } from '../write/patch';
+import { render, type Values } from '../write/render';
 import { atVersionOf } from './preview';
 
 /** A claim, and how the cluster differs from it. */

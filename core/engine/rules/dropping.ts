@@ -1,6 +1,6 @@
 import { type Head, isLive, newestFirst } from '../claims/claim';
 import type { PhysicalId } from '../claims/physical-id';
-import type { Request } from '../request';
+import type { Request } from '../claims/request';
 import { unanswered } from './succession';
 
 const OVERTAKEN_WITHIN_MS = 15 * 60_000;

@@ -15,7 +15,7 @@ import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
 import { isFound, isLive, type Item } from '../claims/claim';
 import { type Holding, isRecorded } from '../claims/holdings';
-import { describeOwner, stackName } from '../request';
+import { describeOwner, stackName } from '../claims/request';
 
 export interface OwnershipFacts {
   readonly item: Item;

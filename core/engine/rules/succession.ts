@@ -16,7 +16,7 @@ import {
   type StoredSources,
 } from '../claims/claim';
 import { formatPhysicalId, keyOf, type PhysicalId } from '../claims/physical-id';
-import type { Owner, Request } from '../request';
+import type { Owner, Request } from '../claims/request';
 import { type Direction, directionOf, mayBeUndo } from './direction';
 import { hasOneWayChanges, isSameOneWay } from './one-way';
 

@@ -2,8 +2,8 @@ import { Failure, messageOf } from '../../contract/failure';
 import { OutOfTime } from '../../net/deadline';
 import { field, type KubeObject } from '../../objects/object';
 import { containersOf, type ContainerStatus, crashOf } from '../../readiness/containers';
-import type { Session } from '../session';
-import type { ContainerLog } from './report';
+import type { ContainerLog } from '../session/report';
+import type { Session } from '../session/session';
 
 export const TAIL_LINES = 200;
 /** A runtime stores a line in pieces of 16 KB, and counts each as a line. So only a broken one reaches this. */

@@ -1,10 +1,10 @@
 import { field, type KubeObject } from '../../objects/object';
 import { podTrouble } from '../../readiness';
-import type { Session } from '../session';
+import { byLatest, podsOf, selectedBy } from '../session/pods';
+import { clipped, type ContainerLog, type Evidence, type Unfinished } from '../session/report';
+import type { Session } from '../session/session';
 import { LOGS_MS } from './container-logs';
 import { lastWordsOf, type Saved, savedFor } from './last-words';
-import { byLatest, podsOf, selectedBy } from './pods';
-import { clipped, type ContainerLog, type Evidence, type Unfinished } from './report';
 
 const QUOTED_LINES = 5;
 const QUOTED_CHARACTERS = 500;

@@ -1,9 +1,9 @@
 import { displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import type { Item } from '../claims/claim';
-import type { Session } from '../session';
+import type { Unfinished } from '../session/report';
+import type { Session } from '../session/session';
 import { diagnose } from './diagnose';
-import type { Unfinished } from './report';
 
 const EXPLAINED = 3;
 /** The report names every unready object, and has the pods, events and logs of this many. */

@@ -2,11 +2,11 @@ import { stripVTControlCharacters } from 'node:util';
 import { addressOf, groupKind, identity, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { containersOf, crashOf } from '../../readiness/containers';
-import type { Session } from '../session';
+import { podsOf } from '../session/pods';
+import type { ContainerLog, Evidence, Unfinished } from '../session/report';
+import type { Session } from '../session/session';
 import { failingIn, fetchLogs, LOGS_MS, type RawLog, TAIL_LINES, unread } from './container-logs';
 import { redactorFor } from './pod-secrets';
-import { podsOf } from './pods';
-import type { ContainerLog, Evidence, Unfinished } from './report';
 
 /** An object's crashed pods and their logs, taken while they were still there. */
 export interface Saved {

@@ -6,12 +6,12 @@ import { displayName, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { findPlaceholders } from '../../secrets/placeholders';
 import { Redactor, spelledOutIn } from '../../secrets/redact';
-import { producerOf } from '../apply/references';
-import type { Values } from '../apply/render';
 import type { Item, Output } from '../claims/claim';
-import type { Session } from '../session';
+import { producerOf } from '../rules/references';
+import type { Unfinished } from '../session/report';
+import type { Session } from '../session/session';
+import type { Values } from '../write/render';
 import { lastStateOf } from './observe';
-import type { Unfinished } from './report';
 
 const STATUS = /^\W*status\b|\{\W*status\b/;
 

@@ -2,7 +2,7 @@ import { isMapping } from '../../contract/schema';
 import { type Address, addressOf, groupKind, identity } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { Redactor } from '../../secrets/redact';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /**
  * Knows what a container may print: the Secrets among the resource's objects, and those that the pods read. It is not

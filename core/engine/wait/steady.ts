@@ -4,9 +4,9 @@ import { field, type KubeObject } from '../../objects/object';
 import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../readiness/containers';
 import { waiting } from '../../readiness/verdict';
 import type { Item } from '../claims/claim';
-import type { Observation } from '../driver';
-import type { Session } from '../session';
-import { podsOf } from './pods';
+import type { Observation } from '../session/driver';
+import { podsOf } from '../session/pods';
+import type { Session } from '../session/session';
 
 const KEEP_RUNNING = /^(apps\/(Deployment|StatefulSet|DaemonSet|ReplicaSet)|\/ReplicationController|\/Pod)$/;
 

@@ -4,8 +4,8 @@ import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, count, holds } from '../../readiness/verdict';
 import { deleteObject } from '../delete/remove';
 import { decideDeletion } from '../rules/deletion';
-import type { Session } from '../session';
-import { podsOf } from './pods';
+import { podsOf } from '../session/pods';
+import type { Session } from '../session/session';
 
 /**
  * A StatefulSet waits for a broken pod to become ready before it replaces it, even once its template is put right.

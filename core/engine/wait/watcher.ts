@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../net/retry';
 import { type Address, addressOf, identity } from '../../objects/identity';
-import type { Session } from '../session';
-import type { Unfinished } from './report';
+import type { Unfinished } from '../session/report';
+import type { Session } from '../session/session';
 
 type Watched = Omit<Unfinished, 'message'>;
 

@@ -3,7 +3,7 @@ import { unescape } from 'node:querystring';
 import { download, type DownloadOptions } from '../../aws/download';
 import { Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { createAgent } from '../../net/agent';
 import type { Deadline } from '../../net/deadline';
 import { field } from '../../objects/object';

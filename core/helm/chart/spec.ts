@@ -3,7 +3,7 @@ import type { SecretReference } from '../../contract/common';
 import type { HelmProperties } from '../../contract/helm';
 import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mapping } from '../../contract/schema';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import type { KubeObject } from '../../objects/object';
 import type { OpenTypes } from '../../schemas/chart-types';
 

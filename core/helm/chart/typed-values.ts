@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { type Address, displayName } from '../../objects/identity';
 import { withChartTypes } from '../../schemas/chart-types';
 import type { Spec } from './spec';

@@ -1,5 +1,5 @@
 import { Failure } from '../../contract/failure';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import type { HttpResponse } from '../../net/http';
 import type { Address } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { copyWith } from '../../basics/copy-with';
 import { type Failure, messageOf } from '../../contract/failure';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { OutOfTime } from '../../net/deadline';
 import { jsonForYaml } from '../../yaml/json-for-yaml';
 import type { Review } from '../gateway/calls';

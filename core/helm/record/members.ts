@@ -1,4 +1,4 @@
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { addressOf } from '../../objects/identity';
 import { memberMarks } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';

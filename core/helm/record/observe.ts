@@ -1,6 +1,6 @@
 import type { Item } from '../../engine/claims/claim';
-import type { Observation } from '../../engine/driver';
-import type { Session } from '../../engine/session';
+import type { Observation } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import { observe } from '../../engine/wait/observe';
 import { addressOf, displayName, identity } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';

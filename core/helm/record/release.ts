@@ -1,6 +1,6 @@
 import { digest } from '../../basics/digest';
-import type { Marks } from '../../engine/driver';
-import type { Session } from '../../engine/session';
+import type { Marks } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import type { Detail } from '../../kube/objects';
 import { HELM_RELEASE } from '../../objects/helm-release';
 import { type Address, addressOf } from '../../objects/identity';

@@ -2,7 +2,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { digest } from '../../basics/digest';
 import { Failure } from '../../contract/failure';
 import type { Mapping } from '../../contract/schema';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import type { Detail } from '../../kube/objects';
 import { type Address, addressOf } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';

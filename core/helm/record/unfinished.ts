@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
-import { Lock } from '../../engine/claims/lock';
-import { type Owner, ownerKey } from '../../engine/request';
-import type { Session } from '../../engine/session';
+import { type Owner, ownerKey } from '../../engine/claims/request';
+import { Lock } from '../../engine/locks/lock';
+import type { Session } from '../../engine/session/session';
 import { UNTIL_DEADLINE } from '../../net/retry';
 import type { KubeObject } from '../../objects/object';
 import { storedIn } from './release';

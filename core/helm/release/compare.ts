@@ -1,5 +1,5 @@
 import { Failure } from '../../contract/failure';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { addressOf } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { fetchChart } from '../chart/fetch';

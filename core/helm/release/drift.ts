@@ -1,8 +1,8 @@
 import { leniently } from '../../engine/apply/member';
 import type { Item } from '../../engine/claims/claim';
 import { difference, missing } from '../../engine/drift/difference';
-import type { Drift } from '../../engine/driver';
-import type { Session } from '../../engine/session';
+import type { Drift } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import { normalize } from '../../fields/normalize';
 import { isHeadOnly } from '../../objects/head-only';
 import { addressOf, identity } from '../../objects/identity';

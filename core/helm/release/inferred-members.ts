@@ -1,9 +1,9 @@
 import { memberFor } from '../../engine/apply/members';
 import type { Claim, Item } from '../../engine/claims/claim';
 import { isRecorded } from '../../engine/claims/holdings';
-import { readForRules } from '../../engine/claims/lookup';
-import { ownerKey } from '../../engine/request';
-import type { Session } from '../../engine/session';
+import { ownerKey } from '../../engine/claims/request';
+import { readForRules } from '../../engine/session/lookup';
+import type { Session } from '../../engine/session/session';
 import { holdsData } from '../../objects/data';
 import { addressOf, identity } from '../../objects/identity';
 import { belongsTo } from '../../objects/marks';

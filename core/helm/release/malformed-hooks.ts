@@ -1,5 +1,5 @@
 import { Failure } from '../../contract/failure';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { type Address, displayName } from '../../objects/identity';
 import { hasSoundMetadata, parseRendered } from '../record/manifest';
 import { type Hook, recordOf, type Revision, rewrite } from '../record/storage';

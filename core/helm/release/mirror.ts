@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
 import type { ImageMirror } from '../../contract/image-mirror';
-import type { Write } from '../../engine/driver';
-import type { Session } from '../../engine/session';
+import type { Write } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import { BRIEFLY, hasCode } from '../../kube/errors';
 import { retry } from '../../net/retry';
 import { type Address, addressOf, groupKind, JOB } from '../../objects/identity';

@@ -1,5 +1,5 @@
 import { Failure } from '../../contract/failure';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { diagnose } from '../../engine/wait/diagnose';
 import { OutOfTime } from '../../net/deadline';
 import { type Address, addressOf, displayName } from '../../objects/identity';

@@ -1,4 +1,4 @@
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { addressOf, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { isAddressable } from '../../objects/parse';

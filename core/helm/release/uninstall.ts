@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../../contract/failure';
 import { awaitGone, removeInOrder } from '../../engine/delete/remove';
-import type { Doomed } from '../../engine/driver';
-import type { Session } from '../../engine/session';
+import type { Doomed } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import { OutOfTime } from '../../net/deadline';
 import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { addressOf, identity } from '../../objects/identity';

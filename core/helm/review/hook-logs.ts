@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { losesItsPods, saveLastWords } from '../../engine/wait/last-words';
 import { HELM_HOOK } from '../../objects/hooks';
 import { addressOf, identity } from '../../objects/identity';

@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
 import { awaitGone, deleteObject } from '../../engine/delete/remove';
 import { decideDeletion } from '../../engine/rules/deletion';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
 import { withoutFilledFields } from '../../fields/filled-fields';
 import { normalize } from '../../fields/normalize';
 import { forChart, isConflict, isImmutable, isMalformed } from '../../kube/errors';

@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
-import type { Observation, Write } from '../../engine/driver';
 import { mayBeUndo } from '../../engine/rules/direction';
-import type { Session } from '../../engine/session';
+import type { Observation, Write } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
 import { explain } from '../../engine/wait/explain';
 import { Watcher } from '../../engine/wait/watcher';
 import { OutOfTime } from '../../net/deadline';

@@ -1,7 +1,7 @@
 import { Failure } from '../../contract/failure';
-import { sendClearing } from '../../engine/apply/clear';
 import { leniently } from '../../engine/apply/member';
-import type { Session } from '../../engine/session';
+import type { Session } from '../../engine/session/session';
+import { sendClearing } from '../../engine/write/clear';
 import { withoutFilledFields } from '../../fields/filled-fields';
 import { normalize } from '../../fields/normalize';
 import { BRIEFLY, hasStaleManagers, isConflict } from '../../kube/errors';

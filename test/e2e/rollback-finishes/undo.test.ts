@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ownerKey } from '../../../core/engine/request';
+import { ownerKey } from '../../../core/engine/claims/request';
 import { configMap, job, volumeClaim, widgetCrd, withMetadata, workload } from '../../support/entries';
 import { eventually } from '../../support/eventually';
 import { type Holder, holders } from '../../support/holders';

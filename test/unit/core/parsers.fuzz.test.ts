@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { Evaluator } from '../../../core/cloudformation/template/evaluate';
 import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { desiredObjects } from '../../../core/engine/apply/desired';
-import { resolveReferences } from '../../../core/engine/apply/references';
+import { resolveReferences } from '../../../core/engine/rules/references';
 import { evaluateJsonPath, locate } from '../../../core/fields/jsonpath';
 import { Deadline } from '../../../core/net/deadline';
 import { parseManifest } from '../../../core/objects/parse';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { desiredObjects } from '../../../../../core/engine/apply/desired';
-import { readValues } from '../../../../../core/engine/apply/render';
+import { readValues } from '../../../../../core/engine/write/render';
 import { desiredRelease } from '../../../../../core/helm/desired';
 import { Deadline } from '../../../../../core/net/deadline';
 import { substitute } from '../../../../../core/secrets/placeholders';

@@ -8,10 +8,10 @@ import { field, type KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';
 import { deleteObject } from '../delete/remove';
-import type { Write } from '../driver';
 import { decideDeletion, type Verdict } from '../rules/deletion';
 import { mayBeUndo } from '../rules/direction';
-import type { Session } from '../session';
+import type { Write } from '../session/driver';
+import type { Session } from '../session/session';
 
 const STATEFUL_SET = 'apps/StatefulSet';
 const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };

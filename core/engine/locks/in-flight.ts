@@ -1,11 +1,11 @@
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
-import { describeOwner, type Owner, sameOwner } from '../request';
-import type { Session } from '../session';
-import { type Claim, isLive, withMembers } from './claim';
-import { type Listed, listedPrints, mentions, namesOf } from './listing';
+import { type Claim, isLive, withMembers } from '../claims/claim';
+import { type Listed, listedPrints, mentions, namesOf } from '../claims/listing';
+import { describeOwner, type Owner, sameOwner } from '../claims/request';
+import { changing } from '../claims/sieve';
+import type { Session } from '../session/session';
 import { Lock } from './lock';
-import { changing } from './sieve';
 
 /** Whether another resource lists one of the claim's objects, or a Namespace or CRD that they live in. */
 export function isEntangled(claim: Pick<Claim, 'items' | 'needs'> & Owner, listing: readonly Listed[]): boolean {

@@ -8,8 +8,8 @@ import type { KubeObject } from '../../objects/object';
 import { retypedAt } from '../../schemas/retype';
 import { spendOnSecrets, substitute } from '../../secrets/placeholders';
 import type { Body, Item } from '../claims/claim';
-import type { Session, SessionOptions } from '../session';
-import { configurationItems } from './restarts';
+import { configurationItems } from '../rules/restarts';
+import type { Session, SessionOptions } from '../session/session';
 
 /** The values of a claim's placeholders. Secrets live here and in the objects, never in the claim. */
 export interface Values {

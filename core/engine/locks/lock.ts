@@ -7,8 +7,8 @@ import { hasCode, ignoreNotFound, isMissingNamespace } from '../../kube/errors';
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
 import type { KubeObject } from '../../objects/object';
-import { describeOwner, type Owner, ownerKey, type Request } from '../request';
-import type { Session } from '../session';
+import { describeOwner, type Owner, ownerKey, type Request } from '../claims/request';
+import type { Session } from '../session/session';
 import { withRecordsExempt } from './exemption';
 
 const STATE_ANNOTATION = 'cfn-kubernetes/turn';

@@ -14,9 +14,9 @@ import { retry, UNTIL_DEADLINE } from '../../net/retry';
 import { FIELD_MANAGER } from '../../objects/marks';
 import type { KubeObject, ManagedFields } from '../../objects/object';
 import type { Claim, Item } from '../claims/claim';
-import { type Before, ReplacedValues } from '../claims/replaced-values';
-import { type Owner, ownerKey } from '../request';
-import type { Session } from '../session';
+import { type Owner, ownerKey } from '../claims/request';
+import type { Session } from '../session/session';
+import { type Before, ReplacedValues } from './replaced-values';
 
 const PROBE = `${FIELD_MANAGER}-probe`;
 

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from '../../contract/failure';
 import { OutOfTime } from '../../net/deadline';
-import { LockLost, Superseded } from '../claims/lock';
+import { LockLost, Superseded } from '../locks/lock';
 
 /** An undo has put back all that it could. */
 export class NotAllRestored extends Failure {

@@ -1,6 +1,6 @@
 import { groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import type { Session } from '../session';
+import type { Session } from './session';
 
 interface Selector {
   matchLabels?: Record<string, string>;

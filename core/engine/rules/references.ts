@@ -6,8 +6,8 @@ import { unknownName } from '../../contract/nearest';
 import { checkJsonPath, locate } from '../../fields/jsonpath';
 import { type Address, CRD, displayName, groupKind } from '../../objects/identity';
 import { findPlaceholders } from '../../secrets/placeholders';
+import { addressOfOutput } from '../apply/desired';
 import { type Body, isWhole, type Item, needsOf, type Output } from '../claims/claim';
-import { addressOfOutput } from './desired';
 import { followConfiguration } from './restarts';
 
 export interface References extends Pick<Body, 'outputs' | 'secrets'> {

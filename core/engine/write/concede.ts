@@ -2,7 +2,7 @@ import { hasCode, isImmutable } from '../../kube/errors';
 import { type Address, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { concede, hasOneWayChanges } from '../rules/one-way';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /**
  * Sends an object. If the server refuses it over a change that cannot be taken back, and `mayConcede` allows that, it

@@ -4,7 +4,7 @@ import { CRD, displayName, groupKind, identity, isBuiltIn } from '../../objects/
 import { field } from '../../objects/object';
 import { findPlaceholders } from '../../secrets/placeholders';
 import { isWhole, type Item } from '../claims/claim';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /** Completes each address: a namespaced object gets a namespace, and a cluster-scoped one loses it. */
 export async function completeAddresses(

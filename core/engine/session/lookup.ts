@@ -4,11 +4,11 @@ import type { Detail, LiveObjects } from '../../kube/objects';
 import { mayHoldDataBySpec } from '../../objects/data';
 import { CRD, groupKind, identity } from '../../objects/identity';
 import { parentOf } from '../../objects/marks';
-import type { Owner } from '../request';
-import type { Session } from '../session';
-import { type Claim, type Item, withMembers } from './claim';
-import { among, type Listed, mentions, namesOf, overlapping } from './listing';
-import { DamagedClaim } from './store';
+import { type Claim, type Item, withMembers } from '../claims/claim';
+import { among, type Listed, mentions, namesOf, overlapping } from '../claims/listing';
+import type { Owner } from '../claims/request';
+import { DamagedClaim } from '../claims/store';
+import type { Session } from './session';
 
 /** The claims that list any of these items. Only their fingerprints are looked at until one matches. */
 export async function claimsListing(

@@ -4,10 +4,10 @@ import { belongsTo, hasKeepPolicy, isRetained } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isLive, isWhole, type Item } from '../claims/claim';
 import { type Holding, isRecorded } from '../claims/holdings';
-import { describeOwner, sameOwner } from '../request';
+import { describeOwner, sameOwner } from '../claims/request';
 import { type CascadeFacts, takesContentsAlong } from '../rules/cascade';
 import { type Cause, decideDeletion, type DeletionFacts, type Verdict } from '../rules/deletion';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 export interface Case {
   readonly claim: Claim;

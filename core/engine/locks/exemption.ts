@@ -6,9 +6,9 @@ import { retry } from '../../net/retry';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { parentOf } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { type Owner, stackName } from '../request';
-import type { Session } from '../session';
-import { among } from './listing';
+import { among } from '../claims/listing';
+import { type Owner, stackName } from '../claims/request';
+import type { Session } from '../session/session';
 
 const KINDS = ['ValidatingWebhookConfiguration', 'MutatingWebhookConfiguration'];
 // Stored in users' clusters while an event runs: see docs/stored-format.md.

@@ -6,8 +6,8 @@ import type { ApiRequest } from '../../kube/client';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { addressOf, displayName, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import type { Session } from '../session';
-import type { Item } from './claim';
+import type { Item } from '../claims/claim';
+import type { Session } from '../session/session';
 
 export type Before = NonNullable<Item['before']>;
 

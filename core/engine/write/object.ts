@@ -16,14 +16,14 @@ import { FIELD_MANAGER, withMark } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { accountOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
+import { establish, NotOurs } from '../apply/establish';
 import type { Item } from '../claims/claim';
-import type { Write, Written } from '../driver';
 import { isSureUndo, mayBeUndo } from '../rules/direction';
 import { whyNotCreatedAgain } from '../rules/one-way';
-import type { Session } from '../session';
+import type { Write, Written } from '../session/driver';
+import type { Session } from '../session/session';
 import { adoptFields, sendClearing } from './clear';
 import { sendConceding } from './concede';
-import { establish, NotOurs } from './establish';
 import { clearForRecreation, mayRecreate, staysHeadless } from './recreate';
 import { growClaims, resizeVolumes } from './volumes';
 

@@ -1,21 +1,21 @@
-import { copyWith } from '../basics/copy-with';
-import { groupBy } from '../basics/group-by';
-import type { SecretReference } from '../contract/common';
-import { KubeClient, type Terms } from '../kube/client';
-import type { Connection } from '../kube/connection';
-import { Discovery } from '../kube/discovery';
-import { type Detail, type LiveObjects, Objects } from '../kube/objects';
-import { Schemas } from '../kube/schemas';
-import { Deadline } from '../net/deadline';
-import type { Log } from '../net/log';
-import { type Address, displayName, identity, type Kind } from '../objects/identity';
-import type { KubeObject } from '../objects/object';
-import type { Redactor } from '../secrets/redact';
+import { copyWith } from '../../basics/copy-with';
+import { groupBy } from '../../basics/group-by';
+import type { SecretReference } from '../../contract/common';
+import { KubeClient, type Terms } from '../../kube/client';
+import type { Connection } from '../../kube/connection';
+import { Discovery } from '../../kube/discovery';
+import { type Detail, type LiveObjects, Objects } from '../../kube/objects';
+import { Schemas } from '../../kube/schemas';
+import { Deadline } from '../../net/deadline';
+import type { Log } from '../../net/log';
+import { type Address, displayName, identity, type Kind } from '../../objects/identity';
+import type { KubeObject } from '../../objects/object';
+import type { Redactor } from '../../secrets/redact';
+import { ClaimStore } from '../claims/store';
+import type { StackPhase } from '../rules/direction';
 import type { Action, Change, Notice } from './change';
-import { ClaimStore } from './claims/store';
 import type { Driver } from './driver';
-import type { StackPhase } from './rules/direction';
-import type { Report } from './wait/report';
+import type { Report } from './report';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 

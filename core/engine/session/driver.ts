@@ -1,13 +1,13 @@
-import type { Adoption, CommonProperties } from '../contract/common';
-import type { Detail, LiveObjects } from '../kube/objects';
-import type { Address, Kind } from '../objects/identity';
-import type { KubeObject } from '../objects/object';
-import type { readiness } from '../readiness';
+import type { Adoption, CommonProperties } from '../../contract/common';
+import type { Detail, LiveObjects } from '../../kube/objects';
+import type { Address, Kind } from '../../objects/identity';
+import type { KubeObject } from '../../objects/object';
+import type { readiness } from '../../readiness';
+import type { Claim, Item } from '../claims/claim';
+import type { Verdict } from '../rules/deletion';
+import type { Direction } from '../rules/direction';
 import type { Action } from './change';
-import type { Claim, Item } from './claims/claim';
-import type { Verdict } from './rules/deletion';
-import type { Direction } from './rules/direction';
-import type { Unfinished } from './wait/report';
+import type { Unfinished } from './report';
 
 /** All that differs between kinds of item. The engine knows a plain object and a Helm release only through this. */
 export interface Driver {

@@ -3,7 +3,7 @@ import { messageOf } from '../../contract/failure';
 import { displayName, identity } from '../../objects/identity';
 import { findPlaceholders, secretsFilledInto } from '../../secrets/placeholders';
 import type { Claim } from '../claims/claim';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /** Teaches the redactor what these claims' secrets were when they were written. They may have changed or gone since. */
 export async function recallSecrets(session: Session, claims: readonly Claim[]): Promise<void> {

@@ -1,6 +1,6 @@
 import { type Address, addressOf, displayName } from '../../objects/identity';
 import type { KubeObject, Metadata } from '../../objects/object';
-import type { Session } from '../session';
+import type { Session } from '../session/session';
 
 /** The references of an object to owners that are not there. The garbage collector would delete it at once. */
 export async function staleOwnersOf(

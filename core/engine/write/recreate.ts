@@ -11,10 +11,10 @@ import { containersOf } from '../../readiness/containers';
 import { cannotStart } from '../../readiness/pod-trouble';
 import type { Item } from '../claims/claim';
 import { deleteObject } from '../delete/remove';
-import type { Write } from '../driver';
 import { decideDeletion } from '../rules/deletion';
-import type { Session } from '../session';
-import { podsOf } from '../wait/pods';
+import type { Write } from '../session/driver';
+import { podsOf } from '../session/pods';
+import type { Session } from '../session/session';
 
 /** Deletes the live object so that it can be created anew, or explains why that is not done. */
 export async function clearForRecreation(

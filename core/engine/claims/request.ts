@@ -1,4 +1,4 @@
-import { digest } from '../basics/digest';
+import { digest } from '../../basics/digest';
 
 /** One resource of one stack. */
 export interface Owner {

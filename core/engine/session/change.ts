@@ -1,5 +1,5 @@
-import { groupBy } from '../basics/group-by';
-import { type Address, displayName, identity, namespaceAddress } from '../objects/identity';
+import { groupBy } from '../../basics/group-by';
+import { type Address, displayName, identity, namespaceAddress } from '../../objects/identity';
 
 export type Action = 'created' | 'configured' | 'unchanged' | 'recreated' | 'patched' | 'restored' | 'kept' | 'deleted';
 

@@ -1,4 +1,4 @@
-import { Report } from '../../../../../core/engine/wait/report';
+import { Report } from '../../../../../core/engine/session/report';
 
 const unready = (name) => ({ address: { apiVersion: 'batch/v1', kind: 'Job', name }, message: 'it failed' });
 const logging = (lines) => ({ pods: [], warnings: [], logs: [{ pod: 'p', container: 'c', previous: false, lines }] });
