@@ -20,7 +20,7 @@ jest.setTimeout(900_000);
 const worlds = { helm: useWorld({ withoutWebhooks: true }), ours: useWorld({ withoutWebhooks: true }) };
 
 /** Cheap and varied. Between them they have empty `annotations:`, `crds/`, a List, hooks, webhooks and volumes. */
-const FIRST_TIER = ['aws-load-balancer-controller', 'istiod', 'postgresql', 'vault', 'velero'];
+const FIRST_TIER = ['aws-load-balancer-controller', 'harbor', 'istiod', 'postgresql', 'vault'];
 
 const JAVASCRIPT_ERROR =
   /(Type|Range|Reference|Syntax)Error|Cannot (read|set|convert|destructure)|is not (a function|iterable|defined)|\[object Object]/;

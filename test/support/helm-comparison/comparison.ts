@@ -6,12 +6,16 @@ import { PROJECT_ROOT, toolPath } from '../../../scripts/tools/tools';
 import { helmResource } from '../charts';
 import { eventually } from '../eventually';
 import type { Resource } from '../resource';
+import { LONG } from '../tier';
 import type { World } from '../world';
 import { differencesBetween, liveFieldsOf } from './fields';
 import { GeneratedValues, pickedByChart } from './generated';
 import { isIntended } from './intended';
 import { Inventory } from './inventory';
 import type { ChartVersion, Subject } from './subjects';
+
+/** Helm parses an OpenAPI document for each object, which is most of its cost. The server checks the fields anyway. */
+const THRIFT = LONG ? [] : ['--disable-openapi-validation'];
 
 /** Two clusters, so that both releases have the same names. */
 export interface Worlds {
@@ -61,14 +65,14 @@ export class Comparison {
 
   async install(chart: ChartVersion) {
     const { archive, properties } = await this.publish(chart);
-    return both(this.helm('install', archive, '--values=-'), this.resource.create(properties));
+    return both(this.helm('install', archive, '--values=-', ...THRIFT), this.resource.create(properties));
   }
 
   async upgrade(chart: ChartVersion) {
     const { archive, properties } = await this.publish(chart);
     const byHand = async () => {
       if (chart.crds) await this.applyCrds(chart.crds);
-      return this.helm('upgrade', archive, '--values=-', '--force-conflicts');
+      return this.helm('upgrade', archive, '--values=-', '--force-conflicts', ...THRIFT);
     };
     return both(byHand(), this.resource.update(properties));
   }

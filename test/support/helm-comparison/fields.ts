@@ -15,11 +15,16 @@ export const fieldsOf = (objects): Fields =>
   new Map(objects.map((object) => [addressOf(object), new Map(leaves(object))]));
 
 /** What a controller made of another object follows from that object, at a pace and under a name of its own. */
-const isDerived = ({ kind, metadata }) =>
-  metadata.ownerReferences?.length ||
-  (kind === 'PersistentVolume' && metadata.name.startsWith('pvc-')) ||
-  metadata.labels?.['endpoints.kubernetes.io/managed-by'] ||
-  (kind === 'Endpoints' && metadata.managedFields?.[0].manager === 'kube-controller-manager');
+function isDerived({ kind, metadata }) {
+  const onlyWriterIs = (name: string) => metadata.managedFields?.every(({ manager }) => manager === name);
+  return (
+    metadata.ownerReferences?.length ||
+    (kind === 'PersistentVolume' && metadata.name.startsWith('pvc-')) ||
+    (kind === 'Endpoints' && onlyWriterIs('kube-controller-manager')) ||
+    // This controller applies its rules without a precondition, so it can bring back a role that was just deleted.
+    (kind === 'ClusterRole' && onlyWriterIs('clusterrole-aggregation-controller'))
+  );
+}
 
 /** What `helm history` and `helm get values` show of a revision, and how each of its hooks ended. */
 function revisionIn({ metadata, data }) {

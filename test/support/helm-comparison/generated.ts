@@ -1,4 +1,4 @@
-import { loadAll } from 'js-yaml';
+import { parseDocument } from 'yaml';
 import { differencesBetween, type Fields, fieldsOf } from './fields';
 
 /** Fields whose values a cluster picks. */
@@ -12,9 +12,12 @@ const withoutNamespace = (address: string) => address.replace(/ .*\//, ' ');
 
 /** The fields that differ between two renderings of one chart: its passwords, certificates and their checksums. */
 export function pickedByChart(rendering: string, again: string): Set<string> {
-  const [first, second] = [rendering, again].map((text) =>
-    fieldsOf(loadAll(text, { json: true }).filter((object: { metadata? }) => object?.metadata)),
-  );
+  const [documents, documentsAgain] = [rendering, again].map((text) => text.split(/^---$/m));
+  const [first, second] = [documents, documentsAgain].map((texts) => {
+    const changed = texts.filter((_, index) => documents[index] !== documentsAgain[index]);
+    // Helm accepts YAML that a strict parser does not. This one notes the errors and goes on.
+    return fieldsOf(changed.map((text) => parseDocument(text).toJS()).filter((object) => object?.metadata));
+  });
   const varying = differencesBetween(first, second).filter(({ path }) => path);
   return new Set(
     varying.map(({ address, path }) => `${withoutNamespace(address)} ${path.replace(/^stringData/, 'data')}`),

@@ -27,7 +27,7 @@ async function objectsOfGroup(kube: KubeAdmin, versions: string[]) {
   }
   const objects = [];
   for (const [kind, { apiVersion, path }] of lists) {
-    const list = await kube.request<{ items }>('GET', path).catch(unlessUnserved);
+    const list = await kube.request<{ items }>('GET', `${path}?resourceVersion=0`).catch(unlessUnserved);
     objects.push(...(list?.items ?? []).map((item) => ({ ...item, apiVersion, kind })));
   }
   return objects;
