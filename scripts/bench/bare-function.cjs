@@ -1,49 +1,33 @@
 // The least that a Node function can do for the same result: it sends ready requests, and decides nothing.
-/* global Buffer, exports, process, require */
+/* global exports, require */
 /* eslint-disable @typescript-eslint/no-require-imports */
 
 // As core/kube/client.ts has it.
 const CONCURRENCY = 16;
 
-/** Gives the answer's body only to a request that has `keeps`. */
-function send(url, { keeps, ...options }, body) {
+function send(url, options, body) {
   return new Promise((resolve, reject) => {
-    const onAnswer = (answer) => {
-      const { statusCode: code } = answer;
-      const isFine = code < 300 || (code === 404 && options.method === 'GET');
-      const chunks = [];
-      if (keeps) answer.on('data', (chunk) => chunks.push(chunk));
-      answer.resume().on('end', () => (isFine ? resolve(keeps && Buffer.concat(chunks)) : reject(new Error(code))));
-    };
+    const onAnswer = (answer) =>
+      answer.resume().on('end', () => (answer.statusCode < 300 ? resolve() : reject(new Error(answer.statusCode))));
     require(url.split(':')[0]).request(url, options, onAnswer).on('error', reject).end(body);
   });
 }
 
-function callsTo({ server, ca, token }) {
+function applyAll({ server, ca, token }, applies) {
   const secureContext = require('node:tls').createSecureContext({ ca });
   const agent = new (require('node:https').Agent)({ keepAlive: true, secureContext });
-  return ({ method, path, headers, body }, more) =>
-    send(server + path, { method, agent, headers: { ...headers, authorization: `Bearer ${token}` }, ...more }, body);
-}
-
-function together(requests, call) {
+  const authorization = `Bearer ${token}`;
   async function work(queue) {
-    for (const request of queue) await call(request);
+    for (const { path, headers, body } of queue) {
+      await send(server + path, { method: 'PATCH', agent, headers: { ...headers, authorization } }, body);
+    }
   }
-  return Promise.all(Array(CONCURRENCY).fill(requests.values()).map(work));
-}
-
-function runHelm({ args, env }) {
-  require('node:child_process').execFileSync(process.env.HELM_BINARY, args, { env });
+  return Promise.all(Array(CONCURRENCY).fill(applies.values()).map(work));
 }
 
 exports.handler = async ({ ResponseURL, StackId, RequestId, LogicalResourceId, ResourceProperties }) => {
-  const { load, keepsBooks, describe, cluster, steps } = JSON.parse(ResourceProperties.Script);
-  if (load) require(load);
-  if (describe) await send(describe.url, { headers: describe.headers });
-  let call = cluster && callsTo(cluster);
-  if (keepsBooks) call = require('./bookkeeping.cjs').withBooks(call, steps.flat());
-  for (const step of steps) await (Array.isArray(step) ? together(step, call) : runHelm(step));
+  const { cluster, applies } = JSON.parse(ResourceProperties.Script);
+  if (applies.length > 0) await applyAll(cluster, applies);
   const reply = { Status: 'SUCCESS', PhysicalResourceId: 'bare', StackId, RequestId, LogicalResourceId };
   await send(ResponseURL, { method: 'PUT' }, JSON.stringify(reply));
 };

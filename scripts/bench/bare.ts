@@ -2,61 +2,39 @@ import { join } from 'node:path';
 import { mintToken } from '../../core/clusters/eks-token';
 import { accept } from '../../core/kube/objects';
 import { withMark } from '../../core/objects/marks';
-import type { Contender, Target } from './contender';
+import type { Contender } from './contender';
 import { provider, type Revision } from './provider';
 import { revised } from './workloads';
 
-export interface ReadyRequest {
-  readonly method: string;
+interface ReadyRequest {
   readonly path: string;
   readonly headers: Readonly<Record<string, string | undefined>>;
-  readonly body?: string;
-  /** In place of a body, for a function that keeps the books. */
-  readonly object?: object;
-  readonly claim?: object;
+  readonly body: string;
 }
 
-export interface HelmRun {
-  readonly args: readonly string[];
-  readonly env: NodeJS.ProcessEnv;
+/** What bare-function.cjs sends. All of it is worked out before the clock starts. */
+interface Script {
+  readonly cluster: { readonly server: string; readonly ca: string; readonly token: string };
+  readonly applies: readonly ReadyRequest[];
 }
 
-/** What bare-function.cjs does. All of it is worked out before the clock starts. */
-export interface Script {
-  /** A bundle to load, none of whose functions is called. */
-  readonly load?: string;
-  /** Whether to do what bookkeeping.cjs does. */
-  readonly keepsBooks?: boolean;
-  readonly describe?: { readonly url: string; readonly headers: object };
-  readonly cluster?: { readonly server: string; readonly ca: string; readonly token: string };
-  /** One after another. The requests of one step go out together. */
-  readonly steps: readonly (readonly ReadyRequest[] | HelmRun)[];
-}
-
-export function scripted(name: string, scriptFor: (revision: Revision) => Promise<Script>): Contender {
-  return provider(name, join(__dirname, 'bare-function.cjs'), async (revision) => ({
-    Script: JSON.stringify(await scriptFor(revision)),
-  }));
-}
-
-export async function accessTo({ cloud, clusterName, roleArn, url }: Target): Promise<Script['cluster']> {
-  const credentials = cloud.iam.startSession(roleArn, 'bare');
-  const { value: token } = await mintToken({ clusterName, region: cloud.account.region, credentials });
-  return { server: url, ca: cloud.controlPlane.tls.ca, token };
-}
-
-/** Node's start, the applies, and the reply. */
-export const bare: Contender = scripted('bare', async ({ target, workload, namespace, revision }) => {
-  if (workload.objects.length === 0) return { steps: [] };
-  const stackId = target.cloud.cloudFormation.stackId(namespace);
+async function scriptFor({ target, workload, namespace, revision }: Revision): Promise<Script> {
+  const { cloud, clusterName, roleArn, url } = target;
+  const stackId = cloud.cloudFormation.stackId(namespace);
   const applies: ReadyRequest[] = [];
   for (const object of revised(workload, namespace, revision)) {
     applies.push({
-      method: 'PATCH',
-      path: `${await target.cloud.kube.pathOf(object)}?fieldManager=bare&force=true&fieldValidation=Strict`,
+      path: `${await cloud.kube.pathOf(object)}?fieldManager=bare&force=true&fieldValidation=Strict`,
       headers: { 'content-type': 'application/apply-patch+yaml', accept: accept('metadata') },
       body: JSON.stringify(withMark(object, stackId)),
     });
   }
-  return { cluster: await accessTo(target), steps: [applies] };
-});
+  const credentials = cloud.iam.startSession(roleArn, 'bare');
+  const { value: token } = await mintToken({ clusterName, region: cloud.account.region, credentials });
+  return { cluster: { server: url, ca: cloud.controlPlane.tls.ca, token }, applies };
+}
+
+/** Node's start, the applies, and the reply. */
+export const bare: Contender = provider('bare', join(__dirname, 'bare-function.cjs'), async (revision) => ({
+  Script: JSON.stringify(await scriptFor(revision)),
+}));

@@ -6,14 +6,14 @@ import type { Contender, Target } from './contender';
 import { CHART_VERSION, revised, type Workload } from './workloads';
 
 /** A ready token, and an empty cache. */
-export function toolEnvironment({ cloud, url }: Target, { chart }: Workload, namespace: string): NodeJS.ProcessEnv {
+function toolEnvironment({ cloud, url }: Target, { chart }: Workload, namespace: string): NodeJS.ProcessEnv {
   const { controlPlane, folder } = cloud;
   const KUBECONFIG = join(folder, `${namespace}.kubeconfig`);
   writeFileSync(KUBECONFIG, readFileSync(controlPlane.kubeconfig, 'utf8').replace(controlPlane.url, url));
   return { KUBECONFIG, HOME: mkdtempSync(join(folder, 'home-')), ...chart?.env };
 }
 
-export function helmArguments({ name, repository }: NonNullable<Workload['chart']>, namespace: string): string[] {
+function helmArguments({ name, repository }: NonNullable<Workload['chart']>, namespace: string): string[] {
   return ['install', 'bench', name, '--repo', repository, '--version', CHART_VERSION, '-n', namespace];
 }
 

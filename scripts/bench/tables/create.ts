@@ -8,7 +8,6 @@ import { commandLine } from '../command-line';
 import { CREATE } from '../contender';
 import { ours, provider } from '../provider';
 import { race } from '../race';
-import { BOOKS, REPLAYS, replaysOf } from '../replay';
 import { compared, memory, ratio, type Table, time, whole } from '../table';
 import { applications, configMaps, type Workload } from '../workloads';
 
@@ -20,14 +19,13 @@ const workloads = (): Workload[] => [...applications(), configMaps(500)];
 export const create: Table = {
   title: 'Create, in a cold process',
   rounds: 15,
-  columns: ['Objects', cdkHandler.name, ours.name, BOOKS, ...REPLAYS, bare.name, 'Peak memory'],
-  async *rows({ direct: target, proxied, rounds }) {
+  columns: ['Objects', cdkHandler.name, ours.name, bare.name, 'Peak memory'],
+  async *rows({ direct: target, rounds }) {
     for (const workload of workloads()) {
-      const contenders = [cdkHandler, ours, ...(await replaysOf(workload, proxied)), bare];
+      const contenders = [cdkHandler, ours, bare];
       const [[rival, ...functions] = []] = await race({ target, workload, contenders, steps: [CREATE], rounds });
       const times = functions.map((sample) => `${time(sample)} (${ratio(rival?.ms, sample.ms)} as fast)`);
       yield [workload.name, time(rival!), ...times, memory(functions[0])];
-      yield ['against bare', '', ...functions.map((sample) => ratio(sample.ms, functions.at(-1)?.ms)), ''];
     }
   },
 };

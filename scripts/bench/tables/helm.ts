@@ -8,7 +8,6 @@ import { commandLine } from '../command-line';
 import { CREATE } from '../contender';
 import { ours } from '../provider';
 import { race } from '../race';
-import { REPLAYS, replaysOf } from '../replay';
 import { compared, memory, type Table } from '../table';
 import { CHART_VERSION, nginx, NGINX_MANIFEST } from '../workloads';
 
@@ -32,8 +31,8 @@ function enlarged(index: string): string {
 export const helm: Table = {
   title: 'One Helm install from a repository, cold, and how many times as long as helm it takes',
   rounds: 15,
-  columns: ['Index', tool.name, ours.name, cdkHandler.name, ...REPLAYS, "Node's peak memory"],
-  async *rows({ direct: target, proxied, rounds }) {
+  columns: ['Index', tool.name, ours.name, cdkHandler.name, "Node's peak memory"],
+  async *rows({ direct: target, rounds }) {
     const folder = join(target.cloud.folder, 'nginx');
     mkdirSync(join(folder, 'templates'), { recursive: true });
     writeFileSync(join(folder, 'Chart.yaml'), `apiVersion: v2\nname: nginx\nversion: ${CHART_VERSION}\n`);
@@ -51,7 +50,7 @@ export const helm: Table = {
         [`${LARGE_INDEX_BYTES / 1e6} MB, one round`, () => enlarged(index), 1],
       ] as const) {
         server.put('/index.yaml', Buffer.from(text()));
-        const contenders = [tool, ours, cdkHandler, ...(await replaysOf(workload, proxied))];
+        const contenders = [tool, ours, cdkHandler];
         const [samples = []] = await race({ target, workload, contenders, steps: [CREATE], rounds: times });
         yield [name, ...compared(samples), memory(samples[1])];
       }
