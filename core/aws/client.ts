@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { Deadline } from '../net/deadline';
-import { type HttpResponse, send } from '../net/http';
+import { send } from '../net/http';
 
 /** AWS answers within a second or two, so a longer silence is better spent on a new connection. */
 const SILENCE_MS = 10_000;
@@ -41,24 +41,20 @@ export function urlOf({ protocol, hostname, port, path, query = {} }: SdkRequest
   return `${protocol}//${hostname}${port ? `:${port}` : ''}${path}${pairs.length > 0 ? '?' : ''}${pairs.join('&')}`;
 }
 
-/** Sends a signed request as all others are sent: the same proxy, timeouts and failures. */
-export function sendToAws(request: SdkRequest, options: Partial<SendOptions>): Promise<HttpResponse> {
-  return send({
-    url: urlOf(request),
-    method: request.method,
-    headers: request.headers,
-    // The SDK's byte arrays print a warning when Buffer.from is given them directly.
-    body: typeof request.body === 'object' ? Buffer.concat([request.body]) : request.body,
-    deadline: options.deadline ?? Deadline.after(CREDENTIALS_MS),
-    maxBytes: options.maxBytes,
-    timeoutMs: SILENCE_MS,
-    raw: true,
-  });
-}
-
+/** Sends the SDK's requests as all others are sent: with the same proxy, timeouts and failures. */
 const requestHandler = {
   async handle(request: SdkRequest, options: Partial<SendOptions> = {}) {
-    const { status, headers, body } = await sendToAws(request, options);
+    const { status, headers, body } = await send({
+      url: urlOf(request),
+      method: request.method,
+      headers: request.headers,
+      // The SDK's byte arrays print a warning when Buffer.from is given them directly.
+      body: typeof request.body === 'object' ? Buffer.concat([request.body]) : request.body,
+      deadline: options.deadline ?? Deadline.after(CREDENTIALS_MS),
+      maxBytes: options.maxBytes,
+      timeoutMs: SILENCE_MS,
+      raw: true,
+    });
     const content = options.streaming ? Readable.from(body, { objectMode: false }) : body;
     return { response: { statusCode: status, headers, body: content } };
   },

@@ -8,13 +8,11 @@ import { trimDependencies } from './trim-dependencies';
 
 /** A quarter of what an event would otherwise parse, and needed only for YAML text and JSONPath. */
 const RARELY_USED = ['js-yaml', 'json-p3'];
-/** Bundled alone, it does not share a chunk with the core of the SDK's clients, which most events do not need. */
-const SIGNER = '@smithy/signature-v4';
 
 /** Writes a function as `dist/NAME/index.js`, one CommonJS file that needs no node_modules, with its inline form and maps. */
 export async function bundleFunction(entry: string, name: string): Promise<void> {
   const trimming = trimDependencies();
-  const { code, maps } = await bundleLazily(name, entry, [...RARELY_USED, SIGNER], {
+  const { code, maps } = await bundleLazily(name, entry, RARELY_USED, {
     platform: 'node',
     target: 'node20.19',
     minify: true,

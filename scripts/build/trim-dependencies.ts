@@ -39,14 +39,6 @@ const REPLACEMENTS: readonly (readonly [importer: RegExp, modules: Readonly<Reco
     },
   ],
   [
-    // Through the package's index, one table would load the core of the SDK's clients.
-    /core.aws.host\.ts$/,
-    {
-      '@aws-sdk/core/client':
-        "export * from '../../node_modules/@aws-sdk/core/dist-es/submodules/client/util-endpoints/lib/aws/partition.js';",
-    },
-  ],
-  [
     // None of the operations that the function calls answers with an event stream.
     /@aws-sdk.client-|@smithy.core/,
     {

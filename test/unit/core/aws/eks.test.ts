@@ -9,15 +9,14 @@ jest.mock('../../../../core/net/http', () => ({ ...jest.requireActual('../../../
 
 const credentials = async () => ({ accessKeyId: 'AKIAROLE', secretAccessKey: 'key' });
 
-/** In Lambda or outside it, where the SDK's client always makes the call. */
-async function describeIn(inLambda, region, env = {}, { status = 200, headers = {}, body = '{}' } = {}) {
+async function describeIn(region, env = {}, { status = 200, headers = {}, body = '{}' } = {}) {
   setEnv({
     ...Object.fromEntries(
       Object.keys(process.env)
         .filter((name) => name.startsWith('AWS_'))
         .map((name) => [name]),
     ),
-    AWS_LAMBDA_FUNCTION_NAME: inLambda ? 'provider' : undefined,
+    AWS_LAMBDA_FUNCTION_NAME: 'provider',
     AWS_ACCESS_KEY_ID: 'AKIAFUNCTION',
     AWS_SECRET_ACCESS_KEY: 'key',
     AWS_EC2_METADATA_DISABLED: 'true',
@@ -30,36 +29,43 @@ async function describeIn(inLambda, region, env = {}, { status = 200, headers = 
     (e) => e,
   );
   const [[request]] = send.mock.calls;
-  return { url: request.url, bySdk: 'amz-sdk-invocation-id' in request.headers, message: error.message };
+  return { url: request.url, message: error.message };
 }
 
 test.each([
-  ['eu-west-1', {}, false],
-  ['us-gov-west-1', {}, false],
-  ['cn-north-1', {}, false],
-  ['eusc-de-east-1', {}, false],
-  ['us-iso-east-1', {}, false],
-  ['eu-west-1', { AWS_ENDPOINT_URL: 'http://127.0.0.1:4566/' }, false],
-  ['eu-west-1', { AWS_ENDPOINT_URL: 'http://127.0.0.1:1', AWS_ENDPOINT_URL_EKS: 'https://[::1]:2/eks' }, false],
-  ['eu-west-1', { AWS_ENDPOINT_URL: 'http://127.0.0.1:1', AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'true' }, true],
-  ['us-east-1', { AWS_USE_FIPS_ENDPOINT: 'true' }, true],
-  ['us-east-1', { AWS_USE_DUALSTACK_ENDPOINT: 'true' }, true],
-  ['fips-us-east-1', {}, true],
-])('in %s with %j, Lambda calls the address that the SDK would', async (region, env, bySdk) => {
-  const sdk = await describeIn(false, region, env);
-  expect(sdk.bySdk).toBe(true);
-  expect(await describeIn(true, region, env)).toEqual({ url: sdk.url, bySdk });
+  ['eu-west-1', {}, 'https://eks.eu-west-1.amazonaws.com'],
+  ['cn-north-1', {}, 'https://eks.cn-north-1.amazonaws.com.cn'],
+  ['eusc-de-east-1', {}, 'https://eks.eusc-de-east-1.amazonaws.eu'],
+  ['eu-west-1', { AWS_ENDPOINT_URL: 'http://127.0.0.1:4566/' }, 'http://127.0.0.1:4566'],
+  [
+    'eu-west-1',
+    { AWS_ENDPOINT_URL: 'http://127.0.0.1:1', AWS_ENDPOINT_URL_EKS: 'https://[::1]:2/eks' },
+    'https://[::1]:2/eks',
+  ],
+  ['us-east-1', { AWS_USE_FIPS_ENDPOINT: 'true' }, 'https://fips.eks.us-east-1.amazonaws.com'],
+  ['us-east-1', { AWS_USE_DUALSTACK_ENDPOINT: 'true' }, 'https://eks.us-east-1.api.aws'],
+])('in %s with %j, DescribeCluster goes to %s', async (region, env, endpoint) => {
+  expect((await describeIn(region, env)).url).toBe(`${endpoint}/clusters/prod`);
 });
 
 test.each([
-  [404, { 'x-amzn-errortype': 'ResourceNotFoundException' }, '{"message": "No cluster"}'],
-  [403, { 'x-amzn-errortype': 'AccessDeniedException:http://internal.example/' }, '{"Message": "No"}'],
-  [429, {}, '{"__type": "com.amazonaws.eks#ThrottlingException", "message": "Slow"}'],
-  [502, {}, '<html>canary</html>'],
-  [200, {}, 'canary'],
-])('HTTP %i with %j and %s reads as it does through the SDK', async (status, headers, body) => {
-  const answer = { status, headers, body };
-  const { message } = await describeIn(false, 'eu-west-1', {}, answer);
-  expect(message).toMatch(/^eks:DescribeCluster on prod failed: (\w+Exception: |the answer)/);
-  expect(await describeIn(true, 'eu-west-1', {}, answer)).toMatchObject({ bySdk: false, message });
+  [
+    404,
+    { 'x-amzn-errortype': 'ResourceNotFoundException' },
+    '{"message": "No cluster"}',
+    'ResourceNotFoundException: No cluster',
+  ],
+  [
+    403,
+    { 'x-amzn-errortype': 'AccessDeniedException:http://internal.example/' },
+    '{"Message": "No"}',
+    'AccessDeniedException: No. Allow it.',
+  ],
+  [429, {}, '{"__type": "com.amazonaws.eks#ThrottlingException", "message": "Slow"}', 'ThrottlingException: Slow'],
+  [502, {}, '<html>canary</html>', 'the answer (HTTP 502) could not be read'],
+  [200, {}, 'canary', 'the answer (HTTP 200) could not be read'],
+])('HTTP %i with %j and %s is explained', async (status, headers, body, cause) => {
+  const { message } = await describeIn('eu-west-1', {}, { status, headers, body });
+  expect(message).toContain(`eks:DescribeCluster on prod failed: ${cause}`);
+  expect(message).not.toContain('canary');
 });

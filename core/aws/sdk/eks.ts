@@ -1,1 +1,0 @@
-export { DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
