@@ -22,8 +22,6 @@ const CHECK_EVERY_MS = 100;
 export const HELM_TUNING = {
   // Go collects garbage less often, unless it nears GOMEMLIMIT.
   GOGC: '400',
-  // At each start, Helm parses a translation of kubectl's help, which it never shows. This is the shortest.
-  LANG: 'ko_KR.UTF-8',
 } as const;
 
 export interface RunOptions {
