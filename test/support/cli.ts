@@ -1,29 +1,45 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { run } from '../../scripts/tools/run';
-import { toolPath } from '../../scripts/tools/tools';
+import { PROJECT_ROOT, toolPath } from '../../scripts/tools/tools';
 import { packed } from './packed';
 import type { World } from './world';
 
 // A test here runs the command many times, beside the others of its file.
 jest.setTimeout(600_000);
 
-let command: string;
-beforeAll(async () => void ({ command } = await packed()));
+type Variables = Record<string, string | undefined>;
+
+let installed: ReturnType<typeof packed> | undefined;
 
 /** A user's folder, with the installed command and the administrator's kubeconfig. It has no AWS credentials. */
-export async function project(world: World, variables: Record<string, string | undefined> = {}) {
-  const cwd = mkdtempSync(join(world.cloud.folder, 'project-'));
-  const name = world.uniqueName('app');
+export async function project(world: World, variables: Variables = {}) {
+  const { command } = await (installed ??= packed());
+  return projectIn(world.cloud.folder, world.uniqueName('app'), command, {
+    KUBECONFIG: world.cloud.controlPlane.kubeconfig,
+    AWS_ENDPOINT_URL: world.cloud.aws.url,
+    ...variables,
+  });
+}
+
+/** Gives a function that makes a user's folder with the built command, and with neither a cluster nor AWS. */
+export function useOfflineProjects() {
+  const parent = mkdtempSync(join(tmpdir(), 'cfn-kubernetes-offline-'));
+  afterAll(() => rmSync(parent, { recursive: true }));
+  const variables = { KUBECONFIG: 'absent', AWS_ENDPOINT_URL: 'http://127.0.0.1:1' };
+  return () => projectIn(parent, 'app-offline', join(PROJECT_ROOT, 'dist/cli/index.js'), variables);
+}
+
+function projectIn(parent: string, name: string, command: string, variables: Variables) {
+  const cwd = mkdtempSync(join(parent, 'project-'));
   const env = {
     PATH: process.env.PATH,
     HOME: cwd,
-    KUBECONFIG: world.cloud.controlPlane.kubeconfig,
     HELM_BINARY: toolPath('helm'),
     CUE_BINARY: toolPath('cue'),
-    AWS_ENDPOINT_URL: world.cloud.aws.url,
     AWS_EC2_METADATA_DISABLED: 'true',
     ...variables,
   };

@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { output } from '../../scripts/tools/run';
 import { PROJECT_ROOT } from '../../scripts/tools/tools';
 
-/** Packs and installs the package once for all test files. Gives its archive and its installed command. */
-export async function packed() {
-  const project = join(JSON.parse(process.env.SHARED_CONTROL_PLANE!).folder, 'packed');
+/**
+ * Packs the package and installs it in `parent`, by default once for all end-to-end tests. Gives its archive and its
+ * installed command.
+ */
+export async function packed(parent: string = JSON.parse(process.env.SHARED_CONTROL_PLANE!).folder) {
+  const project = join(parent, 'packed');
   if (!existsSync(project)) {
     const draft = mkdtempSync(`${project}-`);
     // npm 10 runs "prepare" even with --ignore-scripts, which would rebuild dist/ under the other tests.

@@ -48,7 +48,7 @@ test.each(examples)('%s: YAML example %d passes validate', async (_page, _n, exa
   expect(findings.filter(({ severity }) => severity !== 'note')).toEqual([]);
 });
 
-// TypeScript is compiled against the installed package, in test/e2e/cdk/package.test.ts.
+// TypeScript is compiled against the installed package, in test/unit/cdk/package.test.ts.
 test('no block escapes its check under another name for its language', () => {
   const known = ['yaml', 'ts', 'sh', 'text', 'mermaid', 'cue', 'python', 'java', 'xml', 'go'];
   expect(PAGES.flatMap((page) => blocksOf(page)).filter(({ language }) => !known.includes(language))).toEqual([]);

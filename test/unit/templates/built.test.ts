@@ -8,7 +8,6 @@ import { cfnLint } from '../../../scripts/tools/cfn-lint';
 import { PROJECT_ROOT } from '../../../scripts/tools/tools';
 import { builtTemplate } from '../../support/stack';
 import { longTest } from '../../support/tier';
-import { BUNDLE } from '../../support/world';
 
 const DIST = join(PROJECT_ROOT, 'dist');
 const SOURCES = join(PROJECT_ROOT, 'templates');
@@ -43,6 +42,6 @@ test.each(['nginx.yaml', 'provider.yaml'])('%s is at most 600 KB, and holds the 
   const { Code, Description } = template.Resources.Provider.Properties;
   const unpacked = brotliDecompressSync(Buffer.from(Code.ZipFile.split('`')[1], 'base64'));
   expect(text.length).toBeLessThanOrEqual(600_000);
-  expect(unpacked.equals(readFileSync(BUNDLE))).toBe(true);
+  expect(unpacked.equals(readFileSync(join(DIST, 'lambda/index.js')))).toBe(true);
   expect(Description).toContain(createHash('sha256').update(unpacked).digest('hex'));
 });

@@ -86,7 +86,7 @@ async function installFromGit() {
 
 /** With this repository's copies of the peers, so that no registry is needed. */
 async function installFromArchive() {
-  await install('--offline', '--legacy-peer-deps', (await packed()).archive);
+  await install('--offline', '--legacy-peer-deps', (await packed(folder)).archive);
   for (const name of PEERS) symlinkSync(join(PROJECT_ROOT, 'node_modules', name), join(folder, 'node_modules', name));
 }
 

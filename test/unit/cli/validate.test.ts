@@ -1,26 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { configMap, project, widgetCrd } from '../../support/cli';
+import { configMap, widgetCrd } from '../../support/cli';
 import { sharedPath, testWith } from '../../support/corpus';
-import { useWorld } from '../../support/world';
-
-const world = useWorld();
-
-/** Each line that ends in "# SEVERITY: TEXT" must get that finding, and no other line any. */
-async function expectFindings(template: string, files: Record<string, string> = {}, ...flags: string[]) {
-  const app = await project(world, { KUBECONFIG: 'absent' });
-  for (const [path, text] of Object.entries({ ...files, [app.file]: template })) app.write(path, text);
-  const expected = template.split('\n').flatMap((text, at) => {
-    const [, severity, message] = /# (error|warning|note): (.*)/.exec(text) ?? [];
-    return severity ? [{ file: app.file, line: at + 1, severity, message: expect.stringContaining(message) }] : [];
-  });
-  const { code, findings } = await app.json('validate', ...flags);
-  expect(findings.map(({ column, ...finding }) => finding)).toEqual(expected);
-  const failing = flags.includes('--strict') ? ['error', 'warning'] : ['error'];
-  expect(code).toBe(expected.some(({ severity }) => failing.includes(severity)) ? 1 : 0);
-  return app;
-}
+import { expectFindings, project } from './findings';
 
 test.concurrent('reports unknown references and a cycle between resources', () =>
   expectFindings(`
@@ -255,7 +238,7 @@ Resources:
 );
 
 test.concurrent('reports sizes near and over the limits of a template and of an event', async () => {
-  const app = await project(world);
+  const app = project();
   const resource = (name, bytes) => ({
     Properties: { ServiceToken: 'arn', Objects: [configMap(name, { text: 'x'.repeat(bytes) })] },
   });
@@ -463,7 +446,7 @@ Resources:
 const corpus = sharedPath('corpus');
 
 testWith(corpus)('finds nothing in real manifests', async () => {
-  const app = await project(world);
+  const app = project();
   // These hold the same objects as another set.
   const sets = readdirSync(corpus).filter((name) => !/\.md$|^LICENSE|-prev$/.test(name));
   const Objects = sets.map((name) => ({ name, source: join(corpus, name) }));
