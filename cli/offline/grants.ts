@@ -7,7 +7,7 @@ import { isMapping, type Mapping } from '../../core/contract/schema';
 import { field } from '../../core/objects/object';
 import { providerOf } from '../template/selection';
 import { marker, withMarkers } from '../template/unknowns';
-import { Arns, matchesGlob, mayCover } from './arns';
+import { type ArnKind, matchesWildcards, mayCover } from './arns';
 import type { Mistake, Outline } from './outline';
 
 /** Something in AWS that a resource has the function read. */
@@ -15,25 +15,31 @@ interface Need {
   readonly path: TemplatePath;
   /** What is read, if the property at `path` does not name it. */
   readonly subject?: string;
-  readonly feature: keyof typeof SETTINGS;
-  /** The forms that its ARN may have. */
-  readonly arns: readonly string[];
+  readonly feature: keyof typeof FEATURES;
+  /** Its name or its ARN. */
+  readonly target: string;
 }
 
-/** The provider's property that grants each feature. */
-const SETTINGS = {
-  secrets: 'SecretArns',
-  parameters: 'ParameterArns',
-  s3Objects: 'ObjectArns',
-  ecrPull: 'RepositoryArns',
-  assumeRole: 'RoleArns',
-} satisfies Partial<Record<ProviderFeature, string>>;
+/** The provider's property that grants each feature, and the kind of ARN that the property lists. */
+const FEATURES = {
+  secrets: { setting: 'SecretArns', kind: 'secret' },
+  parameters: { setting: 'ParameterArns', kind: 'parameter' },
+  s3Objects: { setting: 'ObjectArns', kind: 'object' },
+  ecrPull: { setting: 'RepositoryArns', kind: 'repository' },
+  assumeRole: { setting: 'RoleArns', kind: 'role' },
+} satisfies Partial<Record<ProviderFeature, { setting: string; kind: ArnKind }>>;
 
-/** Only a range of versions needs it. */
+/** Only a chart with a range of versions needs this action. */
 const OPTIONAL_ACTION = 'ecr:ListImages';
 
 const POLICY_TYPES = ['AWS::IAM::Policy', 'AWS::IAM::RolePolicy', 'AWS::IAM::ManagedPolicy'];
-const RESOURCE_POLICY_TYPES = ['AWS::S3::BucketPolicy', 'AWS::SecretsManager::ResourcePolicy'];
+/** The property with the policy, for each type of resource that can grant access to itself. */
+const RESOURCE_POLICIES: Readonly<Record<string, string>> = {
+  'AWS::S3::BucketPolicy': 'PolicyDocument',
+  'AWS::SecretsManager::ResourcePolicy': 'ResourcePolicy',
+  'AWS::ECR::Repository': 'RepositoryPolicyText',
+  'AWS::IAM::Role': 'AssumeRolePolicyDocument',
+};
 const GRANTS_NO_READING = /:policy\/service-role\/AWSLambda(Basic|VPCAccess)ExecutionRole$/;
 
 /** What the function's role certainly may not read. Where a policy is not in the template, anything may be granted. */
@@ -41,20 +47,19 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
   const provider = providerOf(evaluator, outline.id);
   const statements = provider && statementsOf(evaluator, provider);
   if (!statements) return [];
-  const arns = new Arns(evaluator);
-  const allows = (action: string, need: Need): boolean =>
-    grants(statements, arns, action, (pattern) =>
-      need.arns.some((arn) => mayCover(pattern, arn) || (!arn.includes('<') && arns.isSpare(pattern))),
+  const allows = (action: string, { feature, target }: Need): boolean =>
+    resourcesAllowed(statements, action).some((pattern) =>
+      mayCover(evaluator.source.template, FEATURES[feature].kind, pattern, target),
     );
   const variables = field(withMarkers(evaluator.properties(provider)), 'Environment', 'Variables');
-  return [...needsOf(outline.properties, arns), ...helmArchive(outline, variables, arns)].flatMap((need) => {
+  return [...needsOf(outline.properties), ...helmArchive(outline, variables)].flatMap((need) => {
     const lacking = PROVIDER_ACTIONS[need.feature].filter(
       (action) => action !== OPTIONAL_ACTION && !allows(action, need),
     );
     if (lacking.length === 0) return [];
     const suffix =
       need.feature === 'secrets' ? '. That of a secret ends in "-" and six characters, or in "-??????"' : '';
-    const message = `is not granted: the role of ${provider} lacks ${lacking.join(' and ')} on it. Add its ARN to ${SETTINGS[need.feature]}${suffix}`;
+    const message = `is not granted: the role of ${provider} lacks ${lacking.join(' and ')} on it. Add its ARN to ${FEATURES[need.feature].setting}${suffix}`;
     return [
       { path: need.path, message: need.subject ? `${need.subject} ${message}.` : message, isPredicate: !need.subject },
     ];
@@ -64,20 +69,22 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
 /** Whether the function's role certainly has this action on nothing. */
 export function lacksEverywhere(evaluator: Evaluator, provider: string, action: string): boolean {
   const statements = statementsOf(evaluator, provider);
-  return statements !== undefined && !grants(statements, new Arns(evaluator), action, () => true);
+  return statements !== undefined && resourcesAllowed(statements, action).length === 0;
 }
 
-function grants(statements: unknown[], arns: Arns, action: string, covers: (pattern: string) => boolean): boolean {
-  return statements.some((statement) => {
-    if (!isMapping(statement)) return true;
+/** The patterns of the resources on which the statements may allow `action`. An unknown statement allows everything. */
+function resourcesAllowed(statements: unknown[], action: string): string[] {
+  const listed = (value: unknown): string[] => [value].flat().map(String);
+  return statements.flatMap((statement) => {
+    if (!isMapping(statement)) return ['*'];
     // A statement with NotAction or NotResource has neither of these.
     const { Effect, Action = '*', Resource = '*' } = statement;
-    const isAbout = (pattern: string): boolean => matchesGlob(pattern.toLowerCase(), action.toLowerCase());
-    return Effect !== 'Deny' && arns.patternsIn(Action).some(isAbout) && arns.patternsIn(Resource).some(covers);
+    const isAbout = (pattern: string): boolean => matchesWildcards(pattern.toLowerCase(), action.toLowerCase());
+    return Effect !== 'Deny' && listed(Action).some(isAbout) ? listed(Resource) : [];
   });
 }
 
-/** Undefined if they cannot all be known. One that a parameter decides on is text. */
+/** The statements that apply to the function's role, or undefined if the template does not hold all of its policies. */
 function statementsOf(evaluator: Evaluator, provider: string): unknown[] | undefined {
   const { Resources } = evaluator.source.template;
   const uses = (value: unknown): string[] => referencesIn(value, []).map(({ name }) => name);
@@ -88,29 +95,36 @@ function statementsOf(evaluator: Evaluator, provider: string): unknown[] | undef
   const managed = [ManagedPolicyArns].flat().filter((arn) => !GRANTS_NO_READING.test(String(arn)));
   const attached = [...evaluator.graph().keys()].filter((id) => {
     const { Type, Properties } = Resources[id]!;
-    const namesRole = [...POLICY_TYPES, ...RESOURCE_POLICY_TYPES].includes(Type) && uses(Properties).includes(role);
+    const namesRole = (POLICY_TYPES.includes(Type) || Type in RESOURCE_POLICIES) && uses(Properties).includes(role);
     return namesRole || (POLICY_TYPES.includes(Type) && managed.includes(marker(id)));
   });
   if (managed.some((arn) => !attached.map(marker).includes(String(arn)))) return undefined;
-  return [...[Policies].flat(), ...attached.map(propertiesOf)].flatMap((policy) => {
-    const document = field(policy, 'PolicyDocument') ?? field(policy, 'ResourcePolicy');
-    return field(document, 'Statement') ?? 'unknown';
-  });
+  const documents = [
+    ...[Policies].flat().map((policy) => field(policy, 'PolicyDocument')),
+    ...attached.map((id) => propertiesOf(id)[RESOURCE_POLICIES[Resources[id]!.Type] ?? 'PolicyDocument']),
+  ];
+  return documents.flatMap((document) => field(document, 'Statement') ?? 'unknown');
 }
 
-function helmArchive({ type }: Outline, variables: unknown, arns: Arns): Need[] {
+function helmArchive({ type }: Outline, variables: unknown): Need[] {
+  if (type !== HELM_RESOURCE_TYPE || field(variables, PROVIDER_VARIABLES.helmBinary)) return [];
   const folder = String(field(variables, PROVIDER_VARIABLES.helmMirror)).replace(/\/+$/, '');
-  const found = arns.ofObject(`${folder}/helm-v${HELM_ARCHIVES.version}-linux-amd64.tar.gz`);
-  if (type !== HELM_RESOURCE_TYPE || found.length === 0) return [];
-  return [{ path: ['ServiceToken'], subject: "Helm's archive at HELM_MIRROR", feature: 's3Objects', arns: found }];
+  const target = objectAt(`${folder}/helm-v${HELM_ARCHIVES.version}-linux-amd64.tar.gz`);
+  const subject = "Helm's archive at HELM_MIRROR";
+  return target ? [{ path: ['ServiceToken'], subject, feature: 's3Objects', target }] : [];
 }
 
-function needsOf(properties: Mapping, arns: Arns): Need[] {
-  const { Secrets, Objects, Chart, Repository, Credentials } = properties;
-  const need = (feature: Need['feature'], path: TemplatePath, arnsOf: (text: string) => string[]): Need[] => {
+function needsOf(properties: Mapping): Need[] {
+  const { Secrets, Objects, Repository, Credentials } = properties;
+  const need = (
+    feature: Need['feature'],
+    path: TemplatePath,
+    targetIn?: (text: string) => string | undefined,
+  ): Need[] => {
     const value = field(properties, ...path);
-    const found = typeof value === 'string' ? arnsOf(value) : [];
-    return found.length > 0 ? [{ path, feature, arns: found }] : [];
+    if (typeof value !== 'string') return [];
+    const target = targetIn ? targetIn(value) : value;
+    return target ? [{ path, feature, target }] : [];
   };
   const references = [
     ...Object.keys(isMapping(Secrets) ? Secrets : {}).map((name) => ['Secrets', name]),
@@ -121,12 +135,26 @@ function needsOf(properties: Mapping, arns: Arns): Need[] {
     Repository ? `${String(Repository).replace(/\/$/, '')}/${chart}` : chart;
   return [
     ...references.flatMap((path) => [
-      ...need('secrets', [...path, 'SecretId'], (id) => arns.ofSecret(id)),
-      ...need('parameters', [...path, 'Parameter'], (name) => arns.ofParameter(name)),
+      ...need('secrets', [...path, 'SecretId']),
+      ...need('parameters', [...path, 'Parameter'], withoutVersion),
     ]),
-    ...need('secrets', ['Cluster', 'KubeconfigSecret'], (id) => arns.ofSecret(id)),
-    ...need('assumeRole', ['Cluster', 'RoleArn'], (arn) => [arn]),
-    ...downloads.flatMap((path) => need('s3Objects', path, (url) => arns.ofObject(url))),
-    ...(Credentials ? [] : need('ecrPull', ['Chart'], () => arns.ofRepository(inRepository(String(Chart))))),
+    ...need('secrets', ['Cluster', 'KubeconfigSecret']),
+    ...need('assumeRole', ['Cluster', 'RoleArn']),
+    ...downloads.flatMap((path) => need('s3Objects', path, objectAt)),
+    ...(Credentials ? [] : need('ecrPull', ['Chart'], (chart) => ecrRepositoryAt(inRepository(chart)))),
   ];
+}
+
+/** A version or a label may follow a parameter's name. */
+function withoutVersion(parameter: string): string {
+  return parameter.replace(/(?<!^arn:.*):[\w.-]+$|(?<=:parameter\/.*):[\w.-]+$/, '');
+}
+
+function objectAt(url: string): string | undefined {
+  return /^s3:\/\/(.+)/s.exec(url)?.[1];
+}
+
+/** A colon inside a marker does not start the tag. */
+function ecrRepositoryAt(url: string): string | undefined {
+  return /^oci:\/\/[^/]+\.dkr[.-]ecr[^/]+\/((?:<[^>]*>|[^:@])+)/.exec(url)?.[1];
 }
