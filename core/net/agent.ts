@@ -32,8 +32,7 @@ export async function createAgent(url: string, options: AgentOptions = {}): Prom
   const proxy = options.proxyUrl || proxyFromEnvironment(target);
   if (!proxy) {
     const agent = secure ? new https.Agent({ ...pool, ...secure }) : new http.Agent(pool);
-    // Node would spell a name out of twenty TLS options, several times for each request.
-    return Object.assign(agent, { target, getName: () => 'only' });
+    return Object.assign(agent, { target });
   }
   const { Tunnel } = await import('./tunnel');
   return Object.assign(new Tunnel(parseHttpUrl(proxy, 'The proxy address'), pool, secure, CONNECT_TIMEOUT_MS), {
