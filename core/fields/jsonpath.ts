@@ -11,7 +11,6 @@ const ACTION = new RegExp(String.raw`\{((?:${QUOTED}|[^{}"'])*)\}`);
 const STRING_LITERAL = new RegExp(String.raw`^(?:${QUOTED})$`);
 const NAME = String.raw`(?:\\.|[^\s.,[\]()$@{}=!<>&|'"\\])+`;
 const TOKEN = new RegExp(String.raw`(${QUOTED})|(-?\d+\.\d+)|(\.\.?)(${NAME})|\.(?=\[)|\.\.`, 'g');
-const PLAIN = /^(\.[a-z]\w*)+$/i;
 
 type Query = (root: JSONValue) => readonly { readonly value: unknown; readonly location: Path }[];
 
@@ -86,7 +85,6 @@ function parseTemplate(expression: string): (string | Query)[] {
 function parseAction(action: string, expression: string): string | Query {
   if (action === '') throw invalid(expression, 'it names no field');
   if (/^(range\s|end$)/.test(action)) throw invalid(expression, 'range is not supported, but [*] lists every match');
-  if (PLAIN.test(action)) return plainQuery(action.slice(1).split('.'));
   try {
     if (STRING_LITERAL.test(action)) return JSON.parse(`"${action.slice(1, -1)}"`) as string;
     const compiled = withoutFunctions().compile(toStandardSyntax(action));
@@ -96,16 +94,6 @@ function parseAction(action: string, expression: string): string | Query {
     const callsFunction = error.name === 'UndefinedFilterFunctionError';
     throw invalid(expression, callsFunction ? "kubectl's paths have no functions" : 'its syntax is wrong');
   }
-}
-
-/** Most paths are only names, as are those of every release's attributes. They spare a cold start the library. */
-function plainQuery(names: string[]): Query {
-  const child = (node: unknown, name: string): unknown =>
-    isMapping(node) && Object.hasOwn(node, name) ? node[name] : undefined;
-  return (root) => {
-    const value = names.reduce(child, root);
-    return value === undefined ? [] : [{ value, location: names }];
-  };
 }
 
 let environment: JSONPathEnvironment | undefined;
