@@ -4,9 +4,6 @@ import { build, type BuildOptions, type OutputFile, transform } from 'esbuild';
 import { stalePatch } from './patch';
 import type { ChunkMaps } from './stack-traces';
 
-/** Stands for `import`, and is as long, so that nothing moves that the map points to. */
-const LATER = '$later';
-
 /** Runs in the bundle. A chunk is a string in a function, so V8 neither parses nor copies it until it is first required. */
 const LOADER = `const loaded = {};
 function load(name) {
@@ -14,15 +11,15 @@ function load(name) {
   if (!loaded[name]) {
     const chunk = (loaded[name] = { exports: {} });
     const filename = id + '/' + name.replace('./', '');
-    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require', '${LATER}'], { filename });
+    const run = require('node:vm').compileFunction(chunks[name](), ['module', 'exports', 'require'], { filename });
     const atOnce = (other) => (deferred.includes(other) ? onFirstUse(other) : load(other));
-    run(chunk, chunk.exports, atOnce, async (other) => load(other));
+    run(chunk, chunk.exports, atOnce);
   }
   return loaded[name].exports;
 }
 function onFirstUse(name) {
-  const standIn = Object.create(new Proxy({}, { get: (_, key) => Object.setPrototypeOf(standIn, load(name))[key] }));
-  return standIn;
+  const lazyExports = Object.create(new Proxy({}, { get: (_, key) => Object.setPrototypeOf(lazyExports, load(name))[key] }));
+  return lazyExports;
 }
 module.exports = load('./index.js');
 `;
@@ -77,7 +74,7 @@ export async function bundleLazily(
 
 /** esbuild follows the module's inline map, so the new map leads to the source. */
 async function toCommonJs(module: OutputFile): Promise<Chunk> {
-  const { code, map } = await transform(withOwnImports(withOwnExports(module.text)), {
+  const { code, map } = await transform(module.text, {
     format: 'cjs',
     minify: true,
     supported: { 'dynamic-import': false },
@@ -85,25 +82,6 @@ async function toCommonJs(module: OutputFile): Promise<Chunk> {
     sourcesContent: false,
   });
   return { name: `./${path.basename(module.path)}`, code, map };
-}
-
-/**
- * esbuild's own CommonJS exports are copied at each start, and each use of one goes through two getters. The list is a
- * chunk's last statement, so replacing it moves nothing that the map points to.
- */
-function withOwnExports(code: string): string {
-  return code.replace(/export\{([\w$, ]+)\};(?=\n\/\/# sourceMappingURL=)/, (_, list: string) => {
-    const getters = list
-      .split(',')
-      .map((item) => item.split(' as '))
-      .map(([local, name = local]) => `get ${name}(){return ${local}}`);
-    return `module.exports={__esModule:true,${getters.join()}};`;
-  });
-}
-
-/** esbuild's own dynamic import copies the chunk's exports each time that it runs. */
-function withOwnImports(code: string): string {
-  return code.replace(/\bimport(?=\("\.\/\w+\.js"\))/g, () => LATER);
 }
 
 /** The exports of a package that the modules use, so that the rest can be left out. */
