@@ -48,6 +48,7 @@ export function describeUrl(url: string): string {
   return `${parsed.protocol}//${parsed.host}${parsed.pathname}`;
 }
 
+/** Not by `fetch`, which drops line breaks and all after a "#", and whose loading adds a fifth to a small event's work. */
 function decodeDataUrl(url: string, maxBytes: number): Buffer {
   const comma = url.indexOf(',');
   if (comma < 0) throw new Failure('The data: URL has no comma', { remedy: 'Write it as data:;base64,CONTENT.' });

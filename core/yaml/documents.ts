@@ -52,7 +52,10 @@ function splitJsonObjects(text: string): string[] | undefined {
 
 const JSON_HEAD_KEY = new RegExp(`"(${HEAD_KEYS.join('|')})"\\s*:`, 'g');
 
-/** The fast path. Whatever it cannot read exactly goes to the YAML parser, which can name the line. */
+/**
+ * The fast path: through the YAML parser, an event with large CRDs as JSON takes a sixth more work. Text that
+ * `JSON.parse` cannot read exactly still goes to that parser, which can name the line.
+ */
 function parseJson(text: string, budget: Budget): unknown[] | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
   const values = countJsonValues(text);

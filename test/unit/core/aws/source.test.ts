@@ -30,6 +30,10 @@ describe('content', () => {
     ['gzip', dataUrl(gzipSync('a: é'))],
   ])('%s', async (_, url) => expect(await read(url)).toBe('a: é'));
 
+  test('line breaks and comments in a data: URL are content', async () => {
+    expect(await read('data:,a: 1\nb: 2 # two\nc: 3')).toBe('a: 1\nb: 2 # two\nc: 3');
+  });
+
   test('either checksum is accepted, and a wrong one shows the right one', async () => {
     const packed = gzipSync('a: 1');
     expect(await read(dataUrl(packed), sum(packed))).toBe('a: 1');
