@@ -14,7 +14,10 @@ const definersIn = perStage('definers', () => new Map<string, Owner[]>());
 
 /** One resource's place in the order of deployment. */
 export class Dependencies {
-  /** Each is met by the resources that define all of its names, as a selector is by all of its labels. */
+  /**
+   * A need is met by each resource that defines all of the need's names, as a selector is met by a pod with all its
+   * labels.
+   */
   private readonly needs: Name[][] = [];
 
   constructor(private readonly owner: Owner) {}

@@ -1,4 +1,4 @@
 import { join } from 'node:path';
 
-/** What the build wrote. This file and the bundle made from it are both one folder below the package's root. */
+/** The build's output folder. This file and the bundle made from it are both one folder below the package's root. */
 export const DIST = join(__dirname, '..', 'dist');

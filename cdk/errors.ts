@@ -25,7 +25,8 @@ export function concerning<T>(subject: string, work: () => T): T {
 }
 
 /**
- * Only TypeScript's compiler would notice a Secret where a namespace belongs, whose name would then be used.
+ * Refuses a construct of the wrong kind, such as a Secret given as a namespace. Outside TypeScript no compiler notices
+ * that, and the Secret's name would be used.
  * @internal
  */
 export function requireKind(scope: IConstruct, given: unknown, kinds: readonly string[]): void {

@@ -14,7 +14,7 @@ import { concerning, invalid } from './errors';
 import type { ApplyOptions, ObjectsOptions } from './options';
 import { K8sResource, type Rendered } from './resource';
 
-/** More than this moves to an asset, which keeps dozens of resources within one template's limit. */
+/** Larger content moves to an asset, so that dozens of resources fit within one template's size limit. */
 const INLINE_BYTES = 16 * 1024;
 
 const TYPE = {
@@ -27,9 +27,9 @@ const TYPE = {
 export interface ObjectEntry extends ApplyOptions {
   readonly name: string;
   readonly dependsOn?: readonly string[];
-  /** Empty when the handler fetches them from `source`. */
+  /** Empty when the handler fetches the objects from `source`. */
   readonly objects: readonly KubeObject[];
-  /** For a source that can still change, the objects as they are now. */
+  /** Reads the objects again, for a source that can change until synth. */
   readonly reread?: () => KubeObject[];
   readonly source?: string;
   readonly sha256?: string;

@@ -82,7 +82,7 @@ export class KubernetesProvider extends Construct {
     startUp.allow('logs', logGroup.logGroupArn);
     if (vpc) startUp.allow('vpc', '*');
 
-    // With no function name, no change to these properties replaces the function.
+    // The function gets no `functionName`, so no change to these properties replaces it and alters the service token.
     this.handler = new lambda.Function(this, 'Handler', {
       description: 'Applies Kubernetes objects and Helm releases for CloudFormation',
       code: lambda.Code.fromAsset(join(DIST, bundle)),
@@ -104,20 +104,21 @@ export class KubernetesProvider extends Construct {
     });
     this.handler.node.addDependency(startUp);
 
-    // A second policy, because it names the function, which waits for the first.
+    // These grants are a second policy. They name the function, and the function depends on the role's first policy.
     this._grants = new Grants(this, 'Access', this.role);
     this._grants.allow('continuation', this.handler.functionArn);
     this._grants.allow('describeStacks', this.servedStacks());
     this.ready.add(this.role, startUp, this._grants);
     if (vpc) {
-      // All of it: gateways, routes and endpoints must outlive the last Delete, or it cannot be answered.
+      // Depend on the whole VPC. Its gateways, routes and endpoints must outlive the last Delete, or the function
+      // cannot answer.
       this.handler.node.addDependency(vpc, ...this.handler.connections.securityGroups);
       this.ready.add(vpc.selectSubnets(options.vpcSubnets).internetConnectivityEstablished);
     }
   }
 
   /**
-   * Differs between two providers that one stack can use, and survives a change of that stack's id.
+   * A hash that differs between two providers that one stack can use, and survives a change of that stack's id.
    * @internal
    */
   _fingerprint(user: Stack): string {

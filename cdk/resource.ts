@@ -36,7 +36,7 @@ export interface ResourceType {
 /** @internal */
 export interface Rendered {
   readonly properties: Mapping;
-  /** What CUE constraints see. */
+  /** The objects that CUE constraints are checked against. */
   readonly objects: readonly CheckedObject[];
   /** The JSON texts among the properties. */
   readonly texts: readonly string[];
@@ -47,7 +47,10 @@ const COMMON_PROPERTIES = [
   'Cluster', 'Namespace', 'CreateNamespace', 'Wait', 'Adopt', 'Reconcile', 'Outputs', 'Secrets', 'Parameters', 'ImageMirror',
 ];
 
-/** Lines take up to twice the room, which a stack with more JSON than this needs to stay within a template's limit. */
+/**
+ * A stack with more JSON than this gets compact text. Splitting JSON into lines takes up to twice the room, and could
+ * pass a template's size limit.
+ */
 const LINES_UP_TO_BYTES = 256 * 1024;
 
 const jsonIn = perConstruct('JSON', () => ({ bytes: 0 }));
@@ -70,7 +73,7 @@ export abstract class K8sResource extends Construct {
   /** @internal */
   protected readonly _grants: Grants;
   /**
-   * What else the construct made for its resource.
+   * The other constructs that were made for this resource.
    * @internal
    */
   protected readonly _companions: IConstruct[] = [];
@@ -151,7 +154,7 @@ export abstract class K8sResource extends Construct {
   protected abstract _objects(encoder: Encoder): CheckedObject[];
 
   /**
-   * What must come first, whatever `inferDependencies` says. Asked for at synth.
+   * The constructs to deploy before this resource, whatever `inferDependencies` says. Called at synth.
    * @internal
    */
   protected _prerequisites(): IConstruct[] {
@@ -195,7 +198,8 @@ export abstract class K8sResource extends Construct {
       Lazy.uncachedAny({ produce: () => this.written(name) }),
     ];
     const note = Lazy.uncachedAny({ produce: (context) => noteOf(this, this.rendered?.properties ?? {}, context) });
-    // CloudFormation refuses a new ServiceToken. With the provider in the id, it sees a rename, which loses nothing.
+    // CloudFormation refuses to change a ServiceToken. With the provider's fingerprint in the logical id, a new
+    // provider renames the resource instead, and a rename loses nothing.
     const resource = new CustomResource(this, `Via${provider._fingerprint(stack)}`, {
       resourceType: this.type.name,
       serviceToken: provider.handler.functionArn,
@@ -278,7 +282,7 @@ export abstract class K8sResource extends Construct {
   }
 }
 
-/** A typed resource is an address too, but has more than these fields. */
+/** Copies only the address's fields, because a typed resource, which also serves as an address, has many more. */
 function addressOf({ apiVersion, kind, name, namespace }: ObjectAddress): ObjectAddress {
   return { apiVersion, kind, name, namespace };
 }

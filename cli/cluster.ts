@@ -28,7 +28,7 @@ export class Cluster {
       : connect(options.cluster, Deadline.after(4 * FIRST_CONTACT_MS)));
     // Unlike a stack's new role, a person's access is not about to take effect.
     const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets);
-    // The engine would wait for a cluster that does not answer until its time is up.
+    // Make contact under a short deadline first. The engine would retry a silent cluster until the command timed out.
     await cluster.session(({ client }) => client.json({ path: '/api' }), {
       deadline: Deadline.after(FIRST_CONTACT_MS),
     });

@@ -29,7 +29,7 @@ export class Secrets {
     return this.given.get(name) ?? readSecret(reference, deadline);
   };
 
-  /** As `secret:NAME`. */
+  /** The resource's secrets that have no value here, each as `secret:NAME`. */
   missingFrom({ Secrets, Credentials }: Mapping): string[] {
     const names = [...Object.keys(isMapping(Secrets) ? Secrets : {}), ...(Credentials ? [CREDENTIALS] : [])];
     return names.filter((name) => !this.has(name)).map((name) => `secret:${name}`);

@@ -8,7 +8,9 @@ import type { EksNames } from './neighbours';
 
 export interface EksBinding extends EksNames {
   readonly name: string;
-  /** In the stack's own account and region, as a resource of CloudFormation's needs it. */
+  /**
+   * Whether the cluster is in the stack's own account and region. CloudFormation's EKS resources can reach no other.
+   */
   readonly isLocal: boolean;
   readonly construct?: eks.ICluster | eksV1.ICluster;
 }
@@ -17,7 +19,7 @@ export interface EksBinding extends EksNames {
 export interface ClusterBinding {
   /** Equal for two constructs that mean the same cluster. */
   readonly key: string;
-  /** Another key by which a resource's `cluster` finds it. */
+  /** A second key under which a resource's `cluster` prop finds this cluster. */
   readonly alias?: string;
   /** The `Cluster` property of every resource. */
   readonly reference: ClusterReference;

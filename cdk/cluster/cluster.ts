@@ -164,7 +164,7 @@ export class KubernetesCluster extends Construct {
     }
     clustersIn(this).push(this);
     const { eks, created } = this._binding;
-    // As late as this, every dependency between stacks is known.
+    // Checked in a validation, because only by then is every dependency between stacks known.
     if (eks?.isLocal && !created)
       this.node.addValidation({ validate: () => (warnIfDefinedElsewhere(this, eks.name), []) });
   }

@@ -78,7 +78,7 @@ export function awsCdkEks(cluster: AwsCdkCluster, options: EksAccessOptions): Bi
     }
     const provider = createProvider(privateNetwork(cluster));
     const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
-    // Where CloudFormation is to choose the name, it is a token for nothing.
+    // If CloudFormation is to choose the cluster's name, `resource.name` is a token that resolves to undefined.
     const name = Stack.of(cluster).resolve(resource?.name) === undefined ? cluster.clusterName : resource!.name!;
     provider._grantsToReach(name).allow('describeCluster', cluster.clusterArn);
     // The first EKS module's cluster is a custom resource, so only the construct knows the name that it was given.
@@ -180,7 +180,7 @@ function privateNetwork(cluster: AwsCdkCluster): ProviderOptions {
   const resource = cluster.node.defaultChild as eksV1.CfnCluster | undefined;
   const { kubectlPrivateSubnets, kubectlSecurityGroup } = cluster as eksV1.ICluster;
   const place = (subnets: ec2.ISubnet[]): ProviderOptions => {
-    // An import has only the groups that it was told of.
+    // An imported cluster knows only the security groups that were passed to the import.
     const imported = kubectlSecurityGroup ? [kubectlSecurityGroup] : cluster.connections.securityGroups;
     const groups = resource ? [cluster.clusterSecurityGroup] : imported;
     return { vpc: cluster.vpc, vpcSubnets: { subnets }, securityGroups: groups.length > 0 ? groups : undefined };

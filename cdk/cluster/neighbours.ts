@@ -1,4 +1,5 @@
-// What else the app defines for an EKS cluster, found at synth: it may come after the cluster, and anywhere.
+// Finds the other resources that the app defines for an EKS cluster. The search runs at synth, because they may be
+// added after the cluster, in any scope.
 import { Annotations, CfnResource, Stack } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 import { field } from '../../core/objects/object';
@@ -21,7 +22,8 @@ const standaloneIn = perStage('standalone nodes', () => new Map<EksNames, CfnRes
 export function computeOf(cluster: EksNames, home: IConstruct, user: IConstruct): CfnResource[] {
   const known = standaloneIn(home);
   if (!known.has(cluster)) {
-    // One that waits for a Kubernetes resource, such as the network plugin's settings, was ordered on purpose.
+    // Skip a node group that waits for a Kubernetes resource, such as the network plugin's settings: the user chose
+    // that order.
     known.set(
       cluster,
       belongingTo(cluster, home, GROUP_TYPES).filter((group) => !followsKubernetes(group)),
@@ -37,7 +39,10 @@ export function addonOf(cluster: EksNames, scope: IConstruct, name: string): Cfn
   return belongingTo(cluster, scope, ['AWS::EKS::Addon']).find((addon) => property(addon, 'addonName') === name);
 }
 
-/** A cluster that is only named is taken to exist, so nothing would wait for the app to create it. */
+/**
+ * Warns if the app itself creates a cluster that is given here only by name. A named cluster is taken to exist, so no
+ * resource would wait for its creation.
+ */
 export function warnIfDefinedElsewhere(scope: IConstruct, name: string): void {
   const stack = Stack.of(scope);
   const defined = ofTypes(assemblyScopeOf(scope), CLUSTER_TYPES).find(

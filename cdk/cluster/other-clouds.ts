@@ -10,7 +10,7 @@ import { grantSecret } from '../secret-source';
 import type { Binder } from './binding';
 
 export interface NodePool {
-  /** To change `machineType`, change this too. */
+  /** The pool's name. To change `machineType`, change the name too. */
   readonly name: string;
   /** Such as `e2-standard-2` on GKE, or `s-2vcpu-4gb` on DigitalOcean. */
   readonly machineType: string;

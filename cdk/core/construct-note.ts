@@ -9,8 +9,8 @@ import { isIntrinsic, withoutUndefined } from './plain';
 const RETAINING = [CfnDeletionPolicy.RETAIN, CfnDeletionPolicy.RETAIN_EXCEPT_ON_CREATE];
 
 /**
- * The `Construct` property: what `plan` needs of a deployed resource. No event tells it otherwise, and cdk.out has
- * neither a token's value nor a construct that was removed.
+ * The `Construct` property, which the function stores for `plan`. It is the only source of a deployed resource's
+ * construct path and token values: cdk.out has neither a token's value nor a construct that was removed.
  */
 export function noteOf(construct: IConstruct, properties: Mapping, context: IResolveContext): Mapping {
   const { stack, cfnOptions } = construct.node.defaultChild as CfnResource;

@@ -1,4 +1,5 @@
-// An app can hold several copies of this package, as when a team's own library brings one. They share through symbols.
+// An app can hold several copies of this package, as when a team's own library brings one. The copies share state and
+// recognize each other's classes through global symbols.
 import { Stage } from 'aws-cdk-lib';
 import type { IConstruct } from 'constructs';
 
@@ -23,7 +24,10 @@ export function perConstruct<T>(name: string, create: () => T): (scope: IConstru
   };
 }
 
-/** State that the constructs of one app or stage share. Nothing may depend on another stage. */
+/**
+ * State that the constructs of one app or stage share. Each stage has its own, as the CDK allows no dependency between
+ * stages.
+ */
 export function perStage<T>(name: string, create: () => T): (scope: IConstruct) => T {
   const stateOf = perConstruct(name, create);
   return (scope) => stateOf(assemblyScopeOf(scope));

@@ -10,7 +10,7 @@ import { Choice, choiceIn } from './json-text';
 import { isIntrinsic, plain, withoutUndefined } from './plain';
 import { childShape, type Shape } from './shapes';
 
-/** CloudFormation pastes these into text as they are. The name inside may be a token. */
+/** CloudFormation pastes an SSM reference's value into text without escaping. The parameter's name may be a token. */
 const SSM_REFERENCE = /\{\{resolve:ssm:(?:\$\{[^{}]*\}|[^{}$])*\}\}/g;
 const SECRET_REFERENCE = /\{\{resolve:(secretsmanager|ssm-secure):/;
 const GENERATED_NAME = /\{\{((?:secret|parameter):cdk\d+)[|}]/g;
@@ -27,7 +27,10 @@ interface Position {
   readonly shape: Shape;
   /** Only in a token's result does `{ Ref: ... }` mean an intrinsic function. */
   readonly inToken?: boolean;
-  /** Makes a value empty unless the branches that lead here are taken, as it may name a conditional resource. */
+  /**
+   * Wraps a value so that it is empty unless the enclosing condition's branches are taken. The value may refer to a
+   * resource that exists only under that condition.
+   */
   readonly guard?: (value: string) => string;
 }
 
@@ -46,7 +49,10 @@ export interface EncoderOptions {
 export class Encoder {
   readonly parameters: Map<string, string>;
   readonly secrets: Map<string, SecretSource>;
-  /** Such as `secret:cdk1`: those that were given out here, and those that the content spells out. */
+  /**
+   * Placeholder names such as `secret:cdk1`: the ones that this encoder made up, and the ones that the user's content
+   * has.
+   */
   private readonly generated = new Set<string>();
   private readonly written = new Set<string>();
   private context!: IResolveContext;
@@ -57,7 +63,7 @@ export class Encoder {
   ) {
     this.parameters = new Map(Object.entries(options.parameters ?? {}));
     this.secrets = new Map(Object.entries(options.secrets ?? {}));
-    // Only a token is ever handed a context.
+    // The CDK hands a resolve context only to a token, so resolve a dummy token to capture one.
     Stack.of(scope).resolve(Lazy.uncachedAny({ produce: (context) => void (this.context = context) }));
     for (const [name, value] of this.parameters) {
       if (!mayBeAbsent(this.context.resolve(value))) continue;
@@ -141,7 +147,7 @@ export class Encoder {
     return choiceIn(choice) ? this.parameter(asText(choice), at) : asText(this.token(token, at));
   }
 
-  /** One step only: resolving in full would turn a reference to another stack into a local one. */
+  /** Resolves a token by one step. Resolving in full would turn a reference to another stack into a local one. */
   private evaluate(token: IResolvable, at: Position): unknown {
     if (SecretValue.isSecretValue(token)) throw secretValueFailure(at);
     if (token instanceof CfnCondition) return this.choose([token.logicalId, true, false], at);
@@ -172,7 +178,7 @@ export class Encoder {
     return Token.asString(new Choice(condition as string, encodeWith(this)));
   }
 
-  /** Encodes without adding to this one's parameters. */
+  /** An encoder that keeps tokens, for reading a value without adding parameters to this encoder. */
   private reader(): Encoder {
     return this.options.keepTokens ? this : new Encoder(this.scope, { keepTokens: true });
   }

@@ -22,7 +22,7 @@ const grantsByRole = perStage('grants', () => new Map<string, Grants[]>());
  */
 export class Grants extends Construct {
   readonly permissions: Permission[] = [];
-  /** All that are on the same role, this one included. */
+  /** All `Grants` on the same role, including this one. */
   readonly siblings: Grants[];
   private policy?: InlinePolicy;
   private readonly statements = new Map<ProviderFeature, iam.PolicyStatement>();
@@ -60,7 +60,7 @@ export class Grants extends Construct {
     this.allow('s3Objects', `arn:${Stack.of(this).partition}:s3:::${path}`);
   }
 
-  /** For when other policies have taken over its permissions. */
+  /** Removes the inline policy, once managed policies have taken over its permissions. */
   dropPolicy(): void {
     this.node.tryRemoveChild('Default');
     this.policy = undefined;
@@ -94,7 +94,7 @@ export function statementOf(feature: ProviderFeature, resources: string[]): iam.
   return new iam.PolicyStatement({ actions: [...PROVIDER_ACTIONS[feature]], resources });
 }
 
-/** Equal for two constructs that mean one role. */
+/** A key that is equal for two constructs that refer to the same role. */
 export function identityOf(role: iam.IRole): string {
   return role.node.defaultChild?.node.path ?? JSON.stringify(role.stack.resolve(role.roleName));
 }

@@ -37,7 +37,7 @@ export function inLines(text: string): unknown {
   return lines.length > 1 ? { 'Fn::Join': ['', lines] } : text;
 }
 
-/** A member that may be absent brings its own comma. One may then trail, which YAML allows. */
+/** A conditional member includes its own comma. That can leave a trailing comma, which YAML allows. */
 function members(list: [label: string, value: unknown][]): string {
   const withComma = (label: string, value: unknown): string => {
     if (value === undefined) return '';

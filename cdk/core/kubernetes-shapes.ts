@@ -25,7 +25,7 @@ export function kubernetesFields<Model>(kind: string, ...path: string[]): ShapeO
 function model(position: number): Fields {
   if (!expanded.has(position)) {
     const fields: Record<string, Shape> = {};
-    // Before it is filled, as a CRD's schema contains itself.
+    // Cache `fields` before filling it, because the model of a CRD's schema contains itself.
     expanded.set(position, fields);
     for (const entry of table.models[position]!.split(' ')) {
       const [name, type] = entry.split(':') as [string, string];

@@ -11,7 +11,7 @@ import { isMapping, type Mapping } from '../../core/contract/schema';
  */
 export function plain<T>(value: T, path: Path = []): T {
   if (path.length >= LIMITS.nestingDepth) throw new Failure(`The content's ${TOO_DEEP}, or it contains itself.`);
-  // How the other languages write null, as jsii drops their own.
+  // Python, Java and Go write null as `JsonNull`, because jsii drops their native null.
   if (value === JsonNull.INSTANCE) return null as T;
   if (Tokenization.isResolvable(value)) return tokenForm(value) as T;
   if (value instanceof Date) return value.toISOString() as T;
@@ -53,7 +53,7 @@ function isJson(value: unknown): boolean {
 }
 
 export function isPlainObject(value: object): boolean {
-  // Not compared with Object.prototype, which differs between realms.
+  // The prototype is not compared with Object.prototype, because each realm has its own.
   const prototype: unknown = Object.getPrototypeOf(value);
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }

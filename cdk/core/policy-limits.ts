@@ -8,7 +8,7 @@ import { followsKubernetes, resourcesNamedBy } from './cycles';
 import { type Grants, identityOf, InlinePolicy, type Permission, statementOf } from './grants';
 import { shortHash } from './hash';
 
-/** IAM's limits on one role. It does not count white space. */
+/** IAM's limits on one role. White space does not count towards them. */
 const IAM = { inlineCharacters: 10_240, managedCharacters: 6_144, managedPolicies: 10 };
 
 /** Leaves room for the user's own policies, and for renamed constructs, which have two until the cleanup. */
@@ -120,7 +120,7 @@ function inlineSize(policies: readonly Pick<Grants, 'permissions'>[]): number {
   return policies.reduce((sum, { permissions }) => sum + sizeOf(permissions), 0);
 }
 
-/** No less than the policy will have once its tokens are filled in. */
+/** An upper bound of the policy's size in characters, once its tokens are filled in. */
 function sizeOf(permissions: readonly Permission[]): number {
   const Statement = [...byFeature(permissions)].map(([feature, arns]) => ({
     Action: PROVIDER_ACTIONS[feature],

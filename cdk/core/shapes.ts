@@ -43,7 +43,10 @@ export function childShape(shape: Shape, parent: Mapping, key: string): Shape | 
   return Object.hasOwn(fields, key) ? fields[key] : undefined;
 }
 
-/** The compiler misses these in JavaScript and behind a spread. An ignored `retain` would cost someone their data. */
+/**
+ * Refuses unknown props, which the compiler misses in JavaScript and behind a spread. A misspelt `retain` that was
+ * ignored would cost someone their data.
+ */
 export function refuseUnknownProps(scope: IConstruct, owner: string, props: object, shape: Shape): void {
   const check = (value: unknown, expected: Shape, path: Path): void => {
     if (expected === true || expected === 'text' || Tokenization.isResolvable(value)) return;

@@ -29,7 +29,7 @@ export function exportObjects({ path, inputs = {}, expression = 'objects' }: Cue
       remedy: 'Give a plain number.',
     });
   }
-  // On their own first: seen through the objects that use it, a bad input loses its cause.
+  // Check the inputs alone first. When CUE reports a bad input through an object that uses it, the cause is lost.
   exportCue(path, 'inputs', data);
   return objectsIn(exportCue(path, expression, data));
 }

@@ -26,7 +26,7 @@ def adapt(module):
                 setattr(cls, name, classmethod(_adapted(cls, member.__func__)))
             elif inspect.isfunction(member):
                 setattr(cls, name, _adapted(cls, member))
-    # So that a secret can stand in an f-string.
+    # Lets a secret be part of an f-string.
     module.SecretSource.__str__ = lambda secret: secret.to_string()
 
 

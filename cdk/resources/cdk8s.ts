@@ -1,4 +1,4 @@
-// cdk8s is known by its form, so that the library does not depend on it.
+// cdk8s constructs are recognized by their shape, so that this library does not depend on cdk8s.
 import { Tokenization } from 'aws-cdk-lib';
 import { Construct, type IConstruct } from 'constructs';
 import { plain } from '../core/plain';
@@ -9,7 +9,10 @@ interface Serializable extends IConstruct {
   toJson(): unknown;
 }
 
-/** cdk8s would call a token's `resolve()` itself, without a stack. Its own lazy values have no `creationStack`. */
+/**
+ * Keeps the CDK's tokens from cdk8s, which would call their `resolve()` without a stack. cdk8s's own lazy values are
+ * told apart by having no `creationStack`.
+ */
 const KEEP_TOKENS = {
   resolve(context: { readonly value: object; replaceValue(value: unknown): void }): void {
     const { value } = context;

@@ -141,7 +141,7 @@ export class K8sHelmRelease extends K8sResource {
 
   private asObject(layers: readonly Mapping[]): CheckedObject {
     const { name, version, chart, chartPath } = this.props;
-    // Its own encoder, so that the tokens here add no parameters to the resource.
+    // Use a separate encoder, so that the tokens here add no parameters to the resource.
     const { metadata, spec } = new Encoder(this, { keepTokens: true }).encode(
       plain({
         metadata: { name, namespace: this.namespace },

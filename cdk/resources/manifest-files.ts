@@ -8,7 +8,10 @@ import { kustomizationAt, kustomize } from '../../core/packaging/kustomize';
 import { decodeText } from '../../core/yaml/decode-text';
 import { concerning } from '../errors';
 
-/** The objects in a file, or in every YAML and JSON file below a folder, in order of name. Kustomize builds its own. */
+/**
+ * The objects in a file, or in every YAML and JSON file below a folder, in order of name. A folder with a kustomization
+ * is built by Kustomize instead.
+ */
 export function readManifests(path: string, isBelow = false): KubeObject[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) {

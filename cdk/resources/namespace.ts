@@ -1,7 +1,8 @@
 import type { Construct } from 'constructs';
 import { fieldsOf, K8sObject, type TypedOptions } from './typed';
 
-// Declared here, because the class below is built on those options and they cannot import it in turn.
+// `namespace` is added here because its type is K8sNamespace, which is built on the options: options.ts cannot import
+// it without a cycle.
 declare module '../options' {
   interface ResourceOptions {
     /** @default 'default' */

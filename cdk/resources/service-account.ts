@@ -93,7 +93,8 @@ export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
   }
 
   /**
-   * What follows the account then finds its credentials, and all that they allow.
+   * The account waits for its role's policies and for the Pod Identity agent, so that a workload deployed after the
+   * account has its credentials and permissions at once.
    * @internal
    */
   protected override _prerequisites(): IConstruct[] {
@@ -158,7 +159,10 @@ export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
     return new iam.OpenIdConnectPrincipal(provider, { StringEquals });
   }
 
-  /** Auto Mode's nodes have the agent built in. A cluster that the app does not create is taken to have it. */
+  /**
+   * The Pod Identity agent to wait for. Auto Mode's nodes have it built in, and a cluster that the app does not create
+   * is assumed to have it.
+   */
   private agent(cluster: EksBinding): IConstruct[] {
     const existing = addonOf(cluster, this, AGENT);
     if (existing)

@@ -55,7 +55,7 @@ export class K8sService extends K8sLoadBalanced {
   }
 
   /**
-   * Undefined when a token hides them.
+   * The Service's ports, or undefined when a token hides them.
    * @internal
    */
   get _ports(): readonly ServicePort[] | undefined {

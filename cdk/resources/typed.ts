@@ -153,7 +153,10 @@ export abstract class K8sObject extends K8sObjects {
     return other.name;
   }
 
-  /** Not an error: two stacks hold one object while it moves between them, and conditions can keep two apart. */
+  /**
+   * Two constructs for one object get a warning, not an error: two stacks hold an object while it moves between them,
+   * and conditions can keep two constructs apart.
+   */
   private warnOfTwin(name: Name): void {
     const twin = this._dependencies.definersOf(name).find((other) => (other as K8sObject)._isWhole);
     if (!twin || !this._isWhole) return;

@@ -39,7 +39,7 @@ export async function applyStack(template: string, options: Options): Promise<nu
     await unsettleDrifted(held, selection);
     const { outcome, state, interrupted } = await deploy(held, progress, input, source, options);
     const { status, failures } = outcome;
-    // The engine has refused any of these that holds a secret.
+    // Attributes are safe to print, because the engine refuses an output that holds a secret.
     sink.allow(Object.values(state.resources).map(({ attributes }) => attributes));
     const outputs = outcome.succeeded ? outputsOf(input, state) : {};
     if (options.json) printJson({ stack: state.stackId, status, changes: progress.changes, failures, outputs });
@@ -69,7 +69,7 @@ async function deploy(
   const { stack, record }: Operation = new Operation(held, progress, { lookup, onEvent, interrupt: signal, noEcho });
   const outcome = await stack.deploy(source, { parameters, signal, disableRollback: !options.rollback });
   const { state } = stack;
-  // CloudFormation abandons what its cleanup fails to delete. Here the next run tries again.
+  // CloudFormation abandons a resource that its cleanup fails to delete. The command tries again in the next run.
   const abandoned = undeleted.filter((one) => !all(state).some((other) => isSameResource(one, other)));
   state.replaced.push(
     ...abandoned.map((one) => ({ ...one, deletionPolicy: undefined, updateReplacePolicy: undefined })),
@@ -86,7 +86,10 @@ async function deploy(
   return { outcome, state, interrupted: signal.aborted };
 }
 
-/** Two projects may both have a template.yaml, and one would take the other's resources for removed. */
+/**
+ * Refuses a stack that shares no resource with the template. A stack is named after its file by default, so a second
+ * project's template.yaml would delete the first project's resources as removed.
+ */
 function refuseStranger({ name, deployed }: HeldStack, selection: Selection): void {
   const held = Object.keys(deployed?.state.resources ?? {});
   if (held.length === 0 || held.some((id) => selection.has(id))) return;

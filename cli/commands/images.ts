@@ -21,7 +21,7 @@ import { markedNames } from '../template/unknowns';
 
 interface Use {
   readonly image: string;
-  /** Where the resource's ImageMirror expects it. */
+  /** The image's address in the resource's ImageMirror. */
   readonly copy?: string;
   readonly resource: string;
 }
@@ -65,7 +65,7 @@ export async function images(template: string, options: Options): Promise<number
   return gaps.length > 0 ? EXIT.found : EXIT.fine;
 }
 
-/** What a resource sends to the cluster. Whatever cannot be looked into is added to `gaps`. */
+/** The objects that a resource sends to the cluster. Each part that cannot be read offline is added to `gaps`. */
 async function objectsOf(outline: Outline, apis: string[], secrets: Secrets, gaps: string[]): Promise<KubeObject[]> {
   const { id, items, unread } = outline;
   const hidden = unread.filter(({ path }) => ['Objects', 'Values'].includes(String(path[0])));

@@ -28,7 +28,7 @@ export function describeFinding({ file, line, column, severity, message }: Findi
   return `${printable(file)}:${line}:${column}: ${PAINT[severity](severity)}: ${printable(message)}`;
 }
 
-/** In the order of their lines. */
+/** The template's findings, in the order of their lines. */
 export async function findingsIn(template: string, options: Options): Promise<Finding[]> {
   const findings = await check(template, options).catch(problemsOf);
   return findings.sort((a, b) => a.line - b.line || a.column - b.column);

@@ -9,7 +9,7 @@ import type { Mapping } from '../../core/contract/schema';
 import type { Session } from '../../core/engine/session/session';
 import { type Deployed, heldBy } from './find';
 
-/** What the CDK library had the function record of each deployed resource, by logical id. */
+/** The `Construct` note that the CDK library left in each deployed resource's claim, by logical id. */
 export async function constructsOf(
   session: Session,
   deployed: Deployed | undefined,

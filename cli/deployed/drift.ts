@@ -45,7 +45,7 @@ export async function driftOf(
   const values = await readValues(session, { ...claim, secrets: Object.fromEntries(available) });
   const items = claim.items.filter((item) => !unchecked.has(item));
   const drifts = await findDrift(session, { ...claim, items }, values, deployed.listing);
-  // This much can be told without the secrets.
+  // Even without an item's secrets, two drifts show: a missing object, and a release that someone changed by hand.
   for (const item of unchecked.keys()) {
     const [live, object] = [await session.read(item.address, 'metadata'), item.content as KubeObject];
     if (live ? !wasChangedByHand(live) : field(object, 'spec', 'ttlSecondsAfterFinished') !== undefined) continue;
@@ -57,12 +57,12 @@ export async function driftOf(
 
 /** Whether `apply` can leave a resource alone if its properties are the same. */
 export async function isIntact(...call: Parameters<typeof driftOf>): Promise<boolean> {
-  // What keeps the comparison from working comes up again, with its remedy, if the resource is still wanted.
+  // An error counts as drift. Applying the resource then meets the same error, and reports it with its remedy.
   const found = await driftOf(...call).catch(() => undefined);
   return found !== undefined && found.drifts.length === 0 && found.unchecked.size === 0;
 }
 
-/** Whether it is a Helm release whose latest revision is someone else's. */
+/** Whether `live` is a Helm release whose latest revision someone else made. */
 export function wasChangedByHand(live: KubeObject): boolean {
   return isHelmRelease(live) && !isOurs(storedIn(live).latest);
 }

@@ -9,7 +9,10 @@ import { RecordStore, type StackRecord } from './record';
 
 /** A stack as the cluster knows it. */
 export interface Deployed {
-  /** For a stack of CloudFormation's, as much as its claims tell: no properties, order or policies. */
+  /**
+   * For a stack that CloudFormation deployed, the state comes from its claims, so it has no properties, order or
+   * policies.
+   */
   readonly state: StackState;
   /** Absent for a stack of CloudFormation's. */
   readonly record?: StackRecord;
@@ -17,7 +20,7 @@ export interface Deployed {
   readonly listing: readonly Listed[];
 }
 
-/** `stack` is a name or an id. Of two stacks with one name, that of `apply` is meant. */
+/** `stack` is a name or an id. A stack that `apply` made wins over CloudFormation's stack of the same name. */
 export async function findStack(
   session: Session,
   stack: string,
@@ -52,8 +55,8 @@ export function heldBy({ state, listing }: Deployed, { physicalId }: ResourceSta
 }
 
 /**
- * Whatever stopped the last run, the next goes on from there. A Create that got as far as its claim is carried on
- * by an Update, so that its objects are not deleted only to be created again.
+ * The state from which to resume an interrupted run. A Create that has stored its claim is continued by an Update, so
+ * that its objects are not deleted only to be created again.
  */
 function resumed({ state, requests }: StackRecord, listing: readonly Listed[]): StackState {
   for (const resource of Object.values(state.resources)) {

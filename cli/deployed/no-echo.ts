@@ -19,7 +19,9 @@ export function noEchoOf(record: StackRecord | undefined, input: Input | undefin
   return { values, mayBeIn: (text) => !written.some((one) => one.includes(text)) };
 }
 
-/** Those of the values that are somewhere in these properties, which the record holds anyway. */
+/**
+ * The NoEcho values that occur in `properties`. Recording them reveals nothing, as the record holds the properties too.
+ */
 export function usedIn(properties: unknown, values: readonly string[]): string[] {
   return [...new Set(values)].filter((value) => {
     const redactor = new Redactor([value]);

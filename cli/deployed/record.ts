@@ -57,7 +57,7 @@ export class RecordStore {
     return JSON.parse(JSON.stringify(record), withProperties) as StackRecord;
   }
 
-  /** Saves run one after another, each with the record as it is by then. */
+  /** Saves are queued, and each writes the record as it stands when that save's turn comes. */
   async save(record: StackRecord): Promise<void> {
     const saved = this.saving.then(() => this.write(record));
     this.saving = saved.catch(() => undefined);

@@ -19,7 +19,7 @@ import type { Secrets } from '../secrets';
 import { markedNames, marker } from '../template/unknowns';
 import type { Outline } from './outline';
 
-/** What charts are told of the cluster. It is the version of the table of built-in kinds. */
+/** The Kubernetes version that charts are rendered for. It matches the table of built-in kinds. */
 const KUBERNETES_VERSION = '1.34.0';
 const RENDERING_MS = 2 * 60_000;
 
@@ -50,8 +50,8 @@ export function isLocalChart(release: Item): boolean {
 }
 
 /**
- * Renders a release without a cluster, as an install and as an upgrade. `apis` are those that its templates may find
- * there, besides the built-in ones.
+ * Renders a release without a cluster, as an install and as an upgrade. `apis` are the APIs that the chart's templates
+ * can detect, besides the built-in ones.
  */
 export async function renderRelease(release: Item, apis: readonly string[], secrets: Secrets): Promise<Rendering> {
   const spec = specOf(substitute(release.content as KubeObject, (kind, name) => marker(`${kind}:${name}`)));

@@ -101,7 +101,7 @@ export class Check {
     return outline;
   }
 
-  /** Only `--strict` does, as Helm may have to be downloaded. */
+  /** Charts are rendered only under `--strict`, because Helm may have to be downloaded. */
   private async render(outline: Outline, apis: readonly string[]): Promise<void> {
     const release = releaseIn(outline);
     if (!this.options.strict || !release || !isLocalChart(release) || this.renderings.has(outline)) return;
@@ -109,7 +109,7 @@ export class Check {
   }
 }
 
-/** For a template that cannot be evaluated any further. */
+/** The findings in an error that stopped the template's evaluation. */
 export function problemsOf(error: unknown): Finding[] {
   if (!(error instanceof InvalidTemplate)) throw error;
   return error.problems.map((problem) => ({ severity: 'error', ...problem }));

@@ -8,7 +8,7 @@ import type { Input } from '../template/input';
 /** The conditions that must hold, or must not, for some part of a template to count. */
 type Guard = readonly (readonly [condition: string, value: boolean])[];
 
-/** How many sets of values are tried for one part. */
+/** How many sets of parameter values are tried to switch on one resource, output or branch. */
 const MOST_TRIES = 2000;
 
 /**
@@ -98,7 +98,7 @@ function inputsOf({ Conditions }: Template, condition: string): string[] {
   return [...inputs];
 }
 
-/** Those that change the fewest names come first. */
+/** The sets of values to try for `names`. Sets that change the fewest names come first. */
 function* combinations(template: Template, names: readonly string[]): Generator<Suppositions> {
   const candidates = new Map(names.map((name) => [name, candidatesFor(template, name)]));
   function* changing(count: number, rest: readonly string[]): Generator<Suppositions> {
@@ -112,7 +112,10 @@ function* combinations(template: Template, names: readonly string[]): Generator<
   for (let count = 1; count <= names.length; count++) yield* changing(count, names);
 }
 
-/** The allowed values, else those that a condition compares it with, and one that is none of those. */
+/**
+ * The values to try for a parameter: its allowed values, or else each value that a condition compares it with, and one
+ * that matches no comparison.
+ */
 function candidatesFor({ Parameters, Conditions }: Template, name: string): (string | null)[] {
   const comparedIn = (value: unknown): string[] => {
     if (typeof value !== 'object' || value === null) return [];

@@ -5,7 +5,7 @@ import type { Rendering } from './charts';
 import type { Mistake, Outline } from './outline';
 import type { KnownSchemas } from './schemas';
 
-/** One misplaced block can make every field below it wrong. */
+/** Findings for one object are capped, because a single misplaced block makes every field below it wrong. */
 const MOST_PER_OBJECT = 10;
 
 /** The wrong types and unknown fields in the objects that a resource lists. */

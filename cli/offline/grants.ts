@@ -16,7 +16,7 @@ interface Need {
   /** What is read, if the property at `path` does not name it. */
   readonly subject?: string;
   readonly feature: keyof typeof FEATURES;
-  /** Its name or its ARN. */
+  /** The name or the ARN of what is read. */
   readonly target: string;
 }
 
@@ -66,7 +66,7 @@ export function missingGrants(evaluator: Evaluator, outline: Outline): Mistake[]
   });
 }
 
-/** Whether the function's role certainly has this action on nothing. */
+/** Whether the function's role is certainly allowed `action` on no resource at all. */
 export function lacksEverywhere(evaluator: Evaluator, provider: string, action: string): boolean {
   const statements = statementsOf(evaluator, provider);
   return statements !== undefined && resourcesAllowed(statements, action).length === 0;
@@ -77,7 +77,7 @@ function resourcesAllowed(statements: unknown[], action: string): string[] {
   const listed = (value: unknown): string[] => [value].flat().map(String);
   return statements.flatMap((statement) => {
     if (!isMapping(statement)) return ['*'];
-    // A statement with NotAction or NotResource has neither of these.
+    // NotAction and NotResource are not evaluated: such a statement counts as allowing every action, or every resource.
     const { Effect, Action = '*', Resource = '*' } = statement;
     const isAbout = (pattern: string): boolean => matchesWildcards(pattern.toLowerCase(), action.toLowerCase());
     return Effect !== 'Deny' && listed(Action).some(isAbout) ? listed(Resource) : [];

@@ -78,8 +78,8 @@ export class Outline {
   private leaveOut(properties: Mapping, path: TemplatePath, unknown: readonly string[]): void {
     this.unread.push({ path, why: `it needs ${unknown.join(', ')}` });
     const [parent, key] = [field(properties, ...path.slice(0, -1)) as Mapping, path.at(-1) as string];
-    if (path.length === 2 && path[0] === 'Objects') parent[key] = standIn({ name: `entry-${key}` });
-    else if (key === 'source') Object.assign(parent, standIn(parent));
+    if (path.length === 2 && path[0] === 'Objects') parent[key] = dummyEntry({ name: `entry-${key}` });
+    else if (key === 'source') Object.assign(parent, dummyEntry(parent));
     else delete parent[key];
   }
 
@@ -87,7 +87,7 @@ export class Outline {
     const entries = Array.isArray(properties.Objects) ? (properties.Objects as Mapping[]) : [];
     for (const [position, entry] of entries.entries()) {
       this.positions.set(entry.name, position);
-      if (!(await this.isReadable(properties, entry, ['Objects', position]))) entries[position] = standIn(entry);
+      if (!(await this.isReadable(properties, entry, ['Objects', position]))) entries[position] = dummyEntry(entry);
     }
     try {
       const desired = desiredOf(this.type, properties);
@@ -96,11 +96,11 @@ export class Outline {
       placeInNamespaces(this.items, desired.properties.Namespace);
       this.edges = resolveReferences(this.items, desired.properties).edges;
     } catch (error) {
-      // What an unknown value stands for may be just what is missing.
+      // The error is no mistake if an unknown value, or a part that was left unread, could supply what is missing.
       const isExcused = markedNames(messageOf(error)).length > 0 || this.unread.some(({ entry }) => !entry);
       if (!isExcused) this.mistakes.push({ path: this.blame(messageOf(error)), message: messageOf(error) });
     }
-    this.items = this.items.filter(({ content }) => content?.apiVersion !== STAND_IN_VERSION);
+    this.items = this.items.filter(({ content }) => content?.apiVersion !== DUMMY_VERSION);
   }
 
   /** Each entry is read alone first, so that all mistakes are reported, each at its own line. */
@@ -131,7 +131,7 @@ export class Outline {
     }
   }
 
-  /** The engine's messages begin with what they concern. */
+  /** Finds the property that a message is about. The engine starts each message with its subject. */
   private blame(message: string): TemplatePath {
     const [, output] = /^Output ([\w.-]+)/.exec(message) ?? [];
     if (output) return ['Outputs', output];
@@ -141,16 +141,19 @@ export class Outline {
   }
 }
 
-const STAND_IN_VERSION = 'cfn-kubernetes.invalid/v1';
+const DUMMY_VERSION = 'cfn-kubernetes.invalid/v1';
 
-/** An entry of one object, so that what refers to it by name still finds it. */
-function standIn(entry: Mapping): Mapping {
+/**
+ * Replaces an entry that cannot be read by one with a dummy object, so that references to the entry's name still
+ * resolve.
+ */
+function dummyEntry(entry: Mapping): Mapping {
   const metadata = { name: encodeURIComponent(String(entry.name)).replaceAll('%', '-') };
   return {
     ...entry,
     source: undefined,
     sha256: undefined,
-    content: { apiVersion: STAND_IN_VERSION, kind: 'Entry', metadata },
+    content: { apiVersion: DUMMY_VERSION, kind: 'Entry', metadata },
   };
 }
 

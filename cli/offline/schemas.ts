@@ -8,7 +8,9 @@ import { type FieldMistake, fieldMistakes } from '../../core/schemas/field-check
 import { retype, type Retyped, retypedAt, type Schema, schemaOfCrd } from '../../core/schemas/retype';
 import { markedNames } from '../template/unknowns';
 
-/** The table of built-in kinds calls a quantity text, and the server takes a number too. These fields hold one. */
+/**
+ * The fields that hold a quantity. The table of built-in kinds types them as text, but the server also takes a number.
+ */
 const QUANTITY =
   /\.(limits|requests|hard|capacity|allocatable|overhead|podFixed|max|min|default|defaultRequest|maxLimitRequestRatio)\.|\.(sizeLimit|divisor|capacity|maximumVolumeSize|target\.(value|averageValue))$/;
 

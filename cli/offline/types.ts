@@ -72,7 +72,8 @@ export class TypeCheck {
   /** `sent` is what the handler receives, with every scalar as text. */
   private compare(id: string, sent: unknown, at: TemplatePath, typing: Typing, proviso = ''): Mistake[] {
     const result = typing(sent).value;
-    // Any field that no schema covers is guessed once it holds a plain integer.
+    // To find the fields that no schema covers, set each ambiguous text to "1": typing reports exactly those as
+    // guessed.
     const schemaless = new Set(typing(mapStrings(sent, (text) => (hasAmbiguousScalars(text) ? '1' : text))).guessed);
     const mistakes: Mistake[] = [];
     mapStrings(sent, (text, inner) => {

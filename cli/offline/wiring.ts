@@ -42,7 +42,7 @@ export function missingAccess(evaluator: Evaluator, outlines: readonly Outline[]
     const cluster = field(evaluator.properties(id), 'Cluster', 'Name') ?? clusterName(evaluator, id);
     const granting = entries.filter((entry) => {
       const { PrincipalArn, ClusterName } = evaluator.properties(entry);
-      // An ARN ends with the name, and one that only AWS knows is an attribute of the cluster's resource.
+      // The cluster's name ends its ARN. An ARN that only AWS knows is an attribute of the cluster's resource.
       const name = String(cluster)
         .replace(/^arn:.*:cluster\//, '')
         .replace(/\.Arn>$/, '>');
@@ -55,7 +55,9 @@ export function missingAccess(evaluator: Evaluator, outlines: readonly Outline[]
   });
 }
 
-/** One resource may not list an object twice. Two that apply it overwrite each other. */
+/**
+ * An object that one resource lists twice is an error. Two resources that apply the same object overwrite each other.
+ */
 export function repeatedObjects(evaluator: Evaluator, outlines: readonly Outline[]): Finding[] {
   const listed = outlines.flatMap((outline) => {
     const cluster = clusterName(evaluator, outline.id);
@@ -83,7 +85,7 @@ export function wrongKinds(evaluator: Evaluator, outlines: readonly Outline[]): 
   );
 }
 
-/** Only known kinds and near misses: the cluster may be newer than the table of kinds. */
+/** Faults only a known kind or a near miss of one, because the cluster may be newer than the table of kinds. */
 function faultOf({ apiVersion, kind }: Kind): [Severity, string] | undefined {
   const versions = stableVersionsOf(kind);
   if (!isBuiltIn(apiVersion) || versions.includes(apiVersion)) return undefined;

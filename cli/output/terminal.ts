@@ -23,7 +23,7 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, shown, 2));
 }
 
-/** For what is no part of a command's result. */
+/** Prints a line that is not part of the command's result, such as progress. */
 export function printAside(line: string): void {
   process.stderr.write(`${line}\n`);
 }

@@ -19,11 +19,11 @@ import { sink } from './sink';
 
 /** A template as it would be deployed, with all that the command line says about it. */
 export class Input {
-  /** As the file has it. */
+  /** The template as it is written in the file. */
   readonly written: TemplateSource;
-  /** As CloudFormation would get it, less the provider's code. */
+  /** The template as CloudFormation would receive it, without the provider's code. */
   readonly uploaded: TemplateSource;
-  /** The same with the CDK's assets inside, so that it needs no bucket. */
+  /** The uploaded template with the CDK's assets inlined, so that the command needs no bucket. */
   readonly source: TemplateSource;
   /** The stack's name, or its id if that was given. */
   readonly stack: string;

@@ -17,7 +17,7 @@ import { field } from '../../core/objects/object';
 import { isEngineType, PROPERTY_SCHEMAS } from './resource-types';
 import { flagsFor } from './unknowns';
 
-/** The resources to run, each with those among them that it needs. A resource comes after all that it needs. */
+/** The resources to run, in dependency order. Each maps to the selected resources that it needs. */
 export type Selection = ReadonlyMap<string, readonly string[]>;
 
 export function engineResources(evaluator: Evaluator): string[] {
@@ -33,10 +33,13 @@ export function misspeltTypes(source: TemplateSource): TemplateProblem[] {
   });
 }
 
-/** A command works on one cluster, so a template for several must say which of them that stands for. */
+/**
+ * Selects the resources to run. A command works on one cluster, so if the template has several, `clusterOf` must name
+ * resources of the cluster that is meant.
+ */
 export function select(evaluator: Evaluator, clusterOf: readonly string[] = []): Selection {
   const { file, template, missing } = evaluator.source;
-  // Such a resource would count as removed from the template, and its objects would be deleted.
+  // A resource with a misspelt type would count as removed from the template, and its objects would be deleted.
   const misspelt = misspeltTypes(evaluator.source);
   if (misspelt.length > 0) throw new InvalidTemplate(misspelt);
   if (missing.length > 0) {

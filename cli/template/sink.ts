@@ -1,17 +1,22 @@
 import { Redactor, spelledOutIn } from '../../core/secrets/redact';
 import { markedNames } from './unknowns';
 
-/** What the command must not print. All that it prints of a template or a cluster passes `shown`. */
+/**
+ * Holds the secrets that the command must not print. All output about a template or a cluster passes through `shown`.
+ */
 class Sink extends Redactor {
   private readonly publicValues: unknown[] = [];
   private isPublic = spelledOutIn(() => '');
 
-  /** A plan's stand-in for a secret that was not given is no secret. */
+  /** Skips the marker that a plan uses for a secret that was not given: the marker is no secret. */
   override add(secret: string): void {
     if (markedNames(secret).length === 0) super.add(secret);
   }
 
-  /** A secret may happen to share its letters with a name or a field, which anyone who sees the stack can read. */
+  /**
+   * Marks a value as public, such as a name that anyone who sees the stack can read. It is then printed even where it
+   * happens to share letters with a secret.
+   */
   allow(value: unknown): void {
     this.publicValues.push(value);
     this.isPublic = spelledOutIn(() => JSON.stringify(this.publicValues));

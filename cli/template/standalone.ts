@@ -9,14 +9,20 @@ import type { Input } from './input';
 import type { Selection } from './selection';
 import { flagsFor } from './unknowns';
 
-/** The properties as the command runs them. It stands in for the function, and chooses the cluster itself. */
+/**
+ * A resource's properties for a run by the command, which takes the function's place and chooses the cluster itself.
+ */
 export function forThisCluster({ Cluster: _cluster, Construct, ...properties }: Mapping, secrets: Secrets): Mapping {
-  // The note's values include those of what is left out here, such as the cluster and the assets' bucket.
+  // Keep only the note's path. Its values cover expressions that the command leaves out, such as the cluster and the
+  // assets' bucket.
   const note = isMapping(Construct) && { Construct: { Path: Construct.Path } };
   return { ...secrets.withGivenReferences(properties), ...note, ServiceToken: 'cfn-kubernetes' };
 }
 
-/** The template cut down to the selected resources. What they use of the others must have been given by flag. */
+/**
+ * The template cut down to the selected resources. Any value that they take from another resource must be given by
+ * flag.
+ */
 export function standalone(input: Input, selection: Selection, secrets: Secrets): TemplateSource {
   const { source, parameters } = input;
   const { template } = source;

@@ -3,14 +3,14 @@ import { forEachString, mapChildren } from '../../core/basics/tree';
 import type { Template } from '../../core/cloudformation/template/template';
 import { Unknown } from '../../core/cloudformation/template/unknown';
 
-// It has no space or comma, so that it stays one scalar inside YAML text.
+// A marker has no space or comma, so that it stays one scalar inside YAML text.
 const MARKER = /<unknown:([^\s>]+)>/g;
 
 export function marker(name: string): string {
   return `<unknown:${name}>`;
 }
 
-/** Text stands in for each unknown value, so that the engine can read the rest. */
+/** Replaces each unknown value by a marker, which is text, so that the engine can read the rest. */
 export function withMarkers<T>(value: T): T {
   if (!(value instanceof Unknown)) return mapChildren(value, [], withMarkers) as T;
   return value.text.replace(/<unknown: ([^>]+)>/g, (_, names: string) => marker(names.replaceAll(', ', '+'))) as T;

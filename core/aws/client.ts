@@ -4,7 +4,7 @@ import { send } from '../net/http';
 
 /** AWS answers within a second or two, so a longer silence is better spent on a new connection. */
 const SILENCE_MS = 10_000;
-/** For the calls that the SDK's credential providers make for themselves. */
+/** The deadline of the calls that the SDK's credential providers make, which carry none of ours. */
 const CREDENTIALS_MS = 30_000;
 
 export interface Credentials {
@@ -19,7 +19,7 @@ export interface SendOptions {
   readonly abortSignal: AbortSignal;
   readonly deadline: Deadline;
   readonly maxBytes?: number;
-  /** For an operation whose output is a stream. The others read a buffer, and start faster with one. */
+  /** Set for an operation whose output is a stream. Other operations get a buffer, which is quicker on a cold start. */
   readonly streaming?: boolean;
 }
 
@@ -80,7 +80,7 @@ export function awsClient<Client>(Class: ClientClass<Client>, settings: ClientSe
     new Class({ ...settings, region: settings.region || undefined, requestHandler, maxAttempts: 1 });
   if (settings.credentials) return create();
   const clients = kept.get(Class) ?? new Map<string, unknown>();
-  // A client holds on to the endpoint that it first resolved.
+  // The endpoint is part of the key, because a client keeps the endpoint that it first resolved.
   const key = JSON.stringify([settings, process.env.AWS_ENDPOINT_URL]);
   if (!clients.has(key)) kept.set(Class, clients.set(key, create()));
   return clients.get(key) as Client;

@@ -4,7 +4,10 @@ import { parseArn } from './arn';
 import { AwsFailure, callAws } from './call';
 import { awsClient } from './client';
 
-/** The physical id that a stack at rest has for a resource. Undefined if it is busy, or has let go of the resource. */
+/**
+ * The physical id that a stack at rest has for a resource. Undefined if the stack is busy, or no longer has the
+ * resource.
+ */
 export async function settledPhysicalId(
   stackId: string,
   logicalId: string,
@@ -31,7 +34,7 @@ export async function settledPhysicalId(
   }
 }
 
-/** What the stack says of itself. */
+/** Whether the stack is rolling back, and whether its rollback is turned off. */
 export async function describeStack(
   stackId: string,
   deadline: Deadline,
@@ -44,9 +47,9 @@ export async function describeStack(
     (options) => client.send(new sdk.DescribeStacksCommand({ StackName: stackId }), options),
   );
   const { StackStatus = '', DisableRollback, DeploymentConfig: config } = Stacks?.[0] ?? {};
-  // An event of a stack at rest is a late one, of which the status tells nothing.
+  // If the stack is at rest, the event came late, and the status says nothing about the operation that sent it.
   if (!StackStatus.endsWith('_IN_PROGRESS')) throw new Failure(`its status is ${StackStatus}`);
-  // Express mode has rollback off unless it is asked for.
+  // In express mode, rollback is off unless the user turned it on.
   const rollbackOff =
     config?.Mode === 'EXPRESS' ? config.DisableRollback !== false : !!(DisableRollback || config?.DisableRollback);
   return { rollingBack: StackStatus.includes('ROLLBACK'), rollbackOff };

@@ -14,7 +14,7 @@ const PASSING_FAULT_RETRY_MS = 30_000;
 export interface DownloadOptions {
   readonly deadline: Deadline;
   readonly maxBytes: number;
-  /** For an https:// URL. Like its credentials, they go to its own origin only. */
+  /** For an https:// URL. These headers, like the URL's credentials, are not sent on a redirect to another origin. */
   readonly headers?: Readonly<Record<string, string>>;
   /** For an https:// URL: connections to its own origin, which outlast the download. */
   readonly agent?: Agent;

@@ -15,7 +15,10 @@ export async function ecrLogin(host: string, deadline: Deadline): Promise<string
   return token ? atob(token) : undefined;
 }
 
-/** A login says nothing of its rights, so IAM's refusal of a repository shows only in what the puller reports. */
+/**
+ * Recognizes IAM's refusal of a repository in the error of a pull. The login succeeds whatever the role may read, so
+ * the refusal shows nowhere else.
+ */
 export function ecrDenial(host: string, cause: string): Failure | undefined {
   if (!PRIVATE_REGISTRY.test(host) || !/\b403\b/.test(cause)) return undefined;
   const remedy = `Allow ${PROVIDER_ACTIONS.ecrPull.join(', ')} on the repository for ${ownIdentity()}.`;
@@ -31,7 +34,10 @@ async function privateToken(region: string, deadline: Deadline): Promise<string 
   return authorizationData?.[0]?.authorizationToken;
 }
 
-/** A login only raises the rate limit, so without one the pull is anonymous. Other partitions have none. */
+/**
+ * A token for ECR Public, if one can be had. A login only raises the rate limit, so without one the pull is anonymous.
+ * Only the `aws` partition has ECR Public.
+ */
 async function publicToken(deadline: Deadline): Promise<string | undefined> {
   if (/^(cn|us-gov|us-iso|eu-iso|eusc)/.test(process.env.AWS_REGION ?? '')) return undefined;
   const { ECRPUBLICClient, GetAuthorizationTokenCommand } = await import('./sdk/ecr-public');

@@ -4,7 +4,7 @@ import type { Credentials } from './client';
 
 type Bytes = string | ArrayBuffer | ArrayBufferView;
 
-/** Node's own, in the shape that the signer wants. The signer gives it only text and byte arrays. */
+/** Node's SHA-256 behind the interface that the signer wants. The signer passes only text and byte arrays. */
 class Sha256 {
   private readonly hash: Hash | Hmac;
 

@@ -4,7 +4,7 @@ import { LIMITS } from '../contract/limits';
 const REPARSE_CHARACTERS = 16 * 2 ** 20;
 const REMEDY = 'Split it between several resources.';
 
-/** How large one event's content may still grow. Whatever would enlarge it pays first. */
+/** How much one event's content may still grow. Code that enlarges the content spends from the budget first. */
 export class Budget {
   constructor(
     private characters: number = LIMITS.contentBytes,
@@ -27,12 +27,15 @@ export class Budget {
     throw new Failure(`The resource's content has more than the limit of ${limit} values`, { remedy: REMEDY });
   }
 
-  /** Whether a text may be parsed once more, for the sake of an under-indented line. It keeps the time linear. */
+  /**
+   * Whether a text may be parsed again after fixing an under-indented line. Capping these retries keeps the time
+   * linear.
+   */
   allowsReparse(characters: number): boolean {
     return (this.reparsing -= characters) > 0;
   }
 
-  /** What is left, for work that may be done more than once. */
+  /** A budget with what is left of this one, for work that may be repeated and must not be charged twice. */
   copy(): Budget {
     return new Budget(this.characters, this.values, this.reparsing);
   }

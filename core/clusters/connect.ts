@@ -7,7 +7,7 @@ type ReferenceSource = (reference: string, deadline: Deadline) => Promise<Connec
 
 let connectByReference: ReferenceSource = () => Promise.reject(needsCloudsBundle('A Cluster on GKE or DOKS'));
 
-/** For the entry point of a bundle that has the code for other clouds. */
+/** Turns on connections to GKE and DOKS. Called by the entry point of the bundle that has their code. */
 export function useReferences(source: ReferenceSource): void {
   connectByReference = source;
 }
@@ -28,7 +28,9 @@ export async function connect(cluster: ClusterReference | undefined, deadline: D
   );
 }
 
-/** By KUBECONFIG, else ~/.kube/config, else the pod's service account. `context` overrides the current one. */
+/**
+ * Connects by KUBECONFIG, else ~/.kube/config, else the pod's service account. `context` overrides the current context.
+ */
 export async function connectLikeKubectl(context: string | undefined, deadline: Deadline): Promise<Connection> {
   return (await import('./kubeconfig-files')).connectByFiles(context, deadline);
 }

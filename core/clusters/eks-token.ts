@@ -13,7 +13,10 @@ export interface TokenRequest {
   readonly credentials: Credentials;
 }
 
-/** A presigned GetCallerIdentity URL. EKS calls it, not we, so it names STS itself whatever AWS_ENDPOINT_URL says. */
+/**
+ * A token is a presigned GetCallerIdentity URL. EKS calls that URL, so it names the real STS whatever AWS_ENDPOINT_URL
+ * says.
+ */
 export async function mintToken({ clusterName, region, credentials }: TokenRequest): Promise<Lease<string>> {
   const hostname = regionalHost('sts', region);
   const signed = await signer('sts', region, credentials).presign(

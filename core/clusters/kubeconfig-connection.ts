@@ -57,7 +57,7 @@ export async function connectToContext(context: KubeContext, subject: string, de
 
 function load({ name, cluster, user }: KubeContext, server: URL): KubeConfig {
   const tokenFile = user.tokenFile ?? user['token-file'];
-  // The library knows kubectl's tokenFile, and reads it again, only in the form of a provider.
+  // Pass `tokenFile` as an auth provider: only in that form does the library read the file, and read it again later.
   const fromFile = tokenFile ? { 'token-file': undefined, 'auth-provider': { config: { tokenFile } } } : {};
   // Plugins read the API version to answer in from this variable, which the library does not set.
   const info = { apiVersion: user.exec?.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };

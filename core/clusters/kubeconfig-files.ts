@@ -15,7 +15,7 @@ export async function connectByFiles(context: string | undefined, deadline: Dead
   const configs = files.flatMap((file) => readKubeconfig(file) ?? []);
   if (configs.length > 0) return connectToContext(chooseContext(configs, context, subject), subject, deadline);
 
-  // Whoever named a file or a context did not mean the cluster that this process happens to run in.
+  // A user who named a file or a context must get an error, not the cluster that this process happens to run in.
   if (listed.length > 0 || context !== undefined) throw new Failure(`${subject} does not exist`);
   const pod = inClusterContext();
   if (pod) return connectToContext(pod, "The pod's service account", deadline);
@@ -39,7 +39,7 @@ function readKubeconfig(file: string): Kubeconfig | undefined {
   return config;
 }
 
-/** A path is relative to the file that holds it, so this comes before the merge. */
+/** Makes a kubeconfig's paths absolute. Each is relative to its own file, so this must run before files are merged. */
 function resolvePaths(config: Kubeconfig, folder: string): void {
   const resolve = (file: string | null | undefined): string | undefined =>
     file ? path.resolve(folder, file) : undefined;

@@ -12,14 +12,16 @@ const FILE_KEYS = ['tokenFile', 'token-file', 'client-certificate', 'client-key'
 export async function connectBySecret(reference: KubeconfigCluster, deadline: Deadline): Promise<Connection> {
   const subject = `The kubeconfig in secret ${reference.KubeconfigSecret}`;
   const yaml = await readSecret({ SecretId: reference.KubeconfigSecret }, deadline).catch((error: unknown) => {
-    // A Delete can do without a value that is gone, but not without its way into the cluster.
+    // A Delete tolerates SecretGone, as it needs no secret's value. It does need the kubeconfig, so make this a plain
+    // Failure.
     throw error instanceof SecretGone
       ? new Failure(`Cluster.KubeconfigSecret: ${error.problem}`, error.details)
       : error;
   });
   const context = chooseContext([parseKubeconfig(yaml, subject)], reference.Context, subject);
 
-  // Whoever can write the secret must not gain the function's role by it. Only this context reaches the client library.
+  // Refuse settings that read files or run programs: whoever can write the secret could use them to gain the function's
+  // role. Only the chosen context reaches the client library, so only it is checked.
   const isSet = (key: string): boolean => Boolean(context.user[key] || context.cluster[key]);
   const command = COMMAND_KEYS.find(isSet);
   if (command) {

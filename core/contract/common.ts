@@ -48,7 +48,7 @@ const parameterValue = listOr(anyText, anyText);
 
 export const EXPRESSION_KEY_LENGTH = 10;
 
-/** Written by the CDK library and kept in the claim, for `plan`. It changes nothing in the cluster. */
+/** A note that the CDK library writes and the claim keeps, for `plan`. The note changes no object. */
 const constructNote = fields({
   Path: text,
   Retain: v.optional(flag),

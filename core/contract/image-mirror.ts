@@ -11,7 +11,7 @@ const location = (example: string): v.GenericSchema<string> =>
     v.transform((written) => written.replace(/\/$/, '')),
   );
 
-/** From a registry, or a path in one, to where its images are instead. */
+/** Maps a registry, or a path in a registry, to the place from which its images are pulled instead. */
 export const imageMirror = v.pipe(
   mapping,
   v.record(location('docker.io'), location('mirror.example/hub')),

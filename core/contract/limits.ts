@@ -1,6 +1,6 @@
 const MIB = 1024 * 1024;
 
-/** Set above real use. Input past them is refused before any work is done. */
+/** Each limit is set above real use. Input past a limit is refused before any work is done. */
 export const LIMITS = {
   objectsPerResource: 10_000,
   nestingDepth: 128,
@@ -8,11 +8,13 @@ export const LIMITS = {
   manifestBytes: 32 * MIB,
   /** All of a resource's content, once aliases, parameters and secrets are filled in. */
   contentBytes: 64 * MIB,
-  /** The scalars, lists and mappings in all of it. */
+  /** The scalars, lists and mappings in all of one event's content. */
   contentValues: 2_500_000,
-  /** In one text, empty ones included. */
+  /** The YAML documents in one text, including empty ones. */
   documents: 50_000,
-  /** In one YAML document: its keys and list items, and apart from those its lines and escapes. */
+  /**
+   * The keys and list items in one YAML document. Its lines and escapes are counted separately, against the same limit.
+   */
   yamlDocumentPieces: 1_200_000,
   pathCharacters: 1000,
   /** How often a path may read the fields of its object: on average, and in all. */

@@ -33,7 +33,10 @@ export const PROVIDER_ACTIONS = {
   describeCluster: ['eks:DescribeCluster'],
   /** The function itself. */
   continuation: ['lambda:InvokeFunction'],
-  /** The stacks that it may serve: `stack/*` in its account and region, as any of them can use its service token. */
+  /**
+   * The stacks that the function may serve: `stack/*` in its account and region, as any of them can use its service
+   * token.
+   */
   describeStacks: ['cloudformation:DescribeStacks'],
   /** Each role named in `Cluster.RoleArn`. */
   assumeRole: ['sts:AssumeRole'],

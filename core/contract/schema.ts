@@ -81,7 +81,7 @@ export function listOr<A extends v.GenericSchema, B extends v.GenericSchema>(
   return oneOf<typeof ifList | B>([ifList, otherwise], (value) => (Array.isArray(value) ? ifList : otherwise));
 }
 
-/** For two kinds of mapping, of which any of `keys` marks the first. */
+/** Checks a mapping against `ifAny` if it has any of `keys`, and else against `otherwise`. */
 export function withKeyOr<A extends v.GenericSchema, B extends v.GenericSchema>(
   keys: readonly string[],
   ifAny: A,

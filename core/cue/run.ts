@@ -63,7 +63,7 @@ function run(
       timeout: TIMEOUT_MS,
     },
   );
-  // With a status, the error is only that cue exited without reading all of its input.
+  // If cue exited with a status, any error only says that cue did not read all of its input.
   if (status === null) {
     throw new Failure(`${path} needs the cue command, which did not run to its end (${error?.message ?? 'killed'})`, {
       remedy: 'Install it from https://cuelang.org and put it on PATH, or set CUE_BINARY.',

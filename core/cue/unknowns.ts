@@ -4,7 +4,7 @@ import { type CueViolation, vetWithCue } from './run';
 
 type IsUnknown = (scalar: unknown) => boolean;
 
-/** As `vetWithCue`, where a value that arrives at deployment can be neither right nor wrong yet. */
+/** Like `vetWithCue`, but passes over the values that are known only at deployment. */
 export function vetKnownFields(
   path: string,
   objects: readonly object[],

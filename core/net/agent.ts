@@ -53,7 +53,7 @@ export function hostnameOf(url: URL): string {
 
 function proxyFromEnvironment(target: URL): string {
   const proxy = getProxyForUrl(target.origin);
-  // The library reads a bare host:port as https. To curl, kubectl and Helm it is http.
+  // proxy-from-env reads a proxy without a scheme as https, where curl, kubectl and Helm read it as http.
   return proxy && !Object.values(process.env).includes(proxy) ? proxy.replace(/^https:/, 'http:') : proxy;
 }
 

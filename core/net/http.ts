@@ -15,12 +15,12 @@ const DEFAULT_MAX_BYTES = 256 * 1024 * 1024;
 const NORMAL_CONNECT_MS = 250;
 
 export interface HttpRequest {
-  /** Its path and query are sent exactly as written, as a signed URL needs. */
+  /** The URL's path and query are sent exactly as written, as a signed URL needs. */
   readonly url: string;
   readonly method?: string;
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: string | Buffer;
-  /** Of the URL's origin. Without one, the request has a connection of its own. */
+  /** An agent for the URL's origin. Without an agent, the request gets a connection of its own. */
   readonly agent?: Agent;
   readonly deadline: Deadline;
   /** How long the other side may stay silent. */
@@ -31,7 +31,9 @@ export interface HttpRequest {
   readonly maxBytes?: number;
   /** Leaves a gzip content-encoding in place, for a caller that wants the bytes as stored. */
   readonly raw?: boolean;
-  /** For a body that goes on: told of its start and of each part, none of which is kept. */
+  /**
+   * For an endless body, such as a watch's: called when the body starts and for each chunk. The chunks are not kept.
+   */
   readonly onData?: () => void;
   readonly signal?: AbortSignal;
 }

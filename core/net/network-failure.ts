@@ -14,7 +14,7 @@ const KINDS: Record<NetworkFailureKind, { readonly says: (host: string) => strin
   timeout: { says: (host) => `${host} stopped answering`, retryForMs: UNTIL_DEADLINE },
 };
 
-/** No HTTP answer came. It names the host alone, because a path or a query may be secret. */
+/** No HTTP answer came. The message names only the host, because a path or a query may be secret. */
 export class NetworkFailure extends Failure {
   constructor(
     readonly kind: NetworkFailureKind,
@@ -55,7 +55,10 @@ const PLAIN_WORDS: Readonly<Record<string, string>> = {
   ERR_TLS_CERT_ALTNAME_INVALID: 'its certificate is for another name',
 };
 
-/** Words a socket's error. Only its code is quoted, since its message can hold parts of the request. */
+/**
+ * Turns a socket's error into a failure. Only the error's code is quoted, since its message can hold parts of the
+ * request.
+ */
 export function networkFailure(error: NodeJS.ErrnoException, host: string, phase: Phase): NetworkFailure {
   const code = error.code ?? error.name;
   return new NetworkFailure(kindOf(error, code, phase), host, PLAIN_WORDS[code] ?? code);

@@ -29,7 +29,7 @@ export class Tunnel extends HttpsProxyAgent<string> {
       .connect(request, { ...target, ...this.secure } as Target)
       .catch((error: Error) => Promise.reject(networkFailure(error, proxy, 'connecting')))
       .finally(() => clearTimeout(timer));
-    // Otherwise the library replays the proxy's refusal as if it were the host's answer.
+    // Throw here, or the library replays the proxy's refusal as if it were the host's answer.
     if (status !== 200) throw new NetworkFailure('connect', `${target.host}`, `${proxy} answered HTTP ${status}`);
     return socket;
   }

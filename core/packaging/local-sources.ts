@@ -18,7 +18,7 @@ export const MADE_BY_FUNCTION =
 export interface LocalSource {
   /** Where the path is in the template. */
   readonly path: TemplatePath;
-  /** What takes its place: a `data:` URL, or the text of a values file. */
+  /** The text that replaces the path in the template: a `data:` URL, or the content of a values file. */
   readonly text: string;
 }
 
@@ -54,7 +54,7 @@ export function localSources(source: TemplateSource): LocalSource[] {
   ];
 }
 
-/** The text, or that of a `Fn::Sub`, unless it is or may become a URL. */
+/** The path in a text or in a `Fn::Sub`. Undefined if the text is a URL, or may become one. */
 function pathIn(value: unknown): string | undefined {
   const { name, argument } = asCall(value) ?? {};
   const text: unknown = name === 'Fn::Sub' ? [argument].flat()[0] : value;
@@ -66,7 +66,7 @@ function isLocalChart(path = ''): boolean {
   return /^[./]/.test(path) || ARCHIVE_NAME.test(path);
 }
 
-/** No such text is a YAML mapping or a comment. */
+/** Whether a layer of `Values` is a file's path. Text that could be a YAML mapping or a comment never is. */
 function isValuesFile(path = ''): boolean {
   return /^\.{0,2}[\\/]|\.(ya?ml|json)$/i.test(path) && !/^\s*[#{]|:(\s|$)|\n/.test(path);
 }

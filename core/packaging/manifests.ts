@@ -21,7 +21,7 @@ function readFolder(folder: string): Buffer {
     .sort()
     .map((name) => join(folder, name));
   if (files.length === 0) throw new Failure(`${folder} holds no .yaml, .yml or .json file.`);
-  // A base and its overlays hold the same objects, so they cannot all be meant.
+  // A base and its overlays hold the same objects, so reading every kustomization would repeat each object.
   const nested = files.map(kustomizationAt).find(Boolean);
   if (nested) throw new Failure(`${nested} is for Kustomize`, { remedy: 'Name the one folder that it should build.' });
   const objects = files.flatMap((file) => readFile(file).objects);
@@ -41,7 +41,9 @@ function readFile(file: string): Manifest {
   return parsed(file, /\.gz$/i.test(file) ? gunzip(stored, file, LIMITS.manifestBytes) : stored);
 }
 
-/** So that a mistake shows here with the file's name instead of in a failed stack. */
+/**
+ * Parses a manifest while packaging, so that a mistake is reported with its file's name instead of failing the stack.
+ */
 function parsed(subject: string, bytes: Buffer): Manifest {
   try {
     return { bytes, objects: parseManifest(decodeText(bytes, subject)) };

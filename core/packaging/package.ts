@@ -23,7 +23,9 @@ export function packageTemplate(source: TemplateSource, bundles: Bundles, format
   return packaged;
 }
 
-/** The loops stay in the file, so all rounds of one share the text that is put there. */
+/**
+ * The edits that inline local files. A loop stays in the packaged template, so all its rounds share one inlined text.
+ */
 function sourceEdits(source: TemplateSource, syntax: Syntax): Edit[] {
   const written = toValues(syntax);
   const edits = localSources(source).map(({ path, text }): [string, Edit] => {

@@ -32,7 +32,7 @@ export const providerProperties = fields({
   ObjectArns: expression,
   KeyArns: expression,
   RepositoryArns: expression,
-  /** Further statements of its IAM policy. */
+  /** Further statements of the provider's IAM policy. */
   Statements: v.optional(list(mapping), []),
   PermissionsBoundary: expression,
 
@@ -68,7 +68,7 @@ export function providerResources(
   const resources: Record<string, Resource> = {
     [`${id}Logs`]: {
       Type: 'AWS::Logs::LogGroup',
-      // A failed stack's logs are wanted after its rollback. They expire by themselves.
+      // Keep the log group, because a failed stack's logs are needed after its rollback. The logs expire by themselves.
       DeletionPolicy: 'Retain',
       UpdateReplacePolicy: 'Retain',
       Properties: { RetentionInDays: PROVIDER_FUNCTION.logRetentionDays },

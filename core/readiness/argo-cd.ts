@@ -8,7 +8,7 @@ interface Health {
 
 /** Argo CD retries whatever goes wrong, so nothing here is final. */
 export function application(object: KubeObject): Readiness {
-  // Its conditions have no status: to be listed is to hold.
+  // An Application's conditions have no `status` field: each condition that is listed is true.
   const error = conditionsOf(object).find(({ type, status }) => type.endsWith('Error') && status === undefined);
   if (error) return waiting(because(`it reports ${error.type}`, error));
 

@@ -25,7 +25,10 @@ export function describe(condition: Condition): string {
   return because(`condition ${condition.type} is ${condition.status}`, condition);
 }
 
-/** Leaves out those that are about an earlier spec. `report` is the status, or a part of it with its own conditions. */
+/**
+ * The object's conditions, without any that are about an earlier spec. `report` is the status, or a part of the status
+ * with its own conditions.
+ */
 export function currentConditions(object: KubeObject, report: unknown = object.status): Condition[] {
   return conditionsOf({ status: report }).filter((condition) => !isStale(object, condition));
 }
@@ -48,7 +51,10 @@ export function stalled(object: KubeObject): Readiness | undefined {
   return condition && failed(because('it has stalled', condition));
 }
 
-/** Two controllers, or one that appends, can leave a type both true and not. */
+/**
+ * Describes a condition type that is listed both as true and as not. Two controllers, or one that only appends, can
+ * cause that.
+ */
 export function disagreement(conditions: readonly Condition[]): string | undefined {
   for (const ofType of groupBy(conditions, ({ type }) => lower(type)).values()) {
     const dissent = ofType.some(holds) && ofType.find((condition) => !holds(condition));

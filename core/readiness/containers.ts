@@ -22,7 +22,7 @@ export interface ContainerStatus {
   runsToEnd: boolean;
 }
 
-/** In the order in which they start. */
+/** The statuses of a pod's containers, in the order in which the containers start. */
 export function containersOf(pod: KubeObject): ContainerStatus[] {
   const specs = field<{ name: string; restartPolicy?: string }[]>(pod, 'spec', 'initContainers') ?? [];
   const isSidecar = (name: string): boolean => specs.some((one) => one.name === name && one.restartPolicy === 'Always');
@@ -38,19 +38,22 @@ export function upSince({ state }: ContainerStatus): number {
   return Date.parse(state?.running?.startedAt ?? '') + 1000;
 }
 
-/** The exit that shows a container to be failing, if it has not got over it. */
+/** The exit that shows a container to be failing. Undefined if the container has since recovered. */
 export function crashOf(container: ContainerStatus): State | undefined {
   const { ready, state, lastState, runsToEnd } = container;
   const last = lastState?.terminated;
   if (state?.terminated)
     return state.terminated.exitCode || (last?.exitCode === 0 && !runsToEnd) ? state.terminated : undefined;
   if (state?.waiting?.reason === 'CrashLoopBackOff') return last ?? {};
-  // Without a probe it is ready between any two crashes. The margin covers the time between judging and explaining.
+  // A container without a probe is ready between any two crashes. The margin covers the time between judging and
+  // explaining.
   if (ready) return Date.now() - upSince(container) < 2 * STEADY_MS ? last : undefined;
   return last?.exitCode ? last : undefined;
 }
 
-/** Whether the workload leaves it open when its containers work: it has no probe and no `minReadySeconds`. */
+/**
+ * Whether the workload has no probe and no `minReadySeconds`, so that its pods count as ready as soon as they start.
+ */
 export function isUnprobed(workload: KubeObject): boolean {
   const spec = workload.kind === 'Pod' ? workload.spec : field(workload, 'spec', 'template', 'spec');
   const containers = ['initContainers', 'containers'].flatMap((list) => field<object[]>(spec, list) ?? []);

@@ -35,7 +35,8 @@ export function byConventions(object: KubeObject): Readiness {
   const among = (wanted: readonly string[] = []): Condition | undefined =>
     conditions.find((condition) => wanted.some((one) => matches(condition, one)));
 
-  // A verdict on the failed update's spec must not fail its rollback.
+  // A fatal condition from before the spec last changed only means waiting. Otherwise a failed update's condition would
+  // also fail its rollback.
   const fatal = among(row?.failsOn);
   if (fatal) return (predatesSpec(object, fatal) ? waiting : failed)(describe(fatal));
   const stall = stalled(object);

@@ -1,7 +1,7 @@
 import { field, type KubeObject } from '../objects/object';
 import { type Condition, conditionsOf } from './verdict';
 
-/** When a part of the object was last written, to the second. Minus infinity if it does not say. */
+/** When a part of the object was last written, to the second. Minus infinity if the object does not record that. */
 export function lastWriteOf({ metadata }: KubeObject, part: 'spec' | 'status'): number {
   const writers = (metadata.managedFields ?? []).filter(
     ({ subresource, fieldsV1, time }) => time && fieldsV1?.[`f:${part}`] && (part === 'status' || !subresource),

@@ -26,7 +26,10 @@ const RULES: Record<string, Rule> = {
   [NAMESPACE]: namespace,
 };
 
-/** Judges one live object, by the rule of its kind or by what the entry waits for. It last changed `quietMs` ago. */
+/**
+ * Judges one live object, by the rule of its kind or by what the entry waits for. `quietMs` is the time since the
+ * object last changed.
+ */
 export function readiness(object: KubeObject, waitFor?: { condition: string } | JsonPathWait, quietMs = 0): Readiness {
   const kind = groupKind(object);
   const rule = RULES[kind];

@@ -10,15 +10,15 @@ interface Row {
   readonly kinds: RegExp;
   /** Narrows a group whose kinds cannot be listed. */
   readonly only?: (object: KubeObject) => unknown;
-  /** Its controller always writes this, so it is awaited however long that takes. */
+  /** A condition that the kind's controller always writes, so the wait goes on until the condition appears. */
   readonly needs?: string;
   /** Trouble that the controller keeps trying to get past. */
   readonly waitsOn?: readonly string[];
-  /** The controller has given up on this spec. */
+  /** The conditions that mean that the controller has given up on this spec. */
   readonly failsOn?: readonly string[];
-  /** For what is not in `status.conditions`. */
+  /** A further rule, for a state that is not in `status.conditions`. */
   readonly also?: (object: KubeObject) => Readiness | undefined;
-  /** The template tells the controller to leave it alone, so there is nothing to wait for. */
+  /** Whether the spec tells the controller to leave the object alone, so that there is nothing to wait for. */
   readonly paused?: (object: KubeObject) => unknown;
 }
 

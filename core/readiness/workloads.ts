@@ -14,7 +14,10 @@ import {
   waiting,
 } from './verdict';
 
-/** These controllers always write `observedGeneration`, so none means that they have not looked yet. */
+/**
+ * Workload controllers always write `observedGeneration`, so its absence means that the controller has not seen the
+ * object yet.
+ */
 function isUnseen(object: KubeObject): boolean {
   return isStale(object, { observedGeneration: count(object, 'observedGeneration') });
 }
@@ -68,8 +71,9 @@ export function deployment(object: KubeObject, quietMs: number): Readiness {
 }
 
 /**
- * After a rollback, a scaling, or a lost write of its own, the controller keeps an earlier rollout's verdict, although
- * it has seen the new generation. Then nobody times the change, so it is overdue if no new pod has come up in time.
+ * Whether a rollout has passed its deadline without the controller saying so. After a rollback, a scaling or a lost
+ * write, the controller keeps an earlier rollout's verdict for the new generation, and does not time the change. The
+ * rollout is then overdue if no new pod has come up in time.
  */
 function isOverdue(object: KubeObject, quietMs: number): boolean {
   const progress = conditionOf(object, 'Progressing');

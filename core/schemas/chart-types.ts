@@ -6,19 +6,19 @@ import { hasAmbiguousScalars } from './retype';
 
 /** What a chart says about the types of its values. */
 export interface ChartTypes {
-  /** Its values.schema.json. */
+  /** The chart's values.schema.json. */
   readonly schema?: Schema;
-  /** Its values.yaml. */
+  /** The chart's values.yaml. */
   readonly defaults?: unknown;
-  /** By the key that holds their values: the alias, else the name. */
+  /** The subcharts, by the key that holds their values: the alias, else the name. */
   readonly subcharts: ReadonlyMap<string, ChartTypes>;
 }
 
 /** The values that look like a number or a boolean, and whose writer had no way to say whether they are one. */
 export interface OpenTypes {
-  /** CloudFormation sent them as text. They hold a guess, which stays if the chart says nothing. */
+  /** Scalars that CloudFormation sent as text. Each has a guessed type, which stays if the chart gives none. */
   readonly scalars: readonly Path[];
-  /** Each was a `{{parameter:X}}` and nothing else. They stay text if the chart says nothing. */
+  /** Values that were a `{{parameter:X}}` and nothing else. Each stays text if the chart gives no type. */
   readonly parameters: readonly Path[];
 }
 
@@ -69,7 +69,7 @@ function keepsItsDigits(text: string): boolean {
   return String(Number(text)) === text;
 }
 
-/** The type that the chart gives to this text. Undefined if it is silent, or allows both. */
+/** The type that the chart gives to this text. Undefined if neither its schema nor its defaults decide. */
 function typeAt(root: ChartTypes, path: Readonly<Path>, text: string): Type | undefined {
   const other = text === 'true' || text === 'false' ? 'boolean' : 'number';
   const places = placesOf(root, path);
@@ -81,7 +81,8 @@ function typeAt(root: ChartTypes, path: Readonly<Path>, text: string): Type | un
   for (const [{ defaults }, inner] of places) {
     const usual = defaultAt(defaults, inner);
     if (typeof usual === other) return other === 'boolean' || keepsItsDigits(text) ? other : 'string';
-    // Charts write "" for a switch that is not set, and to them the text "false" is true.
+    // A default of "" does not make a boolean text: charts write "" for an unset switch, and a template reads the text
+    // "false" as true.
     if (typeof usual === 'string' && (usual !== '' || other === 'number')) return 'string';
   }
   return undefined;
@@ -104,7 +105,7 @@ function schemaTypesAt(root: Schema | undefined, path: Readonly<Path>): Set<stri
   return new Set([...schemas.flatMap(typesOf), ...ofOptions]);
 }
 
-/** A list's first item stands for those that the defaults lack. */
+/** The chart's default at `path`. Where a list in the defaults is too short, its first item is used. */
 function defaultAt(defaults: unknown, path: Readonly<Path>): unknown {
   return path.reduce<unknown>((value, step) => {
     if (Array.isArray(value)) return typeof step === 'number' ? (value[step] ?? value[0]) : undefined;

@@ -6,7 +6,7 @@ import { childSchemas, expandSchemas, isClosed, isSet, type ResolveRef, type Sch
 
 export interface FieldMistake {
   readonly path: Path;
-  /** The rest of a sentence that the path begins. It quotes no value. */
+  /** The rest of a sentence that the path begins. The message quotes no value, as a value may be secret. */
   readonly message: string;
 }
 
@@ -25,7 +25,7 @@ const NOUNS: Readonly<Record<string, string>> = {
   object: 'a mapping',
 };
 
-/** What every object has, whether or not its schema lists it. */
+/** The fields that every object has, whether or not its schema lists them. */
 const IMPLIED = ['apiVersion', 'kind', 'metadata'];
 
 /** The values of a wrong type and the unknown fields, at any depth: what makes a server-side apply fail. */

@@ -36,7 +36,7 @@ const TEXT: Schema = { type: 'string' };
 const BOOLEAN: Schema = { type: 'boolean' };
 const INTEGER: Schema = { type: 'integer' };
 
-/** What a CRD never spells out. Every field of metadata that is not listed here is text. */
+/** The schema of `metadata`, which a CRD never spells out. Every field that is not listed here is text. */
 const OBJECT_META: Schema = {
   type: 'object',
   additionalProperties: TEXT,

@@ -109,7 +109,7 @@ class Walk {
       return types.has('integer') && PLAIN_INTEGER.test(text) && Number.isSafeInteger(number) ? number : text;
     }
     if (types.has('number') && Number.isFinite(number)) return number;
-    // What cannot be retyped exactly stays text, for the server to refuse by name.
+    // A number that cannot be converted exactly stays text, so that the server refuses it and names the field.
     return types.has('integer') && Number.isSafeInteger(number) ? number : text;
   }
 

@@ -1,4 +1,4 @@
-/** One way to read a text. It has one byte of UTF-8 in each character. */
+/** One way to read a text. Each character of a decoding holds one byte of UTF-8. */
 export interface Decoding {
   readonly bytes: string;
   /** Where in the original a stretch of this decoding came from. */
@@ -8,7 +8,7 @@ export interface Decoding {
 
 export const bytesOf = (text: string): string => Buffer.from(text).toString('latin1');
 
-/** What quoting adds, doubles or rewraps. It is left out of both the secret and the text. */
+/** The characters that quoting adds, doubles or rewraps. They are left out of both the secret and the text. */
 const QUOTING = /[\0- "'\\]/g;
 /** An escape of JSON, Go, a URL or HTML, however often it has been applied. */
 const ESCAPE = new RegExp(

@@ -33,7 +33,10 @@ const PLACEHOLDER = syntax('secret|output', 'g');
 const PARAMETER = syntax('parameter', 'g');
 const WHOLE_PARAMETER = /^\{\{parameter:([\w.-]+)\}\}$/;
 const EXACTLY_HERE = syntax('secret|output|parameter', 'y');
-/** The colon sets it apart from Go's, Jinja's and GitHub's templates, which are left alone. */
+/**
+ * Text that is almost a placeholder. The colon tells it from Go's, Jinja's and GitHub's templates, which are left
+ * alone.
+ */
 const NEARLY = /\{\{-?\s*(secret|output|parameter)s?\s*:\s*([\w.-]+)/gi;
 
 /** The dynamic references that CloudFormation hands to a custom resource as they were written. */
@@ -54,7 +57,10 @@ export function findPlaceholders(value: unknown): { secrets: Set<string>; output
   return found;
 }
 
-/** Reports text that is nearly a placeholder of a declared name. It would otherwise pass as the password. */
+/**
+ * Reports text that is nearly a placeholder of a declared name. Left unfilled, that text would itself become the
+ * password.
+ */
 export function findNearPlaceholder(
   value: unknown,
   { Secrets, Outputs, Parameters }: Pick<CommonProperties, 'Secrets' | 'Outputs' | 'Parameters'>,
@@ -91,7 +97,7 @@ export function substitute<T>(value: T, lookup: PlaceholderLookup): T {
   return mapStrings(value, (text) => text.replace(PLACEHOLDER, fill)) as T;
 }
 
-/** Pays for the value's text as it would be with these secrets filled in, without building it. */
+/** Charges the budget for the size that `value` will have with these secrets filled in, without building that text. */
 export function spendOnSecrets(value: unknown, secrets: ReadonlyMap<string, string>, budget: Budget): void {
   forEachString(value, (text) => {
     budget.spend(text.length, 'its secrets filled in');
@@ -168,7 +174,10 @@ export function withParameters<T>(
   return visit(value) as T;
 }
 
-/** The secrets that `written` was once filled with, as far as `filled` shows them: less the literal start and end. */
+/**
+ * Recovers the secrets in `filled`, a value made from `written`: each is the filled text without the literal start and
+ * end around the placeholders.
+ */
 export function secretsFilledInto(written: unknown, filled: unknown): string[] {
   const found: string[] = [];
   forEachString(written, (text, path) => {

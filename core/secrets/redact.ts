@@ -7,7 +7,10 @@ const MASK = '[redacted]';
 const DISTINCTIVE = 6;
 /** A shorter secret turns up by chance in what is not really base64. */
 const DISTINCTIVE_DECODED = 4;
-/** Base64 whose case was changed cannot be decoded, so it is learnt too. That takes five times the memory. */
+/**
+ * Base64 whose case was changed cannot be decoded, so the redactor also learns each secret's base64 forms. Those take
+ * five times the memory, so only secrets up to this size get them.
+ */
 const ENCODED_UP_TO = 4096;
 
 /**

@@ -5,7 +5,7 @@ import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { HEAD_KEYS, ValueBuilder, YamlProblem } from './value-builder';
 
-/** Takes a mistake that still leaves something to read. */
+/** Receives a mistake in a text that can be read all the same. */
 export type OnSlip = (slip: Failure) => void;
 
 /** The documents of YAML or JSON text, read as kubectl reads them. Empty documents are left out. */
@@ -74,7 +74,10 @@ function parseJson(text: string, budget: Budget): unknown[] | undefined {
   return [value];
 }
 
-/** By the commas and opening brackets outside its strings, so that too many are refused before they are built. */
+/**
+ * Counts JSON values by the commas and opening brackets outside strings, so that too many are refused before any is
+ * built.
+ */
 function countJsonValues(text: string): number {
   let [count, quoted] = [0, false];
   for (let index = 0; index < text.length; index++) {
@@ -86,9 +89,9 @@ function countJsonValues(text: string): number {
   return count;
 }
 
-/** The parser holds each of these in a document at once, and at many times its size. */
+/** The pieces of a document that the YAML parser holds all at once, each at many times its size. */
 const PIECES = {
-  // Signs inside a text cannot be told from these yet.
+  // This overcounts: before parsing, punctuation inside a string cannot be told from structure.
   'keys and list items': /[,[{]|[-?]\s|:(?![\w/])|\n\.\.\./g,
   'lines and escapes': /\r\n?|\n|\\.|''/g,
 };
@@ -152,11 +155,12 @@ function indentLine(source: string, position: number): string {
 
 function eventsOf(source: string): Event[] {
   try {
-    // The exact limit is ValueBuilder's. This one only protects the parser's stack.
+    // ValueBuilder enforces the exact limit on nesting. `maxDepth` only protects the parser's stack.
     return parseEvents(source, { maxDepth: 2 * LIMITS.nestingDepth });
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    // The message has a snippet of the text, and the reasons about tags end in a quotation from it.
+    // js-yaml's message has a snippet of the text, and its reasons about tags end in a quotation. Both are dropped, as
+    // the text may be secret.
     const reason = error.reason.startsWith('nesting') ? TOO_DEEP : error.reason.replace(/(: | ").*/s, '');
     throw new YamlProblem(reason, error.mark?.position ?? 0);
   }

@@ -1,6 +1,6 @@
 import { withExactIntegers } from './exact-integers';
 
-/** What YAML refuses, drops or takes for a line break, and `JSON.stringify` leaves as it is. */
+/** The characters that `JSON.stringify` does not escape, but YAML refuses, drops or takes for a line break. */
 const NOT_PRINTABLE = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** JSON that a YAML parser reads as the same value. */

@@ -28,7 +28,7 @@ const NODE_BYTES = 64;
 /** A CRD's bounds are floating point on the server too, and int64's extremes are common there. */
 const FLOAT_FIELDS = new Set(['maximum', 'minimum']);
 
-/** They say which object a document, or an item of a List, is. */
+/** The keys that identify the object in a document, or in an item of a List. */
 export const HEAD_KEYS = ['apiVersion', 'kind', 'metadata'];
 const LIST_ITEM_DEPTH = 3;
 
@@ -107,7 +107,8 @@ export class ValueBuilder {
   private scalar(event: ScalarEvent): unknown {
     if (event.valueStart >= 0) this.position = event.valueStart;
     const text = getScalarValue(this.source, event);
-    // The parser joins a text from its lines and escapes. Measuring it makes it one piece, which frees those.
+    // The parser concatenates a string from its lines and escapes. Measuring the string makes V8 flatten it, which
+    // frees those pieces.
     this.bytes += Buffer.byteLength(text);
     if (event.tagStart < 0) return event.style === SCALAR_STYLE.PLAIN ? plainScalar(text) : text;
     const value = taggedScalar(this.source.slice(event.tagStart, event.tagEnd), text);
@@ -120,7 +121,7 @@ export class ValueBuilder {
     return list;
   }
 
-  /** What comes later wins, whether it is a repeated key or a merge. */
+  /** A later value for a key wins, whether it comes from a repeated key or from a merge. */
   private mapping(depth: number): Mapping {
     const mapping: Mapping = {};
     const headKeys = new Set<unknown>();

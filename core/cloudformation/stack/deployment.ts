@@ -16,7 +16,7 @@ export class Deployment {
   private readonly evaluator: Evaluator;
   private masking = false;
 
-  /** Throws what CloudFormation refuses before it starts. */
+  /** Throws for a template or parameters that CloudFormation would refuse before starting. */
   constructor(
     private readonly source: TemplateSource,
     given: ParameterValues,
@@ -39,7 +39,7 @@ export class Deployment {
     return this.source.template.Resources[id] as Resource;
   }
 
-  /** Call it once everything that `id` needs is complete. */
+  /** The resource as the template wants it. Call this only once every resource that `id` needs is complete. */
   wanted(id: string): Wanted {
     const { Type, DeletionPolicy, UpdateReplacePolicy } = this.written(id);
     const properties = known(this.evaluator.properties(id), id);
@@ -97,7 +97,7 @@ export function wasCreated({ status }: ResourceState): boolean {
 
 /** CloudFormation sends an Update only when a property has changed, or the last one did not succeed. */
 export function isUpToDate(current: ResourceState, wanted: Wanted): boolean {
-  // Through JSON, so that a saved state compares as a live one does.
+  // Compare through JSON, so that a state that was saved and loaded compares like one in memory.
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
   return isSettled(current) && isDeepStrictEqual(plain(current.properties), plain(wanted.properties));
 }

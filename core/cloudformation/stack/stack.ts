@@ -158,7 +158,7 @@ export class Stack {
       return false;
     }
     if (current && wasCreated(current)) return this.update(current, wanted);
-    // What an earlier attempt left of a failed Create goes first.
+    // First delete the resource that an earlier, failed Create left behind.
     if (current && !(await this.resources.delete(current))) return false;
     return this.resources.create(wanted, abandoned);
   }

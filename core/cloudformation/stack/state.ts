@@ -15,7 +15,7 @@ export interface ResourceState {
   readonly type: string;
   readonly physicalId: string;
   readonly status: ResourceStatus;
-  /** What its handler was last sent. */
+  /** The properties that the resource's handler was last sent. */
   readonly properties: Mapping;
   readonly attributes: Mapping;
   readonly noEcho?: boolean;
@@ -34,7 +34,7 @@ export interface StackState {
   replaced: ResourceState[];
   /** What a rollback returns to. Present from the start of an update until it has succeeded or been rolled back. */
   baseline?: Record<string, ResourceState>;
-  /** With the `NoEcho` ones masked. */
+  /** The stack's parameters, with `NoEcho` values masked. */
   parameters: Record<string, string>;
   outputs: Record<string, string>;
   exports: Record<string, string>;

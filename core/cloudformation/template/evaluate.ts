@@ -15,7 +15,10 @@ import { concatenate, Unknown, unknownNames } from './unknown';
  */
 export type Lookup = (name: string) => unknown;
 
-/** Values to try for parameters and pseudo parameters. Null is an unknown one that equals nothing in the template. */
+/**
+ * Values to try for parameters and pseudo parameters. Null means a value that is unknown, and equals nothing in the
+ * template.
+ */
 export type Suppositions = Readonly<Record<string, string | null>>;
 
 export interface EvaluatorOptions {
@@ -209,7 +212,10 @@ export class Evaluator {
     return level;
   }
 
-  /** CloudFormation resolves these itself. It passes the other dynamic references to a custom resource as they are. */
+  /**
+   * Resolves `{{resolve:ssm:...}}`, as CloudFormation does. Other dynamic references reach a custom resource
+   * unresolved.
+   */
   private resolveSsmReferences(scalar: unknown): unknown {
     if (typeof scalar !== 'string') return scalar;
     const parts = scalar.split(/\{\{resolve:(ssm:[\w./-]+)(?::\d+)?\}\}/);

@@ -108,7 +108,7 @@ export function mapScalars(value: unknown, change: (scalar: unknown) => unknown)
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapScalars(item, change)]));
 }
 
-/** What CloudFormation does to a custom resource's properties. */
+/** Turns every scalar into text, as CloudFormation does to a custom resource's properties. */
 export function stringify(value: unknown): unknown {
   return mapScalars(value, String);
 }

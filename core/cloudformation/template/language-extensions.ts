@@ -18,7 +18,10 @@ export class Expansion {
   readonly data: Mapping;
   /** The values that a loop or a policy needs and that were not given. With any, the result must not be deployed. */
   readonly missing = new Set<string>();
-  /** For each mapping with a loop: where the keys that it made are written, from that mapping. */
+  /**
+   * For each mapping with a loop: the path, relative to the mapping, at which each generated key is written in the
+   * template.
+   */
   private readonly origins = new WeakMap<object, Map<string, TemplatePath>>();
   private evaluator?: Evaluator;
   /** Counts what is copied, as nested loops multiply. */
@@ -92,7 +95,7 @@ export class Expansion {
     throw invalidAt(this.settings, path, 'must be a list of text, or a Ref to a CommaDelimitedList');
   }
 
-  private evaluate(value: unknown, path: TemplatePath, standIn: unknown): unknown {
+  private evaluate(value: unknown, path: TemplatePath, fallback: unknown): unknown {
     const Conditions = path[0] === 'Conditions' ? {} : ((this.data.Conditions ?? {}) as Template['Conditions']);
     const template = { ...this.settings.template, Conditions };
     const locate: TemplateSource['locate'] = (at) => this.settings.locate(this.writtenPath(at));
@@ -102,7 +105,7 @@ export class Expansion {
     const stray = names.find((name) => !Object.hasOwn(template.Parameters, name) && !name.includes(':'));
     if (stray) throw invalidAt(this.settings, path, `uses ${stray}, which is not a parameter`);
     names.forEach((name) => this.missing.add(name));
-    return names.length > 0 ? standIn : result;
+    return names.length > 0 ? fallback : result;
   }
 
   private spend(bytes: number, path: TemplatePath): void {

@@ -80,7 +80,7 @@ export const templateSchema = fields({
   Outputs: v.optional(section(output), {}),
 });
 
-/** What a transform needs before it can run. */
+/** The sections of a template that a transform needs before it can run. */
 export const settingsSchema = v.object({
   Transform: transform,
   Parameters: v.optional(section(parameter), {}),
@@ -105,7 +105,10 @@ export interface TemplateSource {
   readonly text: string;
   /** Short tags are in their long form here: `!Ref A` is `{ Ref: 'A' }`. Loops are unrolled. */
   readonly template: Template;
-  /** What the transform needed and was not given. It made up a value, so such a template can only be checked. */
+  /**
+   * The parameters that the transform needed and was not given. It made up their values, so such a template can be
+   * checked but not deployed.
+   */
   readonly missing: readonly string[];
   /** The same path in the text, where a loop adds steps. */
   writtenPath(path: TemplatePath): TemplatePath;

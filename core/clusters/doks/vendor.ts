@@ -69,7 +69,7 @@ export class Doks implements Vendor {
   private *controlPlaneSteps(cluster: DoksCluster): Iterable<Step> {
     const { Version, HighAvailability } = this.wanted;
     if (HighAvailability && !cluster.ha) {
-      // A PUT could reset what it leaves out.
+      // Send the current settings along, because a PUT may reset a field that it leaves out.
       const { name, tags, auto_upgrade, surge_upgrade } = cluster;
       const body = { name, tags: ownTags(tags), auto_upgrade, surge_upgrade, ha: true };
       yield { name: 'turn on high availability', start: () => this.api.change('PUT', `/${cluster.id}`, body) };
@@ -122,7 +122,7 @@ function markOf({ tags }: DoksCluster, key: string): string | undefined {
   return tags?.find((tag) => tag.startsWith(`${key}:`))?.slice(key.length + 1);
 }
 
-/** Without those that DigitalOcean adds itself. */
+/** The cluster's tags, without the ones that DigitalOcean adds itself. */
 function ownTags(tags: DoksCluster['tags']): string[] {
   return tags?.filter((tag) => !/^k8s($|:|-worker$)/.test(tag)) ?? [];
 }

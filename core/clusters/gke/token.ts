@@ -13,7 +13,7 @@ import { call, CloudRefusal } from '../managed/call';
 import { describeCredentials, readCredentials } from '../managed/credentials';
 import { type Renewing, renewing } from '../renewing';
 
-/** With the second, the cluster knows the account by its email address, as role bindings name it. */
+/** With the email scope, the cluster knows the account by its email address, which is how role bindings name it. */
 const SCOPES = ['cloud-platform', 'userinfo.email'].map((scope) => `https://www.googleapis.com/auth/${scope}`);
 const RENEWAL_MARGIN_MS = 5 * 60_000;
 const SUBJECT_TOO_LONG =
@@ -90,7 +90,8 @@ function transporterFor(deadline: Deadline, remedy: string): Transporter {
     const token = options.headers?.authorization?.replace('Bearer ', '');
     const sent = { method: 'POST', url: options.url, body: options.data, token };
     const data = await call(sent, deadline).catch((error: unknown) => {
-      // As a plain Failure, a 404 from here is not mistaken for a cluster that is gone.
+      // Rethrow a refusal as a plain Failure, so that a 404 from the sign-in is not mistaken for a cluster that is
+      // gone.
       if (!(error instanceof CloudRefusal)) throw error;
       const advice = /google\.subject.*127/.test(error.problem) ? SUBJECT_TOO_LONG : remedy;
       throw new Failure(`Could not sign in to Google: ${error.problem}`, error.status < 500 ? { remedy: advice } : {});

@@ -63,7 +63,7 @@ export class Gke implements Vendor {
     return this.api.hasFinished(operation);
   }
 
-  /** One field a request. The channel comes first, since it decides which versions there are. */
+  /** GKE changes one field in each request. The channel comes first, since it decides which versions are offered. */
   private *controlPlaneSteps(cluster: gke.Schema$Cluster): Iterable<Step> {
     const { ReleaseChannel: channel, Version } = this.wanted;
     const update = (name: string, update: gke.Schema$ClusterUpdate): Step => ({
@@ -133,7 +133,7 @@ function newPool(pool: NodePoolProperties): gke.Schema$NodePool {
     name: pool.Name,
     initialNodeCount: pool.Count,
     autoscaling: autoscalingOf(pool),
-    // A cluster in a release channel takes no pool without these.
+    // GKE refuses a pool without auto-upgrade and auto-repair if the cluster is in a release channel.
     management: { autoUpgrade: true, autoRepair: true },
     config: {
       machineType: pool.MachineType,

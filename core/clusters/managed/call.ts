@@ -14,13 +14,13 @@ export interface CloudRequest {
   readonly method: string;
   readonly url: string;
   readonly token?: string;
-  /** Sent as a form if it is one, else as JSON. */
+  /** URLSearchParams are sent as a form, and any other object as JSON. */
   readonly body?: object;
   /** What the user should do, by HTTP status. */
   readonly remedies?: Readonly<Record<number, string>>;
 }
 
-/** A cloud's API said no. The message has its own words. */
+/** A cloud's API refused a request. The message quotes the API's own words. */
 export class CloudRefusal extends Failure {
   constructor(
     readonly status: number,
@@ -31,7 +31,10 @@ export class CloudRefusal extends Failure {
   }
 }
 
-/** Sent once: after a change whose answer is lost, only a look at the cluster tells whether to send it again. */
+/**
+ * Sends a request with no retry. If the answer to a change is lost, only a look at the cluster tells whether to send it
+ * again.
+ */
 export async function callOnce<T>(request: CloudRequest, deadline: Deadline): Promise<T> {
   const { method, url, token, body } = request;
   const isForm = body instanceof URLSearchParams;
@@ -49,7 +52,7 @@ export async function callOnce<T>(request: CloudRequest, deadline: Deadline): Pr
   throw new Failure(`${new URL(url).host} answered with something other than JSON`, { retryForMs: SERVER_FAULT_MS });
 }
 
-/** For a request that changes nothing, and so can be repeated. */
+/** Sends a request with retries. Use it only for a request that changes nothing. */
 export function call<T>(request: CloudRequest, deadline: Deadline): Promise<T> {
   return retry(deadline, () => callOnce<T>(request, deadline));
 }

@@ -8,7 +8,8 @@ export async function readCredentials(reference: SecretReference, deadline: Dead
   try {
     return (await readSecret(reference, deadline)).trim();
   } catch (error) {
-    // A Delete can do without a value that is gone, but not without its way into the cloud.
+    // A Delete tolerates SecretGone, as it needs no secret's value. It does need the cloud's credentials, so make this
+    // a plain Failure.
     throw error instanceof SecretGone ? new Failure(`Credentials: ${error.problem}`, error.details) : error;
   }
 }

@@ -5,7 +5,10 @@ import { parse } from '../../contract/schema';
 
 const START = `${REFERENCE_SCHEME}1?`;
 
-/** Stacks keep this text for as long as they live. Any other text for the same cluster updates all its resources. */
+/**
+ * The format must never change: stacks store this text, and other text for the same cluster would update every resource
+ * that uses it.
+ */
 export function formatReference(properties: ClusterProperties, Id: string): string {
   const { Credentials, ...address } = parse(clusterLocator, { ...properties, Id });
   const query = new URLSearchParams({ ...address, ...Credentials });

@@ -1,7 +1,10 @@
 import type { NodePoolProperties } from '../../contract/cluster';
 import { Failure } from '../../contract/failure';
 
-/** Labels on GKE and tags on DigitalOcean. Clusters carry them for life, so they never change. */
+/**
+ * The keys of our labels on GKE and tags on DigitalOcean. They must never change, as existing clusters are found by
+ * them.
+ */
 export const MARKS = { id: 'cfn-kubernetes-id', owner: 'cfn-kubernetes-owner', pool: 'cfn-kubernetes-pool' } as const;
 
 export interface ClusterMarks {
@@ -17,7 +20,7 @@ export interface Step {
   readonly name: string;
   /** Gives the operation to poll, if the cloud has such a thing. */
   readonly start?: () => Promise<string | void>;
-  /** The cluster does not show its effect, so it is done when its operation is. */
+  /** Set if the cluster never shows the step's effect. The step is then done when its operation is. */
   readonly unseen?: boolean;
 }
 
