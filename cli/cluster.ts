@@ -26,7 +26,8 @@ export class Cluster {
     const connection = await (options.cluster === undefined
       ? connectLikeKubectl(options.context, Deadline.after(LONGEST_RUN_MS))
       : connect(options.cluster, Deadline.after(4 * FIRST_CONTACT_MS)));
-    // Unlike a stack's new role, a person's access is not about to take effect.
+    // Do not retry a refusal. A stack's new access entry takes time to hold, but a person's access is not about to
+    // change.
     const cluster = new Cluster(Object.create(connection, { accessDelayMs: { value: 0 } }), options, secrets);
     // Make contact under a short deadline first. The engine would retry a silent cluster until the command timed out.
     await cluster.session(({ client }) => client.json({ path: '/api' }), {

@@ -29,7 +29,7 @@ export function computeOf(cluster: EksNames, home: IConstruct, user: IConstruct)
       belongingTo(cluster, home, GROUP_TYPES).filter((group) => !followsKubernetes(group)),
     );
   }
-  // A third stack may well be deployed after the user's.
+  // Leave out what a third stack defines: that stack may be deployed after the one that needs the nodes.
   const stacks = [user, home, cluster.construct ?? home].map((one) => Stack.of(one));
   const standalone = known.get(cluster)!.filter(({ stack }) => stacks.includes(stack));
   return [...new Set([...(cluster.construct ? ofTypes(cluster.construct, COMPUTE_TYPES) : []), ...standalone])];

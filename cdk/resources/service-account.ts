@@ -154,7 +154,7 @@ export class K8sServiceAccount extends K8sObject implements iam.IGrantable {
       [`${issuer}:aud`]: 'sts.amazonaws.com',
       [`${issuer}:sub`]: `system:serviceaccount:${this.namespace}:${props.name}`,
     };
-    // CloudFormation cannot compute a key.
+    // CloudFormation cannot compute a mapping's key, so an issuer that is a token needs CfnJson.
     const StringEquals = Token.isUnresolved(issuer) ? new CfnJson(this, 'Trust', { value }) : value;
     return new iam.OpenIdConnectPrincipal(provider, { StringEquals });
   }

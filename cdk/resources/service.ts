@@ -96,7 +96,7 @@ export class K8sService extends K8sLoadBalanced {
 function portsOf({ _ports: ports }: K8sWorkload): ServicePort[] | undefined {
   if (ports.length === 0) return undefined;
   return ports.map(({ containerPort, protocol, name }) => ({
-    // Kubernetes wants names as soon as there are two.
+    // Kubernetes requires a name for each port of a Service that has more than one.
     name: name ?? (ports.length > 1 ? `${protocol?.toLowerCase() ?? 'tcp'}-${containerPort}` : undefined),
     port: containerPort,
     protocol,

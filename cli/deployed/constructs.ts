@@ -24,7 +24,7 @@ export async function constructsOf(
 }
 
 export interface DeployedValues {
-  /** By the digest of the expression that gave each. */
+  /** The value that each expression had at deployment, by the expression's digest. */
   readonly values: Mapping;
   /** The resources whose attributes the plan may change. */
   readonly changing: ReadonlySet<string>;

@@ -30,7 +30,7 @@ export class Outline {
   readonly unread: { path: TemplatePath; entry?: string; why: string }[] = [];
   items: Item[] = [];
   mirror?: ImageMirror;
-  /** Between entries. */
+  /** The dependencies between entries. */
   edges: readonly EntryEdge[] = [];
   private readonly positions = new Map<unknown, number>();
 

@@ -21,7 +21,7 @@ export interface AwsCall {
   readonly vpcEndpoint?: string;
   /** Replaces the advice to allow `action` to our own identity. */
   readonly whenDenied?: string;
-  /** The caller can do without, so a denial is final at once. */
+  /** Set if the caller can do without the answer. A denial is then not retried. */
   readonly optional?: boolean;
 }
 

@@ -4,7 +4,7 @@ import { Failure } from '../contract/failure';
 
 export interface EksAddress {
   readonly name: string;
-  /** Undefined for the function's own. */
+  /** Undefined for the function's own region. */
   readonly region?: string;
   /** Known only from an ARN. */
   readonly account?: string;

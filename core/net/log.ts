@@ -5,7 +5,7 @@ export type LogRecord = Readonly<Record<string, string | number | boolean | read
 
 export type Log = (record: LogRecord) => void;
 
-/** Of each end of a field. CloudWatch splits a line of more than 256 KB. */
+/** The characters kept at each end of a long field. CloudWatch splits a line of more than 256 KB. */
 const KEPT_CHARACTERS = 8192;
 
 /** Redacts before it cuts, as a secret that was cut may be too short to recognize. */

@@ -7,7 +7,7 @@ import { Failure } from '../contract/failure';
 export interface InlineCode {
   /** The function's `index.js`, for `Code.ZipFile`. */
   readonly text: string;
-  /** Of the bundle before compression. */
+  /** The checksum of the bundle before compression. */
   readonly sha256: string;
 }
 

@@ -20,7 +20,7 @@ export const providerProperties = fields({
     expression,
     v.check((name) => !JSON.stringify(name)?.includes('AWS::NoValue'), 'is always given or never: it has no NoValue'),
   ),
-  /** Of the access entry. With neither, the provider administers the cluster. */
+  /** Settings of the access entry. With neither of the two, the provider administers the cluster. */
   AccessPolicies: expression,
   KubernetesGroups: expression,
 
@@ -39,7 +39,7 @@ export const providerProperties = fields({
   /** An EventBridge schedule for repairing drift in the default cluster, such as `rate(15 minutes)`. */
   ReconcileSchedule: expression,
 
-  /** Of the function. `Environment` holds the variables themselves. */
+  /** Settings of the function. `Environment` holds the variables themselves. */
   Environment: v.optional(mapping, {}),
   Layers: expression,
   MemorySize: expression,

@@ -19,7 +19,7 @@ export function predatesSpec(object: KubeObject, condition?: Condition): boolean
   return Number.isFinite(changedAt) && changedAt >= lastWriteOf(object, 'status');
 }
 
-/** The same for a whole status. */
+/** Whether an object's whole status may be about an earlier spec. */
 export function mayLagBehind(object: KubeObject): boolean {
   return predatesSpec(object) && conditionsOf(object).every((condition) => predatesSpec(object, condition));
 }

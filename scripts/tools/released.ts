@@ -19,7 +19,10 @@ const folderOf = (release: Release): string => join(TOOLS_PREFIX, 'released', RE
 export const releasedBundle = (release: Release): string => join(folderOf(release), 'lambda/index.js');
 export const releasedCommand = (release: Release): string => join(folderOf(release), 'cli/index.js');
 
-/** Builds a release's function and command from git, once, with today's packages. False if history lacks them. */
+/**
+ * Builds a release's function and command from git, once. False if history lacks them. The build uses today's packages,
+ * so package.json keeps `ignore`, which only the releases import.
+ */
 export async function buildRelease(release: Release): Promise<boolean> {
   const [{ commit, bundleAs }, folder] = [RELEASES[release], folderOf(release)];
   if (existsSync(folder)) return true;

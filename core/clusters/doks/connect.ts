@@ -7,7 +7,7 @@ import { undefinedIfMissing } from '../managed/call';
 import { renewing } from '../renewing';
 import { DoksApi, type DoksCluster } from './api';
 
-/** Unasked, DigitalOcean gives a week. */
+/** The lifetime to ask for. DigitalOcean's default is a week. */
 const TOKEN_SECONDS = 900;
 const TOKEN_USE_MS = 10 * 60_000;
 const ACCESS_DELAY_MS = 30_000;
