@@ -7,7 +7,7 @@ import { bundleLazily } from '../../../../scripts/build/lazy-chunks';
 const folder = mkdtempSync(join(tmpdir(), 'lazy-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-test("a chunk runs at its first import, and its exports stay live", async () => {
+test('a chunk runs at its first import, and its exports stay live', async () => {
   const files = {
     'index.js': "export { runs } from './shared'; export const later = () => import('./later');",
     'later.js': "import { count } from './shared'; count(); export const answer = 42;",
