@@ -19,12 +19,12 @@ const LAYERS = {
     ['basics'],
     ['contract'],
   ],
-  'core/engine': [['drift'], ['apply'], ['delete'], ['wait'], ['write'], ['rules'], ['claims']],
-  'core/helm': [['release'], ['program'], ['review'], ['gateway'], ['record'], ['chart']],
+  'core/engine': [['drift'], ['apply'], ['delete'], ['wait'], ['write'], ['locks'], ['session'], ['rules'], ['claims']],
+  'core/helm': [['release'], ['review'], ['record'], ['chart'], ['program'], ['gateway']],
 };
 
 /** The subfolders of these are held neither to their layers nor to the rule against cycles between folders. */
-const STILL_TANGLED = ['core/engine', 'core/helm', 'core/clusters'];
+const STILL_TANGLED = ['core/clusters'];
 
 const LIBRARY_MAY_IMPORT = LAYERS.core.slice(LAYERS.core.findIndex(([first]) => first === 'packaging')).flat();
 

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { inOrder } from '../core/cloudformation/stack/order';
 import { type Removal, removed, superseded } from '../core/cloudformation/stack/removal';
 import { isSettled, type ResourceState } from '../core/cloudformation/stack/state';
@@ -10,7 +9,7 @@ import { messageOf } from '../core/contract/failure';
 import { InvalidProperties, type Mapping } from '../core/contract/schema';
 import { digestOfProperties } from '../core/engine/apply/desired';
 import { parsePhysicalId } from '../core/engine/claims/physical-id';
-import { orderOf, stackName } from '../core/engine/claims/request';
+import { stackName } from '../core/engine/claims/request';
 import type { Session } from '../core/engine/session/session';
 import { field } from '../core/objects/object';
 import { UnknownKind } from '../core/plan/discovery';
@@ -60,7 +59,7 @@ export class Planner {
   ) {
     const { input } = intent;
     const valueOf = (name: string): string => own(input.values, name) ?? marker(name);
-    this.plan = new Plan(session, { valueOf, namesIn: markedNames });
+    this.plan = new Plan(session, desiredOf, { valueOf, namesIn: markedNames });
     this.stackId = deployed?.state.stackId ?? newStackId(stackName(input.stack));
     if (deployed) this.attributes.set('AWS::StackId', this.stackId);
     const lookup: Lookup = (name) => this.attributes.get(name) ?? input.lookup(name);
@@ -79,7 +78,7 @@ export class Planner {
     const remove = (resource: ResourceState): Removal =>
       removed(constructs.get(resource.logicalId)?.Retain ? { ...resource, deletionPolicy: 'Retain' } : resource);
     const removals = [...dropped.map(remove), ...replaced.map(superseded), ...this.removals];
-    await dropAll(this.plan, removals);
+    await dropAll(this.plan, this.stackId, removals);
     const noEcho = noEchoOf(this.deployed?.record, this.intent.input);
     const rows = [...(await rowsOf(this.session, this.plan, noEcho)), ...this.rows];
     const stack = synthesizedStack(this.intent.input.source.file)?.path;
@@ -107,18 +106,10 @@ export class Planner {
 
     const unknown = markedNames(properties);
     try {
-      const desired = desiredOf(Type, properties);
-      const inNames = markedNames(desired.inline);
+      const inNames = markedNames(desiredOf(Type, properties).inline);
       if (inNames.length > 0) return this.giveUp(id, 'the names of its objects are not known', inNames);
-      const now = Math.max(Date.now(), this.deployed?.record?.clock ?? 0) + this.attributes.size + 1;
-      const request = {
-        stackId: this.stackId,
-        logicalId: id,
-        id: randomUUID(),
-        order: orderOf(now, now),
-        startedAt: now,
-      };
-      const { physicalId, outputs } = await this.plan.apply({ request, desired, physicalId: current?.physicalId });
+      const resource = { stackId: this.stackId, logicalId: id, type: Type, physicalId: current?.physicalId };
+      const { physicalId, outputs = {} } = await this.plan.apply(resource, properties);
       this.supply(id, physicalId === current?.physicalId ? physicalId : marker(id), outputs);
       if (current && physicalId !== current.physicalId) {
         this.removals.push(superseded({ ...current, updateReplacePolicy: UpdateReplacePolicy }));
@@ -160,13 +151,16 @@ export class Planner {
 }
 
 export async function planDestruction(session: Session, { state, record }: Deployed): Promise<Row[]> {
-  const plan = new Plan(session, { valueOf: marker, namesIn: markedNames });
-  await dropAll(plan, [...Object.values(state.resources).map(removed), ...state.replaced.map(superseded)]);
+  const plan = new Plan(session, desiredOf, { valueOf: marker, namesIn: markedNames });
+  await dropAll(plan, state.stackId, [
+    ...Object.values(state.resources).map(removed),
+    ...state.replaced.map(superseded),
+  ]);
   return rowsOf(session, plan, noEchoOf(record, undefined));
 }
 
 /** One at a time, dependents first. */
-async function dropAll(plan: Plan, removals: readonly Removal[]): Promise<void> {
+async function dropAll(plan: Plan, stackId: string, removals: readonly Removal[]): Promise<void> {
   const ordered: Removal[] = [];
   await inOrder(
     removals,
@@ -174,8 +168,8 @@ async function dropAll(plan: Plan, removals: readonly Removal[]): Promise<void> 
     async (removal) => ordered.push(removal) > 0,
   );
   for (const { resource, retain } of ordered) {
-    const id = parsePhysicalId(resource.physicalId);
-    if (id) await plan.drop(id.key, retain);
+    if (!parsePhysicalId(resource.physicalId)) continue;
+    await (retain ? plan.retain({ ...resource, stackId }) : plan.delete({ ...resource, stackId }));
   }
 }
 

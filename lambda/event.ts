@@ -11,11 +11,6 @@ export interface Continuation {
 
 export type ResourceEvent = CloudFormationCustomResourceEvent<Mapping> & { readonly Continuation?: Continuation };
 
-/** The id that the stack holds. A Create has none. */
-export function heldId(event: ResourceEvent): string | undefined {
-  return event.RequestType === 'Create' ? undefined : event.PhysicalResourceId;
-}
-
 /** The event has no time of its own, but its response URL says when it was signed. */
 export function signedAt(event: ResourceEvent): number | undefined {
   const date = /[?&]X-Amz-Date=(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z/.exec(event.ResponseURL);

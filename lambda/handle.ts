@@ -1,25 +1,26 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
-import { Failure, messageOf } from '../core/contract/failure';
-import { formatPhysicalId, keyOf } from '../core/engine/claims/physical-id';
-import { orderOf, type Request } from '../core/engine/claims/request';
+import { Failure, messageOf, stackOf } from '../core/contract/failure';
+import { orderOf } from '../core/engine/claims/request';
+import type { Operation } from '../core/engine/perform';
 import { Report } from '../core/engine/session/report';
 import { DEFAULT_STATE_NAMESPACE, type SessionOptions } from '../core/engine/session/session';
 import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/secrets/redact';
-import { type Continuation, heldId, homeOf, type ResourceEvent } from './event';
+import { type Continuation, homeOf, type ResourceEvent } from './event';
+import type { Performer } from './invocation';
 import { type Answer, reply, responseBody } from './reply';
-import { perform } from './resources/objects';
+import { performOnObjects } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
 
 /** Takes one event to its reply, or hands it to a further invocation. Throws only if the reply cannot be delivered. */
 export async function handleResourceEvent(
   event: ResourceEvent,
   context: Context,
-  carryOut: typeof perform = perform,
+  carryOut: Performer = performOnObjects,
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
   const redactor = new Redactor();
@@ -71,47 +72,51 @@ async function outcomeOf(
   context: Context,
   schedule: Schedule,
   options: SessionOptions,
-  carryOut: typeof perform,
+  carryOut: Performer,
 ): Promise<Answer | undefined> {
-  const request: Request = {
-    stackId: event.StackId,
-    logicalId: event.LogicalResourceId,
-    id: event.RequestId,
-    order: orderOf(schedule.issuedAt, schedule.arrivedAt),
-    startedAt: schedule.arrivedAt,
-    home: homeOf(event),
-  };
-  let physicalId =
-    event.Continuation?.physicalId ?? heldId(event) ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
-  const carried = { ...event.Continuation?.carried };
+  const { physicalId, outputs, notices, error, carried } = await carryOut({
+    operation: operationOf(event, schedule),
+    options,
+    cutOff: new Deadline(schedule.workUntil + 1.1 * schedule.graceMs),
+    carried: event.Continuation?.carried,
+  });
+  const { redactor, log } = options;
+  if (!error)
+    return { status: 'SUCCESS', physicalId, data: outputs, reason: redactor.redact(notices.join(' ')) || undefined };
+
   const failed = (reason: string): Answer => ({
     status: 'FAILED',
     physicalId,
-    reason: options.redactor.redact(stripVTControlCharacters(reason)),
+    reason: redactor.redact(stripVTControlCharacters(reason)),
   });
+  if (!(error instanceof Failure)) log({ action: 'unexpected error', stack: stackOf(error) });
+  if (!(error instanceof OutOfTime && schedule.mayContinue)) return failed(messageOf(error));
   try {
-    const notices: string[] = [];
-    const work = carryOut({ event, request, options, carried, notices, onClaim: (claimed) => (physicalId = claimed) });
-    const data = await Promise.race([work, overrun(new Deadline(schedule.workUntil + 1.1 * schedule.graceMs))]);
-    return { status: 'SUCCESS', physicalId, data, reason: options.redactor.redact(notices.join(' ')) || undefined };
-  } catch (error) {
-    if (!(error instanceof Failure)) options.log({ action: 'unexpected error', stack: (error as Error).stack });
-    if (!(error instanceof OutOfTime && schedule.mayContinue)) return failed(messageOf(error));
-    try {
-      await continueLater(event, context, { arrivedAt: schedule.arrivedAt, physicalId, carried }, schedule);
-      options.log({ action: 'handed on', why: error.message });
-      return undefined;
-    } catch (refusal) {
-      return failed(`${error.message} The function could not invoke itself to wait longer: ${messageOf(refusal)}`);
-    }
+    await continueLater(event, context, { arrivedAt: schedule.arrivedAt, physicalId, carried }, schedule);
+    log({ action: 'handed on', why: error.message });
+    return undefined;
+  } catch (refusal) {
+    return failed(`${error.message} The function could not invoke itself to wait longer: ${messageOf(refusal)}`);
   }
 }
 
-/** The last defence against anything that ignores its deadline. */
-function overrun({ signal }: Deadline): Promise<never> {
-  return new Promise((_resolve, reject) =>
-    signal.addEventListener('abort', () => reject(new OutOfTime('Time ran out.'))),
-  );
+function operationOf(event: ResourceEvent, { issuedAt, arrivedAt }: Schedule): Operation {
+  return {
+    verb: event.RequestType,
+    request: {
+      stackId: event.StackId,
+      logicalId: event.LogicalResourceId,
+      id: event.RequestId,
+      order: orderOf(issuedAt, arrivedAt),
+      startedAt: arrivedAt,
+      home: homeOf(event),
+    },
+    type: event.ResourceType,
+    properties: event.ResourceProperties,
+    oldProperties: event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined,
+    physicalId: event.RequestType === 'Create' ? undefined : event.PhysicalResourceId,
+    claimedId: event.Continuation?.physicalId,
+  };
 }
 
 async function continueLater(

@@ -14,14 +14,14 @@ import { Failure } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
 import { isIntact } from '../deployed/drift';
 import { usedIn } from '../deployed/no-echo';
-import { type HeldStack, holdStack, Operation } from '../deployed/operation';
+import { type HeldStack, holdStack, StackRun } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
 import { ProgressOutput } from '../output/progress';
-import { sink } from '../template/sink';
 import { print, printable, printError, printJson } from '../output/terminal';
 import { Secrets } from '../secrets';
 import { Input } from '../template/input';
 import { select, type Selection } from '../template/selection';
+import { sink } from '../template/sink';
 import { standalone } from '../template/standalone';
 import { withMarkers } from '../template/unknowns';
 
@@ -66,7 +66,7 @@ async function deploy(
     if (status !== 'DELETE_FAILED') return;
     undeleted.push(...all(stack.state).filter((one) => one.logicalId === logicalId && one.physicalId === physicalId));
   };
-  const { stack, record }: Operation = new Operation(held, progress, { lookup, onEvent, interrupt: signal, noEcho });
+  const { stack, record }: StackRun = new StackRun(held, progress, { lookup, onEvent, interrupt: signal, noEcho });
   const outcome = await stack.deploy(source, { parameters, signal, disableRollback: !options.rollback });
   const { state } = stack;
   // CloudFormation abandons a resource that its cleanup fails to delete. The command tries again in the next run.

@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { Failure } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
 import { findStack } from '../deployed/find';
-import { holdStack, Operation, refuseCloudFormations } from '../deployed/operation';
+import { holdStack, refuseCloudFormations, StackRun } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
 import { ProgressOutput } from '../output/progress';
 import { printPlan } from '../output/report';
@@ -31,7 +31,7 @@ export async function destroy(template: string | undefined, options: Options): P
 
   progress.note(`Deleting stack ${name} from ${cluster.name}.`);
   return holdStack(cluster, name, progress, async (held) => {
-    const { stack, record } = new Operation(held, progress);
+    const { stack, record } = new StackRun(held, progress);
     const { succeeded, status, failures } = await stack.delete();
     await (succeeded ? held.store.remove() : held.store.save(record));
     if (options.json) printJson({ stack: stack.state.stackId, status, changes: progress.changes, failures });

@@ -63,11 +63,10 @@ async function rowsOf(
   const resource = state.logicalId;
   const found = await driftOf(session, deployed, state, secrets);
   if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];
-  sink.allow(found.claim.items.map(({ address, content }) => [address, mapStrings(content, () => '')]));
+  sink.allow(found.claim.items.map(({ address, wanted: { content } }) => [address, mapStrings(content, () => '')]));
   const maskingOf = maskingFor({ claims: [found.claim], noEcho, applied: 'wanted' });
-  const release = found.claim.items.find(({ address }) => isHelmRelease(address))?.address.name;
-  const drifted = found.drifts.map(({ item: { address }, state, live, object, result, manager }): Row => {
-    const row = { resource, action: state, object: address, release: manager && release };
+  const drifted = found.drifts.map(({ item: { address, wanted }, state, live, object, result }): Row => {
+    const row = { resource, action: state, object: address, release: wanted.memberOf?.name };
     if (!live || state !== 'differs') return row;
     if (isHelmRelease(live)) return { ...row, why: describeRevision(live) };
     const undone = fieldChanges(live, result ?? object, maskingOf(address), result === undefined);

@@ -2,7 +2,7 @@ import { groupBy } from '../../core/basics/group-by';
 import { displayPath } from '../../core/basics/tree';
 import { InvalidTemplate } from '../../core/cloudformation/template/template';
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
-import { isWhole } from '../../core/engine/claims/claim';
+import { isWhole } from '../../core/engine/claims/item';
 import { fullName, imagesOf, mirrored } from '../../core/objects/images';
 import type { KubeObject } from '../../core/objects/object';
 import { findPlaceholders } from '../../core/secrets/placeholders';
@@ -36,7 +36,9 @@ export async function images(template: string, options: Options): Promise<number
   ];
   if (problems.length > 0) throw new InvalidTemplate(problems);
 
-  const whole = outlines.flatMap(({ items }) => items.filter(isWhole).map(({ content }) => content as KubeObject));
+  const whole = outlines.flatMap(({ items }) =>
+    items.filter(isWhole).map(({ wanted }) => wanted.content as KubeObject),
+  );
   const apis = new KnownSchemas(whole).apis();
   const [uses, gaps]: [Use[], string[]] = [[], []];
   for (const outline of outlines) {
@@ -71,7 +73,7 @@ async function objectsOf(outline: Outline, apis: string[], secrets: Secrets, gap
   const hidden = unread.filter(({ path }) => ['Objects', 'Values'].includes(String(path[0])));
   gaps.push(...hidden.map(({ path, why }) => `${id}.${displayPath([...path])} is not read, as ${why}`));
   if (outline.type !== HELM_RESOURCE_TYPE) {
-    return items.filter(({ mode }) => mode !== 'Read').map(({ content }) => content as KubeObject);
+    return items.filter(({ wanted }) => wanted.mode !== 'Read').map(({ wanted }) => wanted.content as KubeObject);
   }
   const release = releaseIn(outline);
   const { objects = [], failure, excuse } = release ? await renderRelease(release, apis, secrets) : {};

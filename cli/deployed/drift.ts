@@ -1,7 +1,8 @@
 import type { ResourceState } from '../../core/cloudformation/stack/state';
-import type { Claim, Item } from '../../core/engine/claims/claim';
+import type { Claim } from '../../core/engine/claims/claim';
+import type { Item } from '../../core/engine/claims/item';
 import { findDrift } from '../../core/engine/drift/drift';
-import { configurationItems } from '../../core/engine/rules/restarts';
+import { configurationIn } from '../../core/engine/rules/restarts';
 import type { Drift } from '../../core/engine/session/driver';
 import type { Session } from '../../core/engine/session/session';
 import { readValues } from '../../core/engine/write/render';
@@ -31,9 +32,10 @@ export async function driftOf(
   const claim = head?.state === 'applied' ? await session.claims.load(head.key) : undefined;
   if (!claim) return undefined;
   const available = Object.entries(claim.secrets).filter(([name]) => secrets.has(name));
+  const configurationOf = configurationIn(claim.items);
   const unchecked = new Map<Item, string[]>();
-  for (const item of claim.items.filter(({ mode }) => mode === 'Apply' || mode === 'Patch')) {
-    const lacking = [...findPlaceholders([item, ...configurationItems(item, claim.items)]).secrets].filter(
+  for (const item of claim.items.filter(({ wanted }) => wanted.mode === 'Apply' || wanted.mode === 'Patch')) {
+    const lacking = [...findPlaceholders([item, ...configurationOf(item)]).secrets].filter(
       (name) => !secrets.has(name),
     );
     if (lacking.length > 0)
@@ -47,7 +49,7 @@ export async function driftOf(
   const drifts = await findDrift(session, { ...claim, items }, values, deployed.listing);
   // Even without an item's secrets, two drifts show: a missing object, and a release that someone changed by hand.
   for (const item of unchecked.keys()) {
-    const [live, object] = [await session.read(item.address, 'metadata'), item.content as KubeObject];
+    const [live, object] = [await session.read(item.address, 'metadata'), item.wanted.content as KubeObject];
     if (live ? !wasChangedByHand(live) : field(object, 'spec', 'ttlSecondsAfterFinished') !== undefined) continue;
     drifts.push({ item, state: live ? 'differs' : 'missing', live, object });
     unchecked.delete(item);

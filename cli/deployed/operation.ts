@@ -5,12 +5,9 @@ import { Stack, type StackOptions } from '../../core/cloudformation/stack/stack'
 import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
 import { Failure, messageOf } from '../../core/contract/failure';
 import { AWS_LIMITS } from '../../core/contract/limits';
-import { apply } from '../../core/engine/apply/apply';
-import { digestOfProperties } from '../../core/engine/apply/desired';
-import { formatPhysicalId, keyOf } from '../../core/engine/claims/physical-id';
 import { orderOf, type Request, stackName } from '../../core/engine/claims/request';
-import { deleteResource } from '../../core/engine/delete/delete';
 import { Lock } from '../../core/engine/locks/lock';
+import { type Door, perform } from '../../core/engine/perform';
 import type { Session } from '../../core/engine/session/session';
 import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
@@ -42,7 +39,7 @@ class InterruptibleDeadline extends Deadline {
 }
 
 /** Takes CloudFormation's place for one `apply` or `destroy`: hands each request to the engine, and keeps the record. */
-export class Operation {
+export class StackRun {
   readonly stack: Stack;
   readonly record: StackRecord;
 
@@ -88,32 +85,35 @@ export class Operation {
       this.settings.interrupt?.aborted || asked.RequestType === 'Delete' ? undefined : this.settings.interrupt;
     const deadline = interrupt ? new InterruptibleDeadline(timeoutMs, interrupt) : Deadline.after(timeoutMs);
     const rollingBack = /ROLLBACK.*_IN_PROGRESS/.test(this.stack.state.status);
-    const oldDigest = rollingBack ? digestOfProperties(asked.OldResourceProperties ?? {}) : undefined;
-    let physicalId = heldId ?? formatPhysicalId({ key: keyOf(request), unclaimed: true });
-    const perform = async (session: Session): Promise<ResourceResponse['Data']> => {
-      if (asked.RequestType === 'Delete') return void (await deleteResource(session, { request, physicalId }));
-      const desired = desiredOf(asked.ResourceType, properties);
-      const onClaim = (claimed: string): void => void (physicalId = claimed);
-      return (await apply(session, { request, desired, physicalId: heldId, oldDigest, onClaim })).outputs;
+    const { cluster, store } = this.held;
+    const settings = {
+      askStack: async () => ({ rollingBack, rollbackOff: false }),
+      log: this.progress.logOf(logicalId),
     };
-    try {
-      await this.held.store.save(record);
-      const Data = await this.held.cluster.session(
-        (session) => perform(session).finally(() => this.progress.record(logicalId, session.changes)),
-        {
-          deadline,
-          askStack: async () => ({ rollingBack, rollbackOff: false }),
-          log: this.progress.logOf(logicalId),
-        },
-      );
-      return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data };
-    } catch (error) {
-      return {
-        Status: 'FAILED',
-        PhysicalResourceId: physicalId,
-        Reason: interrupt?.aborted ? 'Interrupted.' : messageOf(error),
-      };
-    }
+    const door: Door = {
+      describe: desiredOf,
+      inCluster: async (_named, work) => {
+        await store.save(record);
+        const recorded = (session: Session): ReturnType<typeof work> =>
+          work(session).finally(() => this.progress.record(logicalId, session.changes));
+        return cluster.session(recorded, { ...settings, deadline });
+      },
+    };
+    const { physicalId, outputs, error } = await perform(door, {
+      verb: asked.RequestType,
+      request,
+      type: asked.ResourceType,
+      properties,
+      // Going forward, `apply` sends an Update with the same properties to repair drift.
+      oldProperties: rollingBack ? asked.OldResourceProperties : undefined,
+      physicalId: heldId,
+    });
+    if (!error) return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data: outputs };
+    return {
+      Status: 'FAILED',
+      PhysicalResourceId: physicalId,
+      Reason: interrupt?.aborted ? 'Interrupted.' : messageOf(error),
+    };
   }
 }
 

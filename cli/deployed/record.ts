@@ -119,7 +119,7 @@ export class RecordStore {
   private async keepOnly(names: ReadonlySet<string>): Promise<void> {
     for (const [name, secret] of this.stored) {
       if (names.has(name)) continue;
-      await this.session.objects.remove(secret);
+      await this.session.objects.removeRecord(secret);
       this.stored.delete(name);
     }
   }

@@ -1,7 +1,7 @@
 import { mapStrings } from '../../core/basics/tree';
 import { messageOf } from '../../core/contract/failure';
 import type { Mapping } from '../../core/contract/schema';
-import type { Item } from '../../core/engine/claims/claim';
+import type { Item } from '../../core/engine/claims/item';
 import { DEFAULT_STATE_NAMESPACE, Session, type SessionOptions } from '../../core/engine/session/session';
 import { fetchChart } from '../../core/helm/chart/fetch';
 import { type Spec, specOf } from '../../core/helm/chart/spec';
@@ -46,7 +46,7 @@ export function releaseIn({ items }: Outline): Item | undefined {
 }
 
 export function isLocalChart(release: Item): boolean {
-  return specOf(release.content as KubeObject).chart.startsWith('data:');
+  return specOf(release.wanted.content as KubeObject).chart.startsWith('data:');
 }
 
 /**
@@ -54,7 +54,7 @@ export function isLocalChart(release: Item): boolean {
  * can detect, besides the built-in ones.
  */
 export async function renderRelease(release: Item, apis: readonly string[], secrets: Secrets): Promise<Rendering> {
-  const spec = specOf(substitute(release.content as KubeObject, (kind, name) => marker(`${kind}:${name}`)));
+  const spec = specOf(substitute(release.wanted.content as KubeObject, (kind, name) => marker(`${kind}:${name}`)));
   const unknownChart = markedNames([spec.chart, spec.repository, spec.version]);
   if (unknownChart.length > 0) return { objects: [], excuse: `it needs ${unknownChart.join(', ')}` };
   const options: SessionOptions = {

@@ -1,6 +1,6 @@
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { InvalidTemplate } from '../../core/cloudformation/template/template';
-import { isWhole } from '../../core/engine/claims/claim';
+import { isWhole } from '../../core/engine/claims/item';
 import type { KubeObject } from '../../core/objects/object';
 import type { Options } from '../options';
 import { Secrets } from '../secrets';
@@ -56,7 +56,9 @@ export class Check {
     evaluator.outputs();
 
     const outlines = await Promise.all(engineResources(evaluator).map((id) => this.outlineOf(evaluator, id)));
-    const listed = outlines.flatMap(({ items }) => items.filter(isWhole).map(({ content }) => content as KubeObject));
+    const listed = outlines.flatMap(({ items }) =>
+      items.filter(isWhole).map(({ wanted }) => wanted.content as KubeObject),
+    );
     const apis = new KnownSchemas(listed).apis();
     for (const outline of outlines) await this.render(outline, apis);
     const schemas = new KnownSchemas([

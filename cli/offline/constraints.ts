@@ -1,7 +1,7 @@
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { describeProblem } from '../../core/cue/run';
 import { vetKnownFields } from '../../core/cue/unknowns';
-import { isWhole } from '../../core/engine/claims/claim';
+import { isWhole } from '../../core/engine/claims/item';
 import { isHelmRelease } from '../../core/objects/helm-release';
 import { displayName } from '../../core/objects/identity';
 import { findPlaceholders } from '../../core/secrets/placeholders';
@@ -21,7 +21,7 @@ export function brokenConstraints(
   if (schema.length === 0) return [];
   const listed = outlines.flatMap((outline) =>
     outline.items
-      .filter((item) => isWhole(item) && !item.role && !isHelmRelease(item.address))
+      .filter((item) => isWhole(item) && !item.wanted.role && !isHelmRelease(item.address))
       .map((item) => ({ outline, item })),
   );
   const objects = listed.map(({ item }) => {
@@ -31,10 +31,10 @@ export function brokenConstraints(
   return schema.flatMap((file) =>
     vetKnownFields(file, objects, isUnknown, definition).map(({ index, ...problem }) => {
       const { outline, item } = listed[index]!;
-      const steps = item.untyped
+      const steps = item.wanted.untyped
         ? (problem.field.match(/"[^"]*"|[^.]+/g) ?? []).map((step) => step.replaceAll('"', ''))
         : [];
-      const path = [...outline.pathOf(item), ...(item.untyped ? ['content', ...steps] : [])];
+      const path = [...outline.pathOf(item), ...(item.wanted.untyped ? ['content', ...steps] : [])];
       const message = `${displayName(item.address)} breaks ${file}: ${describeProblem(problem)}`;
       return findingAt(evaluator, outline.id, 'error', { path, message });
     }),

@@ -2,7 +2,7 @@ import type { EntryEdge } from '../../core/basics/graph';
 import { groupBy } from '../../core/basics/group-by';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../core/cloudformation/template/graph';
-import { type Item, needsOf } from '../../core/engine/claims/claim';
+import { type Item, needsOf } from '../../core/engine/claims/item';
 import { providersAmong } from '../../core/engine/rules/references';
 import { displayName } from '../../core/objects/identity';
 import { clusterName } from '../template/selection';
@@ -67,11 +67,11 @@ function contentsOf({ id: parent, items, unread }: Outline, nodeOf: Map<Item, st
       id,
       kind: 'object',
       name: displayName(item.address),
-      detail: item.mode === 'Apply' ? undefined : item.mode,
+      detail: item.wanted.mode === 'Apply' ? undefined : item.wanted.mode,
       parent,
     };
   };
-  const entries = [...groupBy(items, ({ entry }) => entry)].flatMap(([name, objects]): Node[] => {
+  const entries = [...groupBy(items, ({ wanted }) => wanted.entry)].flatMap(([name, objects]): Node[] => {
     const id = `${parent}/${name}`;
     if (objects.length === 1) return [objectNode(objects[0]!, id, parent)];
     return [

@@ -10,10 +10,13 @@ const MOST_PER_OBJECT = 10;
 
 /** The wrong types and unknown fields in the objects that a resource lists. */
 export function wrongFields(outline: Outline, schemas: KnownSchemas): Mistake[] {
-  const sent = outline.items.filter(({ mode, role }) => mode !== 'Read' && !role);
+  const sent = outline.items.filter(({ wanted: { mode, role } }) => mode !== 'Read' && !role);
   return sent.flatMap((item) =>
     described(schemas.typed(item), displayName(item.address), schemas).map(({ path, message }) => ({
-      path: [...outline.pathOf(item), ...(item.source ? ['source'] : ['content', ...(item.untyped ? path : [])])],
+      path: [
+        ...outline.pathOf(item),
+        ...(item.wanted.source ? ['source'] : ['content', ...(item.wanted.untyped ? path : [])]),
+      ],
       message,
     })),
   );

@@ -6,14 +6,14 @@ import { messageOf } from '../../core/contract/failure';
 import type { ImageMirror } from '../../core/contract/image-mirror';
 import { InvalidProperties, isMapping, type Mapping, parse } from '../../core/contract/schema';
 import type { Desired } from '../../core/engine/apply/desired';
-import type { Item } from '../../core/engine/claims/claim';
+import type { Item } from '../../core/engine/claims/item';
 import { resolveReferences } from '../../core/engine/rules/references';
 import { Deadline } from '../../core/net/deadline';
 import { displayName } from '../../core/objects/identity';
 import { field } from '../../core/objects/object';
 import { desiredOf, PROPERTY_SCHEMAS } from '../template/resource-types';
 import { markedNames, withMarkers } from '../template/unknowns';
-import { placeInNamespaces } from './scope';
+import { placedInNamespaces } from './scope';
 
 /** `path` starts at the resource's evaluated properties. */
 export interface Mistake {
@@ -28,7 +28,7 @@ export class Outline {
   readonly mistakes: Mistake[] = [];
   /** The parts that could not be looked into, and why. */
   readonly unread: { path: TemplatePath; entry?: string; why: string }[] = [];
-  items: Item[] = [];
+  items: readonly Item[] = [];
   mirror?: ImageMirror;
   /** The dependencies between entries. */
   edges: readonly EntryEdge[] = [];
@@ -51,7 +51,11 @@ export class Outline {
   }
 
   /** Where an item's content is written. */
-  pathOf({ entry }: Pick<Item, 'entry'>): TemplatePath {
+  pathOf({ wanted }: Item): TemplatePath {
+    return this.pathOfEntry(wanted.entry);
+  }
+
+  private pathOfEntry(entry: string): TemplatePath {
     const position = this.positions.get(entry);
     return position === undefined ? [] : ['Objects', position];
   }
@@ -92,15 +96,14 @@ export class Outline {
     try {
       const desired = desiredOf(this.type, properties);
       this.mirror = desired.properties.ImageMirror;
-      this.items = await itemsOf(desired);
-      placeInNamespaces(this.items, desired.properties.Namespace);
-      this.edges = resolveReferences(this.items, desired.properties).edges;
+      this.items = placedInNamespaces(await itemsOf(desired), desired.properties.Namespace);
+      ({ items: this.items, edges: this.edges } = resolveReferences(this.items, desired.properties));
     } catch (error) {
       // The error is no mistake if an unknown value, or a part that was left unread, could supply what is missing.
       const isExcused = markedNames(messageOf(error)).length > 0 || this.unread.some(({ entry }) => !entry);
       if (!isExcused) this.mistakes.push({ path: this.blame(messageOf(error)), message: messageOf(error) });
     }
-    this.items = this.items.filter(({ content }) => content?.apiVersion !== DUMMY_VERSION);
+    this.items = this.items.filter(({ wanted }) => wanted.content?.apiVersion !== DUMMY_VERSION);
   }
 
   /** Each entry is read alone first, so that all mistakes are reported, each at its own line. */
@@ -137,7 +140,7 @@ export class Outline {
     if (output) return ['Outputs', output];
     const item = this.items.find(({ address }) => message.startsWith(`${displayName(address)}:`));
     const [, named] = /^(?:Entry|Two entries are named|The entries form a cycle:) (\S+?)[:.]? /.exec(message) ?? [];
-    return this.pathOf({ entry: item?.entry ?? named ?? '' });
+    return this.pathOfEntry(item?.wanted.entry ?? named ?? '');
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Path } from '../../core/basics/tree';
-import type { Item } from '../../core/engine/claims/claim';
+import type { Item } from '../../core/engine/claims/item';
 import { builtInSchema } from '../../core/kube/built-in-schemas';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../../core/objects/identity';
 import { field, type KubeObject } from '../../core/objects/object';
@@ -40,7 +40,7 @@ export class KnownSchemas {
   }
 
   /** The object as the engine will send it, as far as these schemas can tell. */
-  typed({ content, untyped, parameters }: Item): KubeObject {
+  typed({ wanted: { content, untyped, parameters } }: Item): KubeObject {
     const object = content as KubeObject;
     if (untyped) return this.retype(object).object;
     return parameters ? retypedAt(object, parameters, this.retype(object)) : object;

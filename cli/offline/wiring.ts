@@ -5,7 +5,7 @@ import { writtenProperty } from '../../core/cloudformation/template/branches';
 import type { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { prerequisitesOf } from '../../core/cloudformation/template/graph';
 import { isCustomResource, own, problemAt } from '../../core/cloudformation/template/template';
-import { isWhole } from '../../core/engine/claims/claim';
+import { isWhole } from '../../core/engine/claims/item';
 import { stableVersionsOf } from '../../core/kube/built-in-schemas';
 import { displayName, groupOf, identity, isBuiltIn, type Kind } from '../../core/objects/identity';
 import { field } from '../../core/objects/object';
@@ -61,7 +61,7 @@ export function missingAccess(evaluator: Evaluator, outlines: readonly Outline[]
 export function repeatedObjects(evaluator: Evaluator, outlines: readonly Outline[]): Finding[] {
   const listed = outlines.flatMap((outline) => {
     const cluster = clusterName(evaluator, outline.id);
-    const items = outline.items.filter(({ role }) => role !== 'implied');
+    const items = outline.items.filter(({ wanted }) => wanted.role !== 'implied');
     return items.map((item) => ({ outline, item, key: `${cluster} ${identity(item.address)}` }));
   });
   return [...groupBy(listed, ({ key }) => key).values()].flatMap(([first, ...others]) =>
@@ -69,7 +69,7 @@ export function repeatedObjects(evaluator: Evaluator, outlines: readonly Outline
       const isSame = outline === first!.outline;
       const isCertain = evaluator.isIncluded(outline.id) === true && evaluator.isIncluded(first!.outline.id) === true;
       if (!isSame && !(isCertain && isWhole(item) && isWhole(first!.item))) return [];
-      const message = `${displayName(item.address)} is also in ${isSame ? `entry ${first!.item.entry}` : first!.outline.id}. Remove one.`;
+      const message = `${displayName(item.address)} is also in ${isSame ? `entry ${first!.item.wanted.entry}` : first!.outline.id}. Remove one.`;
       return findingAt(evaluator, outline.id, isSame ? 'error' : 'warning', { path: outline.pathOf(item), message });
     }),
   );

@@ -36,7 +36,8 @@ export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts)
     claims.flatMap((claim) => claim.items),
     ({ address }) => identity(address),
   );
-  const contentsOf = (address: Address): unknown[] => items.get(identity(address))?.map(({ content }) => content) ?? [];
+  const contentsOf = (address: Address): unknown[] =>
+    items.get(identity(address))?.map(({ wanted }) => wanted.content) ?? [];
   // A chart may have put a secret's earlier value into any of its objects. The release's values still show what it was.
   for (const release of live.filter(isHelmRelease)) {
     for (const content of contentsOf(addressOf(release)))

@@ -5,6 +5,8 @@ export interface FailureDetails {
   readonly retryForMs?: number;
   /** The pause that the other side asked for. */
   readonly retryAfterMs?: number;
+  /** When time has run out: the failure that was being retried. */
+  readonly cause?: Failure;
 }
 
 /** An error written for the user. Its message reads: subject, cause, remedy. */
@@ -45,4 +47,9 @@ export function messageOf(error: unknown): string {
   return isOurFault && !(REWORDED in error)
     ? 'cfn-kubernetes met something that it cannot handle. Report this to its maintainers, with the log.'
     : error.message;
+}
+
+/** The stack of the error as it was thrown. V8 gives none through a reworded copy. */
+export function stackOf(error: Error): string | undefined {
+  return Object.hasOwn(error, REWORDED) ? stackOf(Object.getPrototypeOf(error) as Error) : error.stack;
 }

@@ -5,9 +5,9 @@ import { difference } from './drift/difference';
 import type { Driver } from './session/driver';
 import type { Session } from './session/session';
 import { observe } from './wait/observe';
-import { write } from './write/object';
+import { writeObject } from './write/object';
 import { withoutStaleOwners } from './write/owners';
-import { managerOf } from './write/patch';
+import { patchManagerOf } from './write/patch';
 
 /** The driver of whatever the API server serves itself. */
 export async function objectDriver(session: Session): Promise<Driver> {
@@ -17,14 +17,14 @@ export async function objectDriver(session: Session): Promise<Driver> {
       (await (mayBeMissing ? discovery.find(kind) : discovery.require(kind)))?.namespaced,
     normalize: (object) => withoutStaleOwners(session, normalize(object)),
     read: (addresses, detail, listFrom) => objects.readMany(addresses, detail, listFrom),
-    write: (request) => write(session, request),
-    observe: (item, live, operatorsAt) => observe(session, item, live, operatorsAt),
+    write: (request) => writeObject(session, request),
+    observe: (awaited, live, operatorsAt) => observe(session, awaited, live, operatorsAt),
     async compare(claim, item, live, object) {
-      const manager = item.mode === 'Patch' ? managerOf(claim) : FIELD_MANAGER;
+      const manager = item.wanted.mode === 'Patch' ? patchManagerOf(claim) : FIELD_MANAGER;
       // Another resource's patch is meant to differ from this object's content.
       return difference(session, { item, object, live, manager }, (other) => other.startsWith(PATCH_MANAGER_PREFIX));
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
-    delete: ({ live, ifUnchanged, orphans }) => objects.remove(live, ifUnchanged, orphans),
+    delete: (permit) => objects.remove(permit),
   };
 }

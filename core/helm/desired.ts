@@ -3,7 +3,8 @@ import { Failure } from '../contract/failure';
 import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmProperties } from '../contract/helm';
 import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
-import { FORWARD, mayBeUndo } from '../engine/rules/direction';
+import { FORWARD, mayBeUndo } from '../engine/claims/claim';
+import { newItem } from '../engine/claims/item';
 import { HELM_RELEASE } from '../objects/helm-release';
 import { findNearPlaceholder } from '../secrets/placeholders';
 import type { Spec } from './chart/spec';
@@ -41,7 +42,10 @@ export function desiredRelease(given: Mapping): Desired {
     async items(_stored, _deadline, direction = FORWARD) {
       const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: written }, properties);
       if (near) throw near;
-      return withImpliedNamespace([{ address, entry: ENTRY, mode: 'Apply', content, members: [] }], properties);
+      return withImpliedNamespace(
+        [{ ...newItem(address, { entry: ENTRY, mode: 'Apply', content }), members: [] }],
+        properties,
+      );
     },
   };
 }

@@ -24,16 +24,17 @@ export function releaseDriver(session: Session): Driver {
       return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
     },
     write: (request) => converge(session, request),
-    observe: (item, live) =>
-      live && item.waitFor && live.metadata.uid === item.uid
-        ? observeRelease(session, item, live)
-        : observe(session, item, live),
+    observe(awaited, live) {
+      const { wanted, ownership } = awaited.item;
+      const isOurs = live && wanted.waitFor && live.metadata.uid === ownership.uid;
+      return isOurs ? observeRelease(session, awaited, live) : observe(session, awaited, live);
+    },
     compare: async (claim, item, live, object) =>
       isAsWanted(live, object, claim.stackId)
         ? driftOfMembers(session, item, live)
         : [{ item, state: 'differs', live, object }],
     mark: (live, marks) => markRelease(session, live, marks),
-    delete: (doomed) => uninstall(session, doomed).then(() => true),
+    delete: (permit) => uninstall(session, permit).then(() => true),
     async earlierContents(address) {
       const history = await historyOf(session, address);
       const revisions = new Set([history[0], history.find(hasSucceeded)].filter((one) => one !== undefined));

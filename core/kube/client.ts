@@ -7,12 +7,14 @@ import { type Agent, CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
 import { retry } from '../net/retry';
+import type { KubeObject, Metadata } from '../objects/object';
 import { jsonForYaml } from '../yaml/json-for-yaml';
 import type { Connection } from './connection';
+import type { DeletionPermit, RecordName } from './deletion';
 import { refusalOf, webhookDownIn } from './errors';
 
 export interface ApiRequest extends Pick<HttpRequest, 'onData' | 'signal'> {
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: unknown;
@@ -106,6 +108,25 @@ export class KubeClient {
     });
   }
 
+  /** Deletes the permit's very object, which is at this path. Gives the server's answer. */
+  async deleteObject(path: string, { live, ifUnchanged, orphans }: DeletionPermit): Promise<KubeObject> {
+    const { uid, resourceVersion } = live.metadata;
+    return this.delete(path, {
+      // A Job's default would orphan its pods.
+      propagationPolicy: orphans ? 'Orphan' : 'Background',
+      preconditions: ifUnchanged ? { uid, resourceVersion } : { uid },
+    });
+  }
+
+  async deleteRecord(
+    namespace: string,
+    name: RecordName,
+    preconditions?: Pick<Metadata, 'uid' | 'resourceVersion'>,
+  ): Promise<void> {
+    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets/${encodeURIComponent(name)}`;
+    await this.delete(path, { preconditions });
+  }
+
   /** One attempt at a watch. Its server may stay silent for as long as it lasts. */
   async watch(request: ApiRequest): Promise<void> {
     const query = { ...request.query, watch: 'true', timeoutSeconds: String(WATCH_SECONDS) };
@@ -137,6 +158,10 @@ export class KubeClient {
   stopIfBatchFailed(): void {
     if (hasFailed(currentBatch.getStore()) && !this.deadline.passed)
       throw new Abandoned('Stopped after another failure.');
+  }
+
+  private delete(path: string, body: object): Promise<KubeObject> {
+    return this.json({ method: 'DELETE' as never, path, body });
   }
 
   private async attempt(request: ApiRequest, body: string | undefined, timeoutMs: number): Promise<string> {

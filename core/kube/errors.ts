@@ -42,6 +42,13 @@ export function isConflict(error: unknown): error is ApiError {
   return hasCode(error, 409) && !DENIED.test(error.status.message);
 }
 
+/** The object has changed or been replaced since it was read, so another look may help. */
+export function isOvertaken(error: unknown): error is ApiError {
+  if (hasCode(error, 422)) return /metadata\.uid/.test(error.status.message);
+  // Helm creates without force, and client-side without looking. Those conflicts stay.
+  return isConflict(error) && error.status.reason !== 'AlreadyExists' && !/^Apply failed/.test(error.status.message);
+}
+
 export function isMissingNamespace(error: unknown): boolean {
   return hasCode(error, 404) && error.status.details?.kind === 'namespaces';
 }

@@ -6,6 +6,7 @@ import { type Address, addressOf, displayName, identity, type Kind } from '../ob
 import { FIELD_MANAGER } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
 import type { KubeClient } from './client';
+import { type DeletionPermit, isRecordName } from './deletion';
 import { type ApiResource, type Discovery, versionPath } from './discovery';
 import { hasCode, hasStaleManagers, ignoreNotFound, refusedNulls } from './errors';
 
@@ -189,19 +190,11 @@ export class Objects {
   }
 
   /** Deletes this very object, and says whether it is gone already. */
-  async remove(live: KubeObject, ifUnchanged = false, orphans = false): Promise<boolean> {
-    const { uid, resourceVersion } = live.metadata;
-    const resource = await this.discovery.require(live);
+  async remove(permit: DeletionPermit): Promise<boolean> {
+    const { live, ifUnchanged } = permit;
+    const path = pathOf(await this.discovery.require(live), live.metadata.namespace, live.metadata.name);
     try {
-      const answer = await this.client.json<KubeObject>({
-        method: 'DELETE',
-        path: pathOf(resource, live.metadata.namespace, live.metadata.name),
-        // A Job's default would orphan its pods.
-        body: {
-          propagationPolicy: orphans ? 'Orphan' : 'Background',
-          preconditions: ifUnchanged ? { uid, resourceVersion } : { uid },
-        },
-      });
+      const answer = await this.client.deleteObject(path, permit);
       // Some kinds answer with the object even when it is gone. One that lingers says since when.
       return answer.kind === 'Status' || !answer.metadata.deletionTimestamp;
     } catch (error) {
@@ -209,6 +202,14 @@ export class Objects {
       if (hasCode(error, 409) && !ifUnchanged) return false;
       throw error;
     }
+  }
+
+  /** Deletes a record as it was listed. A Secret that only has a record's labels is left alone. */
+  async removeRecord({ metadata: { name, namespace = '', uid } }: KubeObject): Promise<void> {
+    if (!isRecordName(name)) return;
+    await this.client.deleteRecord(namespace, name, { uid }).catch((error: unknown) => {
+      if (!hasCode(error, 404, 409)) throw error;
+    });
   }
 
   private async update(live: KubeObject, method: 'PUT' | 'PATCH', body: object, type?: string): Promise<KubeObject> {

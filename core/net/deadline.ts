@@ -26,6 +26,14 @@ export class Deadline {
     return this.signal.aborted || this.remainingMs() === 0;
   }
 
+  /** The result of work that may ignore the deadline. That work goes on unheeded once the deadline has passed. */
+  race<T>(work: Promise<T>): Promise<T> {
+    const passed = new Promise<never>((_resolve, reject) =>
+      this.signal.addEventListener('abort', () => reject(new OutOfTime('Time ran out.'))),
+    );
+    return Promise.race([work, passed]);
+  }
+
   /** Pauses, and says whether there is time left to go on. */
   async sleep(milliseconds: number): Promise<boolean> {
     await pause(Math.min(milliseconds, this.remainingMs() + 1));

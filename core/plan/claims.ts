@@ -1,18 +1,19 @@
 import type { Claim } from '../engine/claims/claim';
-import { type Listed, printsOf } from '../engine/claims/listing';
+import { type Listed, listingOf } from '../engine/claims/listing';
 import { ClaimStore } from '../engine/claims/store';
 
 /** The cluster's claims, with what is saved or removed kept in memory. */
 export class DryRunClaims extends ClaimStore {
   private readonly changed = new Map<string, Claim | undefined>();
+  /** Every claim that was read or saved. */
+  readonly seen: Claim[] = [];
   private stored?: Promise<Listed[]>;
 
   override async list(): Promise<Listed[]> {
     const stored = await (this.stored ??= super.list());
     const listed = (claim: Claim): Listed => ({
       ...claim,
-      listsMembers: true,
-      ...printsOf(claim),
+      ...listingOf(claim),
       format: 0,
       revision: '',
       chunks: 0,
@@ -22,13 +23,18 @@ export class DryRunClaims extends ClaimStore {
   }
 
   override async load(key: string): Promise<Claim | undefined> {
-    return this.changed.has(key) ? structuredClone(this.changed.get(key)) : super.load(key);
+    const claim = this.changed.has(key) ? structuredClone(this.changed.get(key)) : await super.load(key);
+    if (claim) this.seen.push(claim);
+    return claim;
   }
 
   override async save(claim: Claim): Promise<void> {
+    this.seen.push(claim);
     // A copy of its head, as a claim may move to another key.
     this.changed.set(claim.key, { ...claim });
   }
+
+  override async removeStrayChunks(): Promise<void> {}
 
   override async remove(key: string): Promise<void> {
     this.changed.set(key, undefined);

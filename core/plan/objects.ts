@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../contract/failure';
-import type { Item } from '../engine/claims/claim';
+import { newItem } from '../engine/claims/item';
 import { comparable, type Preview, preview } from '../engine/drift/preview';
 import type { Session } from '../engine/session/session';
 import { excludedFields } from '../fields/exclusive-fields';
 import type { KubeClient } from '../kube/client';
+import type { DeletionPermit } from '../kube/deletion';
 import { hasCode, hasStaleManagers, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
 import { type Detail, type ListOptions, type LiveObjects, Objects, type ServerApplyOptions } from '../kube/objects';
 import { type Address, addressOf, CRD, groupKind, identity, type Kind, namespaceAddress } from '../objects/identity';
@@ -99,7 +100,7 @@ export class DryRunObjects extends Objects {
     return (outcome.after = afterChange(outcome.after ?? live, live));
   }
 
-  override async remove(live: KubeObject): Promise<boolean> {
+  override async remove({ live }: DeletionPermit): Promise<boolean> {
     (await this.outcomeOf(live)).after = undefined;
     return true;
   }
@@ -196,7 +197,13 @@ export class DryRunObjects extends Objects {
   }
 
   private dryRun(object: KubeObject, { address, before }: PlannedObject, manager: string): Promise<Preview> {
-    return preview(this.real, { address } as Item, () => object, before as KubeObject, manager);
+    return preview(
+      this.real,
+      newItem(address, { entry: '', mode: 'Apply' }),
+      () => object,
+      before as KubeObject,
+      manager,
+    );
   }
 
   /** The object as the server would store it, with its defaults. A conflict is retried by the step that asked. */

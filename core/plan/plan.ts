@@ -1,29 +1,25 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../basics/group-by';
 import { messageOf } from '../contract/failure';
-import { type Applied, outputValuesOf } from '../engine/apply/apply';
-import { check } from '../engine/apply/check';
-import { setLeavingAside } from '../engine/apply/dropped-members';
-import { type Application, prepare } from '../engine/apply/prepare';
-import { type Claim, type Item, withMembers } from '../engine/claims/claim';
+import type { Mapping } from '../contract/schema';
+import { Deadlock, firstStage } from '../engine/apply/sequence';
+import { type RolloutInput, writeItem } from '../engine/apply/write-item';
+import { type Claim, isLive } from '../engine/claims/claim';
 import { holdingsIn } from '../engine/claims/holdings';
+import { type Item, withMembers } from '../engine/claims/item';
+import { noteOutput, noteProgress } from '../engine/claims/ledger';
 import { parsePhysicalId } from '../engine/claims/physical-id';
-import { beginDropping, dropClaims } from '../engine/delete/drop';
+import { type Owner, sameOwner } from '../engine/claims/request';
 import { comparable } from '../engine/drift/preview';
-import { directionOf } from '../engine/rules/direction';
+import { type Door, type Operation, perform, type Performed } from '../engine/perform';
 import { producerOf } from '../engine/rules/references';
-import { configurationItems } from '../engine/rules/restarts';
-import { prunedKeyOf, unanswered } from '../engine/rules/succession';
-import type { Write } from '../engine/session/driver';
-import { loadWithMembers } from '../engine/session/lookup';
 import type { Session } from '../engine/session/session';
 import { readOutput } from '../engine/wait/outputs';
-import { setPatch } from '../engine/write/patch';
-import { readValues, render, type Values } from '../engine/write/render';
+import type { Values } from '../engine/write/render';
 import { type Address, identity } from '../objects/identity';
 import { STACK_ANNOTATION } from '../objects/marks';
 import type { KubeObject } from '../objects/object';
-import { inRanks, stageOf } from '../objects/order';
 import { substitute } from '../secrets/placeholders';
 import { UnknownKind } from './discovery';
 import type { PlannedObject } from './objects';
@@ -46,96 +42,85 @@ export interface PlannedChange {
   readonly unknown?: readonly string[];
 }
 
-/** Text that stands in for values that only a deployment will bring. */
-export interface StandIns {
+/** Marks for the values that only a deployment will bring. */
+export interface UnknownValues {
   valueOf(name: string): string;
   namesIn(value: unknown): string[];
+}
+
+/** A resource of the stack, with the id that the stack holds for it. */
+export interface PlannedResource extends Owner {
+  readonly type: string;
+  readonly physicalId?: string;
 }
 
 type Entry = Omit<PlannedChange, 'action' | 'before' | 'after'> & { action?: PlannedAction };
 
 /** What a series of requests would do, found by running the engine's own steps as a dry run. Writes nothing. */
 export class Plan {
-  /** Every claim that was looked at, old and new. */
-  readonly claims: Claim[] = [];
   private readonly session: DryRunSession;
+  private readonly door: Door;
   private readonly wanted = new Map<string, Entry>();
   private readonly leaving = new Map<string, Entry>();
   private readonly kept = new Map<string, Entry>();
-  private readonly done = new Set<Item>();
+  private readonly leftAlone: Claim[] = [];
+  private requests = 0;
 
   constructor(
-    session: Session,
-    private readonly standIns: StandIns,
+    real: Session,
+    describe: Door['describe'],
+    private readonly unknowns: UnknownValues,
   ) {
-    this.session = dryRunOf(session);
+    const session = (this.session = dryRunOf(real));
+    this.door = {
+      describe,
+      inCluster: (_named, work) => work(session),
+      rollOut: (_locked, input) => this.rollOut(input),
+    };
+  }
+
+  /** Every claim that was looked at, old and new. */
+  get claims(): Claim[] {
+    return [...new Set([...this.leftAlone, ...this.session.claims.seen])];
   }
 
   /** A resource that gets no request. */
   leave(claim: Claim): void {
-    this.claims.push(claim);
-    for (const item of claim.items.filter(({ role }) => role !== 'kept')) this.want(claim, item, {});
+    this.leftAlone.push(claim);
+    for (const item of claim.items.filter(({ wanted }) => wanted.role !== 'kept')) this.want(claim, item, {});
   }
 
-  /** A Create or Update. It does not wait, so an output that no object holds yet is a stand-in. */
-  async apply(application: Application): Promise<Applied> {
-    const { session } = this;
-    const { request, desired, physicalId } = application;
-    const held = parsePhysicalId(physicalId);
-    const own = await session.claims.listOwn(request);
-    const prepared = await prepare(session, application, own);
-    const { claim, pruned, earlier } = prepared;
-    const { Adopt: adopt, Prune: prune } = desired.properties;
-    const terms = { adopt, direction: directionOf(claim), application: { prune } };
-    const values = await readValues(session, claim);
-    const { live } = await check(session, prepared, adopt);
-    this.claims.push(claim, ...earlier);
-    const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
-    await beginDropping(session, abandoned);
-    if (pruned) await session.claims.save(pruned);
-    await session.claims.save(claim);
-
-    const items = claim.items.filter(({ role }) => role !== 'kept');
-    for (const rank of inRanks(items, rankOf)) {
-      await this.readOutputs(claim, values);
-      rank.forEach((item) => this.want(claim, item, {}));
-      await session.client.each(rank, (item) =>
-        this.dryRun(claim, item, values, live.get(identity(item.address)), terms),
+  /** A Create or Update. It does not wait, so an output that no object holds yet is unknown. */
+  async apply(resource: PlannedResource, properties: Mapping): Promise<Performed> {
+    const { claims } = this.session;
+    const keptIn = (some: readonly Claim[]): Address[] =>
+      withMembers(some.flatMap(({ items }) => items)).flatMap(({ address, wanted }) =>
+        wanted.role === 'kept' ? address : [],
       );
-      rank.forEach((item) => this.done.add(item));
+    const own = async (): Promise<Claim[]> => claims.loadAll((await claims.listOwn(resource)).filter(isLive));
+    const already = new Set(keptIn(await own()).map(identity));
+    const performed = await this.perform(resource.physicalId ? 'Update' : 'Create', resource, properties);
+    for (const address of keptIn(await own()).filter((one) => !already.has(identity(one)))) {
+      this.kept.set(identity(address), {
+        logicalId: resource.logicalId,
+        address,
+        action: 'keep',
+        why: 'Prune is Never',
+      });
     }
-    await this.readOutputs(claim, values);
-    this.noteNewlyKept(claim, earlier);
-    const prunes = (await setLeavingAside(session, claim)) || pruned;
-    await session.claims.save(Object.assign(claim, { state: 'applied' }));
-    const unfinished = own.filter(({ state }) => state === 'releasing');
-    for (const { key } of [...(prunes ? [{ key: prunedKeyOf(request, request.id) }] : []), ...abandoned, ...unfinished])
-      await this.drop(key);
-    return { physicalId: claim.physicalId, outputs: outputValuesOf(claim) };
+    return performed;
   }
 
-  /** A Delete. With `retain` the stack merely forgets the claim. */
-  async drop(key: string, retain = false): Promise<void> {
-    const { session } = this;
-    const claim = await loadWithMembers(session, key);
-    if (!claim) return;
-    this.claims.push(claim);
-    const { logicalId } = claim;
-    const seen = session.changes.length;
-    const holdingsOf = holdingsIn([claim]);
-    if (!retain) await dropClaims(session, [claim]);
-    for (const { address } of retain ? claim.items.filter(({ mode }) => mode !== 'Read') : []) {
+  async delete(resource: PlannedResource): Promise<void> {
+    await this.perform('Delete', resource, {});
+  }
+
+  /** The stack forgets a resource, whose claim and objects stay. */
+  async retain({ logicalId, physicalId }: PlannedResource): Promise<void> {
+    const id = parsePhysicalId(physicalId);
+    const claim = id && (await this.session.claims.load(id.key));
+    for (const { address } of claim?.items.filter(({ wanted }) => wanted.mode !== 'Read') ?? []) {
       this.leaving.set(identity(address), { logicalId, address, action: 'keep', why: 'its resource is retained' });
-    }
-    for (const { action, address, why } of session.changes.slice(seen)) {
-      const release = holdingsOf({ address })[0]?.item.memberOf;
-      this.leaving.set(identity(address), {
-        logicalId,
-        address,
-        release,
-        why,
-        action: action === 'kept' ? 'keep' : undefined,
-      });
     }
   }
 
@@ -180,33 +165,70 @@ export class Plan {
     return [unknown && change.action === 'update' ? { ...change, action: 'unknown', unknown } : change];
   }
 
-  private async dryRun(
-    claim: Claim,
-    item: Item,
-    values: Values,
-    live: KubeObject | undefined,
-    terms: Pick<Write, 'adopt' | 'direction' | 'application'>,
-  ): Promise<void> {
-    const { session } = this;
-    if (item.mode === 'Read' || item.writtenAt) return;
-    const contents = [item, ...configurationItems(item, claim.items)].map(({ content }) => content);
+  private async perform(verb: Operation['verb'], resource: PlannedResource, properties: Mapping): Promise<Performed> {
+    const { changes, claims } = this.session;
+    const { stackId, logicalId, type, physicalId } = resource;
+    // Later than every request that the cluster has seen, whatever this machine's clock says.
+    const order = `~${String(this.requests++).padStart(6, '0')}`;
+    const request = { stackId, logicalId, id: randomUUID(), order, startedAt: Date.now() };
+    const claimsBefore = claims.seen.length;
+    const performed = await perform(this.door, { verb, request, type, properties, physicalId });
+    const dropped = changes.splice(0);
+    if (performed.error) throw performed.error;
+    const holdingsOf = holdingsIn(claims.seen.slice(claimsBefore).filter((claim) => sameOwner(claim, resource)));
+    for (const { action, address, why } of dropped) {
+      const release = holdingsOf({ address })[0]?.item.wanted.memberOf;
+      this.leaving.set(identity(address), {
+        logicalId,
+        address,
+        release,
+        why,
+        action: action === 'kept' ? 'keep' : undefined,
+      });
+    }
+    return performed;
+  }
+
+  /** The engine's order and writes, with every item taken to be ready at once. A refusal is noted, and stops nothing. */
+  private async rollOut(input: RolloutInput): Promise<void> {
+    const { claim, sequence, values } = input;
+    const isDone = ({ progress }: Item): boolean => !!progress.ready;
+    for (const item of sequence.items.filter(isDone)) this.want(claim, item, {});
+    await this.readOutputs(claim, values);
+    while (!sequence.items.every(isDone)) {
+      const next = firstStage(sequence.startable(isDone));
+      if (next.length === 0) throw new Deadlock();
+      next.forEach((item) => this.want(claim, item, {}));
+      await this.session.client.each(next, (item) => this.dryRun(input, item));
+      next.forEach((item) => noteProgress(item, { writtenAt: Date.now(), ready: true }));
+      await this.readOutputs(claim, values);
+    }
+    // The objects themselves show what the writes did. The changes that are still to come are those of dropped claims.
+    this.session.changes.length = 0;
+  }
+
+  private async dryRun(input: RolloutInput, item: Item): Promise<void> {
+    const { claim, values } = input;
+    const { mode, scopeUnknown } = item.wanted;
+    if (mode === 'Read') return;
+    const exists = input.live.has(identity(item.address));
+    const contents = [item, ...values.configurationOf(item)].map(({ wanted }) => wanted.content);
     const filled = substitute(contents, (kind, name) =>
       String(kind === 'secret' ? values.secrets.get(name) : values.outputs[name]?.value),
     );
-    const names = live && item.mode === 'CreateOnly' ? [] : this.standIns.namesIn(filled);
+    const names = exists && mode === 'CreateOnly' ? [] : this.unknowns.namesIn(filled);
     const unknown = names.length > 0 ? names : undefined;
     try {
-      const driver = await session.driverOf(item.address);
-      const object = await render(session, item, values);
-      if (item.mode !== 'Patch') await driver.write({ claim, item, object, live, ...terms });
-      else if (!(await setPatch(session, { claim, item, owner: claim }, object))) {
-        return this.want(claim, item, { action: 'unknown', why: 'it is patched once it exists' });
-      }
-      this.want(claim, item, { unknown });
+      const object = await writeItem(this.session, input, item);
+      this.want(
+        claim,
+        item,
+        object || mode !== 'Patch' ? { unknown } : { action: 'unknown', why: 'it is patched once it exists' },
+      );
     } catch (error) {
-      // What an entry waits for may install a kind, and a stand-in may be what the server objects to.
-      const isExcused = unknown !== undefined || (error instanceof UnknownKind && item.scopeUnknown);
-      const excused = live || item.mode === 'Patch' ? 'unknown' : 'create';
+      // What an entry waits for may install a kind, and an unknown value's mark may be what the server objects to.
+      const isExcused = unknown !== undefined || (error instanceof UnknownKind && scopeUnknown);
+      const excused = exists || mode === 'Patch' ? 'unknown' : 'create';
       const why = isExcused ? 'not checked by the server' : messageOf(error);
       this.want(claim, item, { action: isExcused ? excused : 'fail', why, unknown });
     }
@@ -215,39 +237,23 @@ export class Plan {
   private async readOutputs(claim: Claim, values: Values): Promise<void> {
     for (const [name, output] of Object.entries(claim.outputs)) {
       const producer = producerOf(output, claim.items);
-      if (output.value !== undefined || (producer && !this.done.has(producer))) continue;
+      if (output.value !== undefined || (producer && !producer.progress.ready)) continue;
       const object = await this.session.read(producer?.address ?? output.address);
       const outcome = this.session.objects.outcomes.get(identity(producer?.address ?? output.address));
       const isNew = outcome && outcome.before?.metadata.uid !== object?.metadata.uid;
       const visible = object && isNew ? { ...object, metadata: { ...object.metadata, uid: undefined } } : object;
-      output.value = visible && readOutput(values, name, output, visible);
-      output.value ??= this.standIns.valueOf(`${claim.logicalId}.${name}`);
+      const value = visible && readOutput(values, name, output, visible);
+      noteOutput(output, value ?? this.unknowns.valueOf(`${claim.logicalId}.${name}`));
     }
   }
 
-  private want({ logicalId }: Claim, { address, mode, role }: Item, details: Partial<Entry>): void {
+  private want({ logicalId }: Claim, { address, wanted: { mode, role } }: Item, details: Partial<Entry>): void {
     const known = this.wanted.get(identity(address));
     // An object is listed once, under the resource that has the whole of it.
     const isSecondary = known && known.logicalId !== logicalId && (mode === 'Patch' || role === 'implied');
     if (mode === 'Read' || (isSecondary && !details.action && !details.unknown)) return;
     this.wanted.set(identity(address), { logicalId, address, ...details });
   }
-
-  private noteNewlyKept({ logicalId, items }: Claim, earlier: readonly Claim[]): void {
-    const kept = (list: readonly Item[]): Address[] =>
-      withMembers(list)
-        .filter(({ role }) => role === 'kept')
-        .map((i) => i.address);
-    const already = new Set(kept(earlier.flatMap((claim) => claim.items)).map(identity));
-    for (const address of kept(items).filter((one) => !already.has(identity(one)))) {
-      this.kept.set(identity(address), { logicalId, address, action: 'keep', why: 'Prune is Never' });
-    }
-  }
-}
-
-/** A Namespace or CRD that waits for nothing comes before all else, as in a rollout. */
-function rankOf({ provides, dependsOn, depth = 0, address }: Item): number {
-  return provides && !dependsOn ? -1 : depth * 100 + stageOf(address).apply;
 }
 
 function isTakenOver(outcome: PlannedObject | undefined): boolean {

@@ -1,15 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { groupBy } from '../basics/group-by';
 import { messageOf } from '../contract/failure';
-import { leniently } from '../engine/apply/member';
-import { admitMembers } from '../engine/apply/members';
+import { admitMembers, type Admitted, memberWrites } from '../engine/apply/members';
 import { removeInOrder } from '../engine/delete/remove';
 import { isSameOneWay } from '../engine/rules/one-way';
-import type { Doomed, Driver, Write, Written } from '../engine/session/driver';
+import type { Driver, Permit, Write, Written } from '../engine/session/driver';
 import type { Session } from '../engine/session/session';
-import { sendClearing } from '../engine/write/clear';
-import { sendConceding } from '../engine/write/concede';
-import { sendResizing } from '../engine/write/volumes';
+import { writeObject } from '../engine/write/object';
+import { memberRoute } from '../engine/write/routes';
 import { normalize } from '../fields/normalize';
 import { specOf } from '../helm/chart/spec';
 import { releaseDriver } from '../helm/driver';
@@ -19,9 +16,8 @@ import { isAsWanted, previewRelease, type ReleaseState } from '../helm/release/c
 import { whyCrdStays } from '../helm/release/crds';
 import { driftOfMembers } from '../helm/release/drift';
 import { inferMembers } from '../helm/release/inferred-members';
-import { forChart, isImmutable } from '../kube/errors';
+import { isImmutable } from '../kube/errors';
 import { type Address, addressOf, identity } from '../objects/identity';
-import { MEMBER_MANAGER } from '../objects/marks';
 import { field, type KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
 import type { DryRunObjects } from './objects';
@@ -33,8 +29,6 @@ export interface Member {
   /** The server's objection. Only one to an immutable field is final: a hook may remove the cause of any other. */
   readonly refusal?: { readonly message: string; readonly isFinal: boolean };
 }
-
-type Send = (object: KubeObject) => Promise<unknown>;
 
 /** Helm releases as they would be, by Helm's dry run. Their objects get a dry run like any others. */
 export class DryRunReleases {
@@ -60,7 +54,7 @@ export class DryRunReleases {
       },
       write: (request) => this.write(session, request),
       mark: async () => undefined,
-      delete: (doomed) => this.uninstall(session, doomed).then(() => true),
+      delete: (permit) => this.uninstall(session, permit).then(() => true),
       members: {
         rendered: async (live) => this.rendered.get(identity(addressOf(live))) ?? membersOf(this.real, live),
         inferred: (claim, item) => inferMembers(this.real, claim, item),
@@ -81,10 +75,13 @@ export class DryRunReleases {
     if (!isServerSide(object, live && !earlier ? storedIn(live).record : undefined))
       this.clientSide.add(identity(address));
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
-      if (!earlier) await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
-      const drifts = earlier ? [] : await driftOfMembers(this.real, request.item, live, { admitted: true });
+      if (earlier) return { object: live, action: 'unchanged' };
+      const admitted = await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
+      const drifts = await driftOfMembers(this.real, request.item, live, { admitted: true });
       await this.writeAll(
-        address,
+        session,
+        request,
+        admitted,
         drifts.map((drift) => drift.object),
       );
       return { object: live, action: 'unchanged' };
@@ -93,19 +90,15 @@ export class DryRunReleases {
     const { before, after, crds, unchecked } = await previewRelease(this.real, object, live);
     for (const member of before?.objects ?? []) this.earlier.set(identity(addressOf(member)), member);
     const spec = specOf(object);
-    const { live: present } = await admitMembers(session, { ...request, live }, crds, 'crd');
-    if (after) await admitMembers(session, { ...request, live }, after.objects);
+    const withCrds = await admitMembers(session, { ...request, live }, crds, 'crd');
+    const admitted = after && (await admitMembers(session, { ...request, live }, after.objects));
     this.rendered.set(identity(address), [...((after ?? before)?.objects ?? [])]);
     const isWritten = (crd: KubeObject): boolean => {
-      const existing = present.get(identity(addressOf(crd)));
+      const existing = withCrds.live.get(identity(addressOf(crd)));
       return !existing || !whyCrdStays(existing, crd, request);
     };
-    await this.writeAll(address, crds.filter(isWritten));
-    const members = groupBy(request.item.members ?? [], (member) => identity(member.address));
-    await this.writeAll(address, after?.objects ?? [], (member, send) => {
-      const [item] = members.get(identity(addressOf(member))) ?? [];
-      return item ? sendResizing(session, { ...request, item }, member, send) : send(member);
-    });
+    await this.writeAll(session, request, withCrds, crds.filter(isWritten));
+    if (admitted) await this.writeAll(session, request, admitted, after.objects);
 
     const revision = field<number>(live, 'status', 'revision') ?? 0;
     const next = after ?? { chart: before?.chart, version: spec.version ?? before?.version, values: spec.values };
@@ -126,7 +119,7 @@ export class DryRunReleases {
     return { object: planned, action: live ? 'configured' : 'created' };
   }
 
-  private async uninstall(session: Session, { live, members = [] }: Doomed): Promise<void> {
+  private async uninstall(session: Session, { live, members = [] }: Permit): Promise<void> {
     await removeInOrder(session, members);
     const address = addressOf(live);
     const before = this.objects.outcomes.get(identity(address))?.before ?? live;
@@ -134,33 +127,27 @@ export class DryRunReleases {
   }
 
   private async writeAll(
-    release: Address,
+    session: Session,
+    request: Write,
+    admitted: Admitted,
     objects: readonly KubeObject[],
-    through = (object: KubeObject, send: Send): Promise<unknown> => send(object),
   ): Promise<void> {
-    const { objects: planned } = this;
-    const manager = MEMBER_MANAGER;
-    const apply: Send = (wanted) =>
-      sendClearing(planned, {
-        wanted,
-        manager,
-        read: () => planned.read(addressOf(wanted)),
-        send: () => planned.apply(wanted, { manager }),
+    const release = request.item.address;
+    const writeFor = memberWrites(request, admitted);
+    const dryRun = async (object: KubeObject): Promise<unknown> => {
+      const write = writeFor(normalize(object));
+      return writeObject(session, write, {
+        ...memberRoute(session, write),
+        dropsUnknownFields: this.clientSide.has(identity(release)),
+        isUnchanged: async () => isSameOneWay(object, this.earlier.get(identity(addressOf(object)))),
       });
-    const send: Send = async (object) =>
-      this.clientSide.has(identity(release)) ? leniently(normalize(object), apply) : apply(normalize(object));
+    };
     for (const rank of inRanks(objects, (object) => stageOf(object).apply)) {
       for (const address of rank.map(addressOf)) this.members.set(identity(address), { address, release });
-      await this.real.client.each(rank, (object) =>
-        sendConceding(
-          this.real,
-          addressOf(object),
-          object,
-          (body) => through(body, send),
-          () => isSameOneWay(object, this.earlier.get(identity(addressOf(object)))),
-        ).catch((error: unknown) => {
+      await session.client.each(rank, (object) =>
+        dryRun(object).catch((error: unknown) => {
           const address = addressOf(object);
-          const refusal = { message: messageOf(forChart(error, address)), isFinal: isImmutable(error) };
+          const refusal = { message: messageOf(error), isFinal: isImmutable(error) };
           this.members.set(identity(address), { address, release, refusal });
         }),
       );

@@ -1,4 +1,5 @@
 import { copyWith } from '../basics/copy-with';
+import { Ledger } from '../engine/claims/ledger';
 import { objectDriver } from '../engine/object-driver';
 import type { LoadDriver, Session } from '../engine/session/session';
 import type { ApiRequest, KubeClient } from '../kube/client';
@@ -26,6 +27,7 @@ export function dryRunOf(real: Session): DryRunSession {
   const discovery = new DryRunDiscovery(client);
   const objects = new DryRunObjects(real, client, discovery);
   const releases = new DryRunReleases(real, objects);
+  const claims = new DryRunClaims(client, real.options.stateNamespace);
   const ofReleases: LoadDriver = async (session) => releases.driver(session);
   return copyWith(real, {
     client,
@@ -33,7 +35,9 @@ export function dryRunOf(real: Session): DryRunSession {
     objects,
     releases,
     schemas: new Schemas(client, discovery),
-    claims: new DryRunClaims(client, real.options.stateNamespace),
+    claims,
+    ledger: new Ledger(claims),
+    isDryRun: true,
     changes: [],
     notices: [],
     // Helm does not write through the client.
@@ -44,7 +48,7 @@ export function dryRunOf(real: Session): DryRunSession {
 function withoutWrites(client: KubeClient): KubeClient {
   const text = async (request: ApiRequest): Promise<string> => {
     // The server ignores the query of a DELETE that has a body.
-    if (request.method === 'DELETE') throw new Error(`A plan must not delete ${request.path}.`);
+    if (String(request.method) === 'DELETE') throw new Error(`A plan must not delete ${request.path}.`);
     const isRead = (request.method ?? 'GET') === 'GET';
     return client.text(isRead ? request : { ...request, query: { ...request.query, dryRun: 'All' } });
   };

@@ -7,11 +7,12 @@ import type { LiveCluster } from '../../core/clusters/managed/vendor';
 import { compareVersions } from '../../core/clusters/managed/version';
 import { type ClusterProperties, clusterProperties, type NodePoolProperties } from '../../core/contract/cluster';
 import { about, Failure, messageOf } from '../../core/contract/failure';
-import { parse } from '../../core/contract/schema';
+import { type Mapping, parse } from '../../core/contract/schema';
 import { keyOf, parsePhysicalId } from '../../core/engine/claims/physical-id';
+import { idBeforeClaim, type Operation } from '../../core/engine/perform';
+import type { SessionOptions } from '../../core/engine/session/session';
 import { Deadline } from '../../core/net/deadline';
-import { heldId } from '../event';
-import type { Operation } from './objects';
+import type { Invocation, InvocationResult } from '../invocation';
 
 /** A physical id is this, a hash of the properties that cannot change, and the key of the request that made it. */
 const ID_START = 'cfnk8s-cluster-1-';
@@ -22,12 +23,31 @@ const YOUNG_MS = 2 * 3_600_000;
 const OVERTAKEN_MS = 5000;
 const SIDE_TRIP_MS = 10_000;
 
-/** Carries out an event of Custom::KubernetesCluster, and returns the resource's attributes. */
-export async function performOnCluster(operation: Operation): Promise<Record<string, string> | undefined> {
-  const { event, options } = operation;
-  if (event.RequestType === 'Delete') return void (await remove(operation, event.PhysicalResourceId));
+/** An operation on a cluster, with what it has achieved so far. */
+interface ClusterOperation extends Operation {
+  readonly options: SessionOptions;
+  readonly progress: {
+    /** From the moment that a cluster may exist under this id, even a failure must answer with it. */
+    physicalId: string;
+    readonly byCluster: Mapping;
+  };
+}
 
-  const wanted = parse(clusterProperties, event.ResourceProperties);
+/** Carries out an event of Custom::KubernetesCluster. */
+export async function performOnCluster({ operation, options, cutOff, carried }: Invocation): Promise<InvocationResult> {
+  const progress = { physicalId: idBeforeClaim(operation), byCluster: { ...carried } };
+  const outcome = await cutOff.race(attributesAfter({ ...operation, options, progress })).then(
+    (outputs) => ({ outputs }),
+    (error: Error) => ({ error }),
+  );
+  return { ...outcome, physicalId: progress.physicalId, notices: [], carried: progress.byCluster };
+}
+
+async function attributesAfter(operation: ClusterOperation): Promise<Record<string, string> | undefined> {
+  const { verb, physicalId = '', options } = operation;
+  if (verb === 'Delete') return void (await remove(operation, physicalId));
+
+  const wanted = parse(clusterProperties, operation.properties);
   const cluster = await concerning(wanted, createOrUpdate(operation, wanted));
   if (compareVersions(cluster.version, wanted.Version) > 0) {
     options.log({ action: 'kept the newer version', version: cluster.version, why: 'a cluster is never downgraded' });
@@ -36,11 +56,10 @@ export async function performOnCluster(operation: Operation): Promise<Record<str
   return { Reference: formatReference(wanted, Id), Name: wanted.Name, Id, Version, Endpoint };
 }
 
-async function createOrUpdate(operation: Operation, wanted: ClusterProperties): Promise<LiveCluster> {
-  const { event, request, onClaim } = operation;
-  const held = heldId(event);
+async function createOrUpdate(operation: ClusterOperation, wanted: ClusterProperties): Promise<LiveCluster> {
+  const { request, physicalId: held, oldProperties, progress } = operation;
   if (held?.startsWith(idPrefix(wanted))) {
-    const former = event.RequestType === 'Update' ? ifValid(event.OldResourceProperties) : undefined;
+    const former = ifValid(oldProperties);
     const moved = former && idPrefix(former) !== idPrefix(wanted);
     const cluster = await updateCluster(await jobFor(operation, wanted, moved ? [] : former?.NodePools), held);
     if (moved) await removeUnansweredReplacement(operation, former, cluster);
@@ -51,18 +70,22 @@ async function createOrUpdate(operation: Operation, wanted: ClusterProperties): 
   const job = await jobFor(operation, wanted);
   const found = held ? await job.vendor.find(id) : [];
   const earlier = found.find((cluster) => isOwn(operation, wanted, cluster) && cluster.marks.id !== id)?.marks.id;
-  if (!earlier) return provisionCluster(job, { id, owner: ownerOf(operation) }, () => onClaim(id));
+  if (!earlier) return provisionCluster(job, { id, owner: ownerOf(operation) }, () => (progress.physicalId = id));
 
   // The reverse of a replacement. What sizes that cluster's pools were left at is unknown.
   const unknownSizes = wanted.NodePools.map((pool) => ({ ...pool, Count: NaN }));
   const cluster = await updateCluster(await jobFor(operation, wanted, unknownSizes), earlier);
   // Only now: a failure that named this id would have CloudFormation delete it.
-  onClaim(earlier);
+  progress.physicalId = earlier;
   return cluster;
 }
 
 /** A replacement that never answered gets no Delete, only this reverse Update. */
-function removeUnansweredReplacement(operation: Operation, at: ClusterProperties, kept: LiveCluster): Promise<void> {
+function removeUnansweredReplacement(
+  operation: ClusterOperation,
+  at: ClusterProperties,
+  kept: LiveCluster,
+): Promise<void> {
   return removeIfPossible(
     operation,
     at,
@@ -70,8 +93,8 @@ function removeUnansweredReplacement(operation: Operation, at: ClusterProperties
   );
 }
 
-async function remove(operation: Operation, id: string): Promise<void> {
-  const properties = operation.event.ResourceProperties;
+async function remove(operation: ClusterOperation, id: string): Promise<void> {
+  const properties = operation.properties;
   if (id.startsWith(ID_START)) {
     const wanted = parse(clusterProperties, properties);
     return concerning(wanted, removeById(operation, wanted, id));
@@ -85,11 +108,11 @@ async function remove(operation: Operation, id: string): Promise<void> {
   }
   // CloudFormation made this id up, because the Create has not answered.
   await operation.options.deadline.sleep(OVERTAKEN_MS);
-  const doomed = (cluster: LiveCluster): boolean => isOwn(operation, wanted, cluster) && isYoung(cluster);
-  await concerning(wanted, deleteClusters(await jobFor(operation, wanted), id, doomed));
+  const isToGo = (cluster: LiveCluster): boolean => isOwn(operation, wanted, cluster) && isYoung(cluster);
+  await concerning(wanted, deleteClusters(await jobFor(operation, wanted), id, isToGo));
 }
 
-async function removeById(operation: Operation, wanted: ClusterProperties, id: string): Promise<void> {
+async function removeById(operation: ClusterOperation, wanted: ClusterProperties, id: string): Promise<void> {
   if (!id.startsWith(idPrefix(wanted))) {
     throw new Failure('These properties are not those that the cluster was created with, so it cannot be found', {
       remedy: `Restore them, or delete the cluster that is marked ${id} by hand and retain this resource.`,
@@ -106,9 +129,9 @@ async function removeById(operation: Operation, wanted: ClusterProperties, id: s
 
 /** Gives up quietly if the cloud cannot be asked. A cluster that it does find is deleted like any other. */
 async function removeIfPossible(
-  operation: Operation,
+  operation: ClusterOperation,
   wanted: ClusterProperties,
-  doomed: (cluster: LiveCluster) => boolean,
+  isToGo: (cluster: LiveCluster) => boolean,
 ): Promise<void> {
   const { options } = operation;
   const deadline = Deadline.after(Math.min(SIDE_TRIP_MS, options.deadline.remainingMs()));
@@ -117,11 +140,11 @@ async function removeIfPossible(
     options.log({ action: 'skipped looking for leftovers', why: messageOf(error) });
     return [];
   });
-  if (found.some(doomed)) await concerning(wanted, deleteClusters(await jobFor(operation, wanted), '', doomed));
+  if (found.some(isToGo)) await concerning(wanted, deleteClusters(await jobFor(operation, wanted), '', isToGo));
 }
 
 async function jobFor(
-  { options: { deadline, log }, carried }: Operation,
+  { options: { deadline, log }, progress }: ClusterOperation,
   wanted: ClusterProperties,
   formerPools: readonly NodePoolProperties[] = [],
 ): Promise<Job> {
@@ -130,7 +153,7 @@ async function jobFor(
       ? new (await import('../../core/clusters/gke/vendor')).Gke(wanted, formerPools, deadline)
       : new (await import('../../core/clusters/doks/vendor')).Doks(wanted, deadline);
   // Each cluster has its own, since an operation can be polled only where it runs.
-  return { vendor, deadline, log, progress: (carried[idPrefix(wanted)] ??= {}) as ClusterProgress };
+  return { vendor, deadline, log, progress: (progress.byCluster[idPrefix(wanted)] ??= {}) as ClusterProgress };
 }
 
 function idPrefix(wanted: ClusterProperties): string {
@@ -141,12 +164,12 @@ function idPrefix(wanted: ClusterProperties): string {
   return `${ID_START}${digest([wanted.Cloud, wanted.Name, ...place], 10)}-`;
 }
 
-function ownerOf({ request }: Operation): string {
+function ownerOf({ request }: ClusterOperation): string {
   return digest([request.stackId, request.logicalId]);
 }
 
 /** Whether this resource, by any request, created the cluster with these properties. */
-function isOwn(operation: Operation, wanted: ClusterProperties, { marks }: LiveCluster): boolean {
+function isOwn(operation: ClusterOperation, wanted: ClusterProperties, { marks }: LiveCluster): boolean {
   return marks.owner === ownerOf(operation) && marks.id?.startsWith(idPrefix(wanted)) === true;
 }
 

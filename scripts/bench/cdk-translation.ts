@@ -22,8 +22,8 @@ export async function translate(request: ResourceRequest, ClusterName: string): 
   const { Namespace, Outputs } = desired.properties;
   const items = await desired.items(new Map(), Deadline.after(60_000));
   // kubectl drops the namespace of a kind that has none.
-  const objects = items.map(({ content }) => {
-    const object = substitute(content as KubeObject, () => 'secret');
+  const objects = items.map(({ wanted }) => {
+    const object = substitute(wanted.content as KubeObject, () => 'secret');
     return { ...object, metadata: { namespace: Namespace, ...object.metadata } };
   });
   const event = (type: string, properties: object): object => ({

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { digest } from '../../core/basics/digest';
 import { KUBERNETES_RESOURCE_TYPE } from '../../core/contract/kubernetes';
-import { type Claim, type Item, needsOfAll } from '../../core/engine/claims/claim';
+import { type Claim, FORWARD } from '../../core/engine/claims/claim';
+import { type Item, needsOfAll, newItem } from '../../core/engine/claims/item';
 import { formatPhysicalId, keyOf } from '../../core/engine/claims/physical-id';
 import { orderOf } from '../../core/engine/claims/request';
 import { DEFAULT_STATE_NAMESPACE, Session } from '../../core/engine/session/session';
@@ -19,7 +20,11 @@ const RESOURCES_PER_STACK = 100;
 function claimOf(stackId: string, namespace: string, name: string): Claim {
   const items = nginx.objects.map((object): Item => {
     const content = { ...object, metadata: { name, namespace } };
-    return { address: addressOf(content), entry: name, mode: 'Apply', content, origin: 'created', uid: randomUUID() };
+    return newItem(
+      addressOf(content),
+      { entry: name, mode: 'Apply', content },
+      { origin: 'created', uid: randomUUID() },
+    );
   });
   const [requestId, startedAt] = [randomUUID(), Date.now()];
   const key = keyOf({ stackId, logicalId: name, id: requestId });
@@ -38,6 +43,7 @@ function claimOf(stackId: string, namespace: string, name: string): Claim {
     needs: needsOfAll(items),
     outputs: {},
     secrets: {},
+    direction: FORWARD,
   };
 }
 
@@ -63,9 +69,9 @@ export async function storeOtherClaims({ controlPlane, cloudFormation }: LocalCl
   const stacks = Array.from({ length: count / RESOURCES_PER_STACK }, (_, n) => `other-${n}`);
   await Promise.all(
     stacks.map((stack) =>
-      Session.run(connection, options, async ({ claims }) => {
+      Session.run(connection, options, async ({ ledger }) => {
         const stackId = cloudFormation.stackId(stack);
-        for (let n = 0; n < RESOURCES_PER_STACK; n++) await claims.save(claimOf(stackId, stack, `app${n}`));
+        for (let n = 0; n < RESOURCES_PER_STACK; n++) await ledger.checkpoint(claimOf(stackId, stack, `app${n}`));
       }),
     ),
   );

@@ -1,16 +1,20 @@
-import type { Claim, Item } from '../../core/engine/claims/claim';
+import { type Claim, FORWARD } from '../../core/engine/claims/claim';
+import { fromStoredItem } from '../../core/engine/claims/format1';
+import type { Item } from '../../core/engine/claims/item';
 
 // Small builders for the tables of the engine's rules.
 
 export const STACK = 'arn:aws:cloudformation:us-east-1:111122223333:stack/shop/1';
 export const OTHER_STACK = 'arn:aws:cloudformation:us-east-1:111122223333:stack/other/1';
 
-export const item = (name = 'data', more = {}, kind = 'ConfigMap'): Item => ({
-  address: { apiVersion: 'v1', kind, name, namespace: kind === 'Namespace' ? undefined : 'shop' },
-  entry: name,
-  mode: 'Apply',
-  ...more,
-});
+/** `more` has the fields of all three records, as they are stored. */
+export const item = (name = 'data', more = {}, kind = 'ConfigMap'): Item =>
+  fromStoredItem({
+    address: { apiVersion: 'v1', kind, name, namespace: kind === 'Namespace' ? undefined : 'shop' },
+    entry: name,
+    mode: 'Apply',
+    ...more,
+  });
 
 export const claim = (items: Item[], more = {}): Claim => ({
   key: 'held',
@@ -27,6 +31,7 @@ export const claim = (items: Item[], more = {}): Claim => ({
   needs: [],
   outputs: {},
   secrets: {},
+  direction: FORWARD,
   ...more,
 });
 

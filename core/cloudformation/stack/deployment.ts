@@ -6,7 +6,7 @@ import { splitAttribute } from '../template/intrinsics';
 import { MASK, type ParameterValues, requireParameters } from '../template/parameters';
 import { invalidAt, isCustomResource, own, type Resource, type TemplateSource } from '../template/template';
 import { unknownNames } from '../template/unknown';
-import type { Wanted } from './resources';
+import type { WantedResource } from './resources';
 import { isSettled, type ResourceState, type StackState } from './state';
 
 /** A template with its parameters, read against a stack's resources as they come into being. */
@@ -40,7 +40,7 @@ export class Deployment {
   }
 
   /** The resource as the template wants it. Call this only once every resource that `id` needs is complete. */
-  wanted(id: string): Wanted {
+  wanted(id: string): WantedResource {
     const { Type, DeletionPolicy, UpdateReplacePolicy } = this.written(id);
     const properties = known(this.evaluator.properties(id), id);
     const current = own(this.state.resources, id);
@@ -96,7 +96,7 @@ export function wasCreated({ status }: ResourceState): boolean {
 }
 
 /** CloudFormation sends an Update only when a property has changed, or the last one did not succeed. */
-export function isUpToDate(current: ResourceState, wanted: Wanted): boolean {
+export function isUpToDate(current: ResourceState, wanted: WantedResource): boolean {
   // Compare through JSON, so that a state that was saved and loaded compares like one in memory.
   const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
   return isSettled(current) && isDeepStrictEqual(plain(current.properties), plain(wanted.properties));

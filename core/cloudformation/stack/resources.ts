@@ -4,7 +4,7 @@ import type { ResourceHandler, ResourceRequest, ResourceResponse } from './handl
 import { isSameResource, type ResourceAction, type ResourceState, type StackEvent, type StackState } from './state';
 
 /** A resource as a template wants it. */
-export type Wanted = Omit<ResourceState, 'physicalId' | 'status' | 'attributes' | 'noEcho'>;
+export type WantedResource = Omit<ResourceState, 'physicalId' | 'status' | 'attributes' | 'noEcho'>;
 
 const NO_ANSWER: ResourceResponse = {
   Status: 'FAILED',
@@ -24,7 +24,7 @@ export class Resources {
   ) {}
 
   /** `abandoned` ends the wait for an answer, though the handler runs on. */
-  async create(wanted: Wanted, abandoned?: Promise<unknown>): Promise<boolean> {
+  async create(wanted: WantedResource, abandoned?: Promise<unknown>): Promise<boolean> {
     // The Delete after a Create that never answered carries an id that CloudFormation made up.
     const physicalId = `${this.stackName}-${wanted.logicalId}-${randomBytes(6).toString('hex').toUpperCase()}`;
     const pending = this.record({ ...wanted, physicalId, status: 'CREATE_IN_PROGRESS', attributes: {} });
@@ -34,7 +34,7 @@ export class Resources {
   }
 
   /** An answer with another physical id is a replacement, even if it is a failure. */
-  async update(current: ResourceState, wanted: Wanted): Promise<boolean> {
+  async update(current: ResourceState, wanted: WantedResource): Promise<boolean> {
     const { physicalId, attributes } = current;
     const pending = this.record({ ...wanted, physicalId, attributes, status: 'UPDATE_IN_PROGRESS' });
     const response = await this.send(pending, {

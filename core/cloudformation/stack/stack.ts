@@ -8,7 +8,7 @@ import { Deployment, isUpToDate, wasCreated } from './deployment';
 import type { ResourceHandler } from './handler';
 import { inOrder } from './order';
 import { removed, removeResources, superseded, undone } from './removal';
-import { Resources, type Wanted } from './resources';
+import { Resources, type WantedResource } from './resources';
 import {
   emptyState,
   type ResourceState,
@@ -149,7 +149,7 @@ export class Stack {
 
   private async apply(deployment: Deployment, id: string, abandoned?: Promise<unknown>): Promise<boolean> {
     const current = own(this.state.resources, id);
-    let wanted: Wanted;
+    let wanted: WantedResource;
     try {
       wanted = deployment.wanted(id);
     } catch (error) {
@@ -163,7 +163,7 @@ export class Stack {
     return this.resources.create(wanted, abandoned);
   }
 
-  private async update(current: ResourceState, wanted: Wanted): Promise<boolean> {
+  private async update(current: ResourceState, wanted: WantedResource): Promise<boolean> {
     if (!isUpToDate(current, wanted)) return this.resources.update(current, wanted);
     const { dependsOn, deletionPolicy, updateReplacePolicy } = wanted;
     this.state.resources[current.logicalId] = { ...current, dependsOn, deletionPolicy, updateReplacePolicy };

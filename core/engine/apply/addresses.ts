@@ -3,7 +3,7 @@ import { about, Failure } from '../../contract/failure';
 import { CRD, displayName, groupKind, identity, isBuiltIn } from '../../objects/identity';
 import { field } from '../../objects/object';
 import { findPlaceholders } from '../../secrets/placeholders';
-import { isWhole, type Item } from '../claims/claim';
+import { isWhole, type Item, withWanted } from '../claims/item';
 import type { Session } from '../session/session';
 
 /** Completes each address: a namespaced object gets a namespace, and a cluster-scoped one loses it. */
@@ -11,10 +11,13 @@ export async function completeAddresses(
   session: Session,
   items: readonly Item[],
   defaultNamespace: string,
-): Promise<void> {
+): Promise<Item[]> {
   const crds = items.filter((item) => isWhole(item) && groupKind(item.address) === CRD);
-  const listedScopes = new Map(crds.map((crd) => [crd.provides, field(crd.content, 'spec', 'scope') !== 'Cluster']));
+  const listedScopes = new Map(
+    crds.map((crd) => [crd.wanted.provides, field(crd.wanted.content, 'spec', 'scope') !== 'Cluster']),
+  );
   const kinds = groupBy(items, ({ address }) => `${address.apiVersion}/${address.kind}`);
+  const completed = new Map<Item, Item>();
   await session.client.each(kinds.values(), async (group) => {
     const { address } = group[0] as Item;
     const namespaced =
@@ -24,18 +27,20 @@ export async function completeAddresses(
       }));
     for (const item of group) {
       const namespace = namespaced === false ? undefined : item.address.namespace || defaultNamespace;
-      item.address = { ...item.address, namespace };
-      if (namespaced === undefined) item.scopeUnknown = true;
+      const scoped = withWanted(item, { scopeUnknown: namespaced === undefined || undefined });
+      completed.set(item, { ...scoped, address: { ...item.address, namespace } });
     }
   });
-  refuseDuplicates(items);
+  const located = items.map((item) => completed.get(item) as Item);
+  refuseDuplicates(located);
+  return located;
 }
 
 /** Undefined for a kind that something else in the list may yet install. */
 async function isNamespaced(session: Session, group: readonly Item[]): Promise<boolean | undefined> {
   const { address } = group[0] as Item;
   const comesLater = (item: Item): boolean =>
-    !isWhole(item) || item.dependsOn !== undefined || findPlaceholders(item.content).outputs.size > 0;
+    !isWhole(item) || item.wanted.dependsOn !== undefined || findPlaceholders(item.wanted.content).outputs.size > 0;
   const mayBeMissing = !isBuiltIn(address.apiVersion) && group.every(comesLater);
   return (await session.driverOf(address)).isNamespaced(address, mayBeMissing);
 }
@@ -43,7 +48,10 @@ async function isNamespaced(session: Session, group: readonly Item[]): Promise<b
 function refuseDuplicates(items: readonly Item[]): void {
   for (const [first, second] of groupBy(items, (item) => identity(item.address)).values()) {
     if (!first || !second) continue;
-    const where = first.entry === second.entry ? `entry ${first.entry}` : `entries ${first.entry} and ${second.entry}`;
+    const where =
+      first.wanted.entry === second.wanted.entry
+        ? `entry ${first.wanted.entry}`
+        : `entries ${first.wanted.entry} and ${second.wanted.entry}`;
     throw new Failure(`${displayName(first.address)}: is listed twice, in ${where}`, { remedy: 'Remove one.' });
   }
 }

@@ -1,27 +1,37 @@
 import { messageOf } from '../../contract/failure';
-import { type Claim, type Head, withMembers } from '../claims/claim';
+import { type Claim, type Head, isSureUndo, isUndo, prunedKeyOf } from '../claims/claim';
+import { withMembers } from '../claims/item';
 import { parsePhysicalId } from '../claims/physical-id';
+import type { Request } from '../claims/request';
 import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
 import { awaitDeletesInFlight } from '../locks/in-flight';
 import { Lock, Superseded } from '../locks/lock';
-import { directionOf, isSureUndo } from '../rules/direction';
-import { prunedKeyOf, settled, unanswered } from '../rules/succession';
+import { unanswered } from '../rules/succession';
 import type { Session } from '../session/session';
 import { NotAllRestored } from '../write/not-restored';
 import { recallSecrets } from '../write/recall';
-import { readValues } from '../write/render';
+import { readSecrets, valuesOf } from '../write/render';
 import { check } from './check';
-import { setLeavingAside } from './dropped-members';
+import type { Desired } from './desired';
 import { type Application, prepare, type Prepared } from './prepare';
-import { Rollout } from './rollout';
+import { rollOut } from './rollout';
+import { Sequence } from './sequence';
+import type { RolloutInput } from './write-item';
 
 export interface Applied {
   readonly physicalId: string;
   readonly outputs: Readonly<Record<string, string>>;
 }
 
+/** Writes a stored claim's items. A plan has a rollout of its own, which waits for nothing. */
+export type RollOut = (session: Session, input: RolloutInput) => Promise<void>;
+
 /** Creates or updates a resource: claims its objects, then writes them. Repeating it carries on where it stopped. */
-export async function apply(unlocked: Session, application: Application): Promise<Applied> {
+export async function apply(
+  unlocked: Session,
+  application: Application,
+  writeAll: RollOut = rollOut,
+): Promise<Applied> {
   const held = parsePhysicalId(application.physicalId);
   // Looked up while the lock is taken. Any error comes up again when the kind is needed.
   const kinds = new Map(application.desired.inline.map((address) => [address.apiVersion, address]));
@@ -30,78 +40,98 @@ export async function apply(unlocked: Session, application: Application): Promis
   return Lock.take(unlocked, application.request, held ? 'update' : 'create', async (session, { request }) => {
     const own = await session.claims.listOwn(request);
     if (own.some(({ order }) => order > request.order)) throw new Superseded();
-
     const prepared = await prepare(session, { ...application, request }, own);
-    const { claim, earlier } = prepared;
-    if (earlier.includes(claim)) application.onClaim?.(claim.physicalId);
-    const abandoned = unanswered(own, held).filter(({ key }) => key !== claim.key);
-    const pruned = { key: prunedKeyOf(request, request.id) };
-    if (claim.state === 'applied' && application.isRenoted) await renote(session, claim, application);
-    const prunes = claim.state !== 'applied' && (await claimAndRollOut(session, application, prepared, abandoned));
+    if (prepared.earlier.includes(prepared.claim)) session.ledger.resume(prepared.claim);
+    const abandoned = unanswered(own, held).filter(({ key }) => key !== prepared.claim.key);
 
-    if (prunes || own.some(({ key }) => key === pruned.key)) await dropClaims(session, [pruned]);
-    // An undo is not done until what the unanswered request wrote has been put back.
-    if (claim.rollback) await dropClaims(session, abandoned, { waits: true });
-    await dropLeftovers(session, [
-      ...(claim.rollback ? [] : abandoned),
-      ...own.filter(({ key, state }) => state === 'releasing' && key !== pruned.key),
-    ]);
-    for (const { address, role, retain } of withMembers(claim.items)) {
-      if (role === 'kept' && !retain)
-        session.leave(address, "it holds data and rollback is off, so it goes with the resource's next event");
+    let done: RolledOut = { claim: prepared.claim, prunes: false };
+    if (prepared.claim.state !== 'applied') {
+      const input = await claimObjects(session, application.desired, prepared, abandoned);
+      done = await rollOutAndRecord(session, input, prepared.pruned !== undefined, writeAll);
+    } else if (application.isRenoted) {
+      await session.ledger.recordConstruct(prepared.claim.key, application.desired.properties.Construct);
     }
-    return { physicalId: claim.physicalId, outputs: outputValuesOf(claim) };
+
+    await dropWhatIsLeft(session, request, done, own, abandoned);
+    const outputs = Object.entries(done.claim.outputs).map(([name, { value }]) => [name, value as string] as const);
+    return { physicalId: done.claim.physicalId, outputs: Object.fromEntries(outputs) };
   });
 }
 
-export function outputValuesOf({ outputs }: Claim): Record<string, string> {
-  return Object.fromEntries(Object.entries(outputs).map(([name, { value }]) => [name, value as string]));
+interface RolledOut {
+  readonly claim: Claim;
+  /** Objects have been set aside, to be pruned by this request. */
+  readonly prunes: boolean;
 }
 
-/** The stored claim, as the one in hand may have been completed from Helm's records. */
-async function renote({ claims }: Session, { key }: Head, { desired }: Application): Promise<void> {
-  const stored = await claims.load(key);
-  if (stored) await claims.save({ ...stored, construct: desired.properties.Construct });
-}
-
-/** Says whether it has set objects aside to be pruned. */
-async function claimAndRollOut(
+/** Finds out whose each object is, and stores the claim. No object is written before this has returned. */
+async function claimObjects(
   session: Session,
-  { desired, onClaim }: Application,
+  desired: Desired,
   prepared: Prepared,
   abandoned: readonly Head[],
-): Promise<boolean> {
-  const { claim, pruned } = prepared;
+): Promise<RolloutInput> {
   const { Adopt: adopt, Prune: prune } = desired.properties;
-  await recallSecrets(session, [claim, ...prepared.earlier]);
-  const [values, { live, entangled }] = await Promise.all([
-    readValues(session, claim),
+  await recallSecrets(session, [prepared.claim, ...prepared.earlier]);
+  const [secrets, { claim, live, overlaps }] = await Promise.all([
+    readSecrets(session, prepared.claim.secrets),
     check(session, prepared, adopt),
   ]);
+  const values = valuesOf(claim, secrets);
   await beginDropping(session, abandoned);
-  if (pruned) await session.claims.save(pruned);
-  onClaim?.(claim.physicalId);
-  await session.claims.save(claim);
-  if (entangled) await awaitDeletesInFlight(session, claim);
+  await session.ledger.begin(claim, prepared.pruned);
+  if (overlaps) await awaitDeletesInFlight(session, claim);
+  return { claim, sequence: new Sequence(claim), values, live, adopt, prune };
+}
+
+async function rollOutAndRecord(
+  session: Session,
+  input: RolloutInput,
+  hasPruned: boolean,
+  writeAll: RollOut,
+): Promise<RolledOut> {
+  const { claim } = input;
+  const { ledger } = session;
   try {
-    await new Rollout(session, { claim, values, live, adopt, application: { prune, onClaim } }).run();
-    const prunesMembers = await setLeavingAside(session, claim);
-    await session.claims.save(settled({ ...claim, state: 'applied' }));
-    return prunesMembers || pruned !== undefined;
+    await writeAll(session, input);
+    const prunes = (await ledger.setLeavingAside(claim)) || hasPruned;
+    await ledger.succeed(claim);
+    return { claim, prunes };
   } catch (error) {
     // Without this record the objects' marks still show what was created, so its failure must not hide the cause.
     await session
       .inGrace(0.9)
-      .claims.save(claim)
+      .ledger.checkpoint(claim)
       .catch((failure) => session.options.log({ action: 'progress not recorded', why: messageOf(failure) }));
+    // An undo that was refused one object still removes what the update added, as the stack may skip this resource.
     if (
       error instanceof NotAllRestored &&
-      isSureUndo(directionOf(claim)) &&
-      ((await setLeavingAside(session, claim)) || pruned)
+      isSureUndo(claim.direction) &&
+      ((await ledger.setLeavingAside(claim)) || hasPruned)
     ) {
-      await session.claims.save(claim);
-      await dropLeftovers(session, [{ key: prunedKeyOf(claim, claim.requestId) }]);
+      await ledger.checkpoint(claim);
+      await dropLeftovers(session, [{ key: prunedKeyOf(claim) }]);
     }
     throw error;
+  }
+}
+
+/** Drops the resource's claims for which no Delete will come: of pruned objects, and of requests that never answered. */
+async function dropWhatIsLeft(
+  session: Session,
+  request: Request,
+  { claim, prunes }: RolledOut,
+  own: readonly Head[],
+  abandoned: readonly Head[],
+): Promise<void> {
+  const prunedKey = prunedKeyOf({ ...request, requestId: request.id });
+  if (prunes || own.some(({ key }) => key === prunedKey)) await dropClaims(session, [{ key: prunedKey }]);
+  const unfinished = own.filter(({ key, state }) => state === 'releasing' && key !== prunedKey);
+  // An undo is not done until what the unanswered request wrote has been put back.
+  if (isUndo(claim.direction)) await dropClaims(session, abandoned, { waits: true });
+  await dropLeftovers(session, isUndo(claim.direction) ? unfinished : [...abandoned, ...unfinished]);
+  for (const { address, wanted } of withMembers(claim.items)) {
+    if (wanted.role !== 'kept' || wanted.retain) continue;
+    session.leave(address, "it holds data and rollback is off, so it goes with the resource's next event");
   }
 }

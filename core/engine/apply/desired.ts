@@ -1,7 +1,7 @@
 import { Budget } from '../../basics/budget';
 import { digest } from '../../basics/digest';
 import type { Path } from '../../basics/tree';
-import type { CommonProperties, OutputDeclaration } from '../../contract/common';
+import type { CommonProperties } from '../../contract/common';
 import { about, Failure } from '../../contract/failure';
 import { type Entry, KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../../contract/kubernetes';
 import { LIMITS } from '../../contract/limits';
@@ -15,8 +15,8 @@ import { podSpecOf } from '../../objects/pod-spec';
 import { hasAmbiguousScalars } from '../../schemas/retype';
 import { findNearPlaceholder, withParameters } from '../../secrets/placeholders';
 import { parseYamlDocuments } from '../../yaml/documents';
-import { type Content, isWhole, type Item, type StoredSources } from '../claims/claim';
-import { type Direction, FORWARD, mayBeUndo } from '../rules/direction';
+import { type Content, type Direction, FORWARD, mayBeUndo, type StoredSources } from '../claims/claim';
+import { isWhole, type Item, newItem, withWanted } from '../claims/item';
 
 /** What a resource's properties ask for, whatever its type. */
 export interface Desired {
@@ -79,7 +79,7 @@ export function desiredObjects(given: Mapping): Desired {
         remedy: 'Check the file, or remove the entry.',
       });
     }
-    return objects.map((content) => ({ ...itemOf(entry, content, properties), source }));
+    return objects.map((content) => withWanted(itemOf(entry, content, properties), { source }));
   }
 
   return {
@@ -110,7 +110,7 @@ export function desiredObjects(given: Mapping): Desired {
 function withoutHooks(items: Item[], notify?: (text: string) => void): Item[] {
   const hooks: string[] = [];
   const others = items.filter((item) => {
-    const occasions = isWhole(item) && item.content ? otherOccasionsOf(item.content) : [];
+    const occasions = isWhole(item) && item.wanted.content ? otherOccasionsOf(item.wanted.content) : [];
     if (occasions.length > 0) hooks.push(`${displayName(item.address)} (${occasions.join()})`);
     return occasions.length === 0;
   });
@@ -125,16 +125,7 @@ export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace
     return items;
   }
   const content = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: Namespace } };
-  return [{ address, entry: 'CreateNamespace', mode: 'Apply', role: 'implied', content, provides }, ...items];
-}
-
-export function addressOfOutput(target: Exclude<OutputDeclaration['Object'], string>, namespace: string): Address {
-  return {
-    apiVersion: target.ApiVersion,
-    kind: target.Kind,
-    name: target.Name,
-    namespace: target.Namespace ?? namespace,
-  };
+  return [newItem(address, { entry: 'CreateNamespace', mode: 'Apply', role: 'implied', content, provides }), ...items];
 }
 
 function checkNames(entries: readonly Entry[]): void {
@@ -201,8 +192,7 @@ function withEscapingHint(error: unknown): unknown {
 
 function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }: CommonProperties): Item {
   const { name, mode, waitFor, retain, recreate, ignore, dependsOn } = entry;
-  return {
-    address: addressOf(content),
+  return newItem(addressOf(content), {
     entry: name,
     mode,
     content,
@@ -215,5 +205,5 @@ function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }:
     recreate: recreate || undefined,
     ignore: ignore.length > 0 ? ignore : undefined,
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
-  };
+  });
 }

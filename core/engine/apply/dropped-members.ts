@@ -1,75 +1,61 @@
-import { groupBy } from '../../basics/group-by';
 import type { LiveObjects } from '../../kube/objects';
 import { mayHoldDataBySpec } from '../../objects/data';
 import { identity, isBuiltIn } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
-import { type Claim, isLive, isSameParent, type Item, itemKey, needsOfAll } from '../claims/claim';
-import { holdingsIn } from '../claims/holdings';
-import { formatPhysicalId } from '../claims/physical-id';
-import { isSureUndo } from '../rules/direction';
-import { asKept, prunedKeyOf, setAside } from '../rules/succession';
+import { isLive, isSureUndo, isUndo } from '../claims/claim';
+import { heirsAmong } from '../claims/holdings';
+import { asKept, isSameParent, type Item, withWanted } from '../claims/item';
 import type { Write } from '../session/driver';
 import type { Session } from '../session/session';
-import { heirsOf, judge } from '../write/gate';
+import type { Gate } from '../write/gate';
 
-/** What the claim goes on to say of a member that its release no longer renders. */
-export async function fateOf(
+/** What becomes of the members that a release no longer renders. */
+export interface Fates {
+  /** Those that stay in the claim, as leaving or kept. */
+  readonly staying: readonly Item[];
+  /** Some must wait for the stack's cleanup, which takes a new physical id. */
+  readonly needsCleanup: boolean;
+}
+
+export async function fatesOf(session: Session, write: Write, dropped: readonly Item[], gate: Gate): Promise<Fates> {
+  const fates = [];
+  for (const member of await withOwnersOfVolumesNoted(session, dropped, gate.live))
+    fates.push(await fateOf(session, write, member, gate));
+  return { staying: fates.filter((fate) => typeof fate === 'object'), needsCleanup: fates.includes('cleanup') };
+}
+
+/** The member's new record, or why the claim needs none. */
+async function fateOf(
   session: Session,
-  { claim, application, direction }: Write,
+  { claim, prune, direction }: Write,
   member: Item,
-  live: KubeObject | undefined,
-  others: readonly Claim[],
-): Promise<Item | 'replace the claim' | undefined> {
-  if (!live) return undefined;
-  const leaving: Item = { ...member, role: 'leaving' };
-  const holdings = holdingsIn(others.filter(isLive))(member);
-  const { verdict } = judge(session, { claim, item: member, live, holdings: [], cause: 'upgrade' });
-  // Should the resource that has taken it roll back, the old claim must be there to have it again.
-  const isTaken = member.holdsData && heirsOf({ claim, item: member, live, holdings }).length > 0;
-  if (!application || (verdict.action !== 'delete on commit' && !isTaken)) return leaving;
-  if (application.prune === 'Never' && direction.way === 'forward') return asKept(member);
-  // The Delete of an earlier claim of this release is still to come.
-  if (holdings.some(({ item }) => isSameParent(item, member))) return undefined;
-  const isDue = application.prune === 'Immediate' || isSureUndo(direction) || member.role === 'kept';
+  gate: Gate,
+): Promise<Item | 'gone' | 'left to an earlier claim' | 'cleanup'> {
+  const judgement = await gate.judge(member, 'upgrade');
+  if (!judgement) return 'gone';
+  const leaving = withWanted(member, { role: 'leaving' });
+  const holdings = gate.holdingsOf(member).filter((one) => isLive(one.claim));
+  // Should the resource that has taken the object roll back, the old claim must be there to have it again.
+  const isTaken = judgement.facts.holdsData && heirsAmong(holdings, member, claim.stackId, judgement.live).length > 0;
+  if (!prune || (judgement.verdict.action !== 'delete on commit' && !isTaken)) return leaving;
+  if (prune === 'Never' && !isUndo(direction)) return asKept(member);
+  if (holdings.some(({ item }) => isSameParent(item, member))) return 'left to an earlier claim';
+  const isDue = prune === 'Immediate' || isSureUndo(direction) || member.wanted.role === 'kept';
   if (isDue || !claim.fallback?.overwritten) return leaving;
   return (await session.options.askStack?.())?.rollbackOff
-    ? { ...asKept(member), retain: undefined }
-    : 'replace the claim';
-}
-
-/**
- * Puts the overwritten claim back, and carries on under a new physical id. What holds data then stays in the old claim,
- * which CloudFormation deletes only once the whole stack has succeeded.
- */
-export async function moveToNewKey(session: Session, { claim, application }: Write): Promise<void> {
-  const { claim: overwritten, nextKey: key } = claim.fallback?.overwritten as { claim: Claim; nextKey: string };
-  await session.claims.save(overwritten);
-  const physicalId = formatPhysicalId({ key, replaced: overwritten.key });
-  Object.assign(claim, { key, physicalId, replaces: overwritten.key, fallback: undefined });
-  application?.onClaim?.(physicalId);
-}
-
-/** Moves the members that are still there, and no longer wanted, to a claim that is to be dropped. Says whether any are. */
-export async function setLeavingAside(session: Session, claim: Claim): Promise<boolean> {
-  const leaving = claim.items.flatMap(({ members = [] }) => members.filter(({ role }) => role === 'leaving'));
-  if (leaving.length === 0) return false;
-  const aside = await session.claims.load(prunedKeyOf(claim, claim.requestId));
-  const items = new Map([...(aside?.items ?? []), ...leaving].map((item) => [itemKey(item), item]));
-  await session.claims.save(setAside(aside ?? claim, claim, [...items.values()]));
-  for (const item of claim.items) item.members &&= item.members.filter(({ role }) => role !== 'leaving');
-  claim.needs = needsOfAll(claim.items);
-  return true;
+    ? withWanted(asKept(member), { retain: undefined })
+    : 'cleanup';
 }
 
 /** The garbage collector deletes a volume claim with its owner, such as an operator's object, which so holds its data. */
-export async function noteOwnersOfVolumes(
+async function withOwnersOfVolumesNoted(
   session: Session,
   dropped: readonly Item[],
   live: LiveObjects,
-): Promise<void> {
-  const mayOwn = ({ address, holdsData }: Item): boolean =>
+): Promise<Item[]> {
+  const owners = new Set<string | undefined>();
+  const mayOwn = ({ address, wanted: { holdsData } }: Item): boolean =>
     !holdsData && live.has(identity(address)) && (!isBuiltIn(address.apiVersion) || mayHoldDataBySpec(address));
-  for (const [namespace, members] of groupBy(dropped.filter(mayOwn), ({ address }) => address.namespace)) {
+  for (const namespace of new Set(dropped.filter(mayOwn).map(({ address }) => address.namespace))) {
     const volumes = await session.objects.list(
       { apiVersion: 'v1', kind: 'PersistentVolumeClaim' },
       { namespace, detail: 'metadata' },
@@ -79,12 +65,12 @@ export async function noteOwnersOfVolumes(
     const sets = references.some(({ kind }) => kind === 'StatefulSet')
       ? await session.objects.list({ apiVersion: 'apps/v1', kind: 'StatefulSet' }, { namespace, detail: 'metadata' })
       : [];
-    const owners = new Set(references.map(({ uid }) => uid));
+    references.forEach(({ uid }) => owners.add(uid));
     for (const { metadata } of sets.filter(({ metadata }) => owners.has(metadata.uid as string))) {
       metadata.ownerReferences?.forEach(({ uid }) => owners.add(uid));
     }
-    for (const member of members) {
-      if (owners.has(live.get(identity(member.address))?.metadata.uid as string)) member.holdsData = true;
-    }
   }
+  const isOwner = (member: Item): boolean =>
+    mayOwn(member) && owners.has(live.get(identity(member.address))?.metadata.uid);
+  return dropped.map((member) => (isOwner(member) ? withWanted(member, { holdsData: true }) : member));
 }

@@ -1,27 +1,25 @@
-import { digest } from '../../basics/digest';
 import { Failure } from '../../contract/failure';
 import type { LiveObjects } from '../../kube/objects';
-import { holdsData } from '../../objects/data';
-import { type Address, addressOf, displayName, identity, providedBy } from '../../objects/identity';
-import { hasKeepPolicy, KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/marks';
+import { addressOf, displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isLive, isSameParent, type Item, needsOf, needsOfAll } from '../claims/claim';
-import { type Holding, holdingsIn, isRecorded } from '../claims/holdings';
-import { sharing } from '../claims/sieve';
-import { mark } from '../delete/disown';
-import { awaitDeletesInFlight, isEntangled } from '../locks/in-flight';
+import { isUndo, newestFirst } from '../claims/claim';
+import { holdingsIn, isRecorded } from '../claims/holdings';
+import { type Item, memberFor, needsOf } from '../claims/item';
+import { awaitDeletesInFlight, overlapsOthers } from '../locks/in-flight';
+import { NotOurs } from '../rules/ownership';
 import type { Write } from '../session/driver';
-import { claimsListing, readForRules } from '../session/lookup';
+import { readForRules, unlistedMembers } from '../session/lookup';
 import type { Session } from '../session/session';
+import { Gate } from '../write/gate';
 import { staleOwnersOf } from '../write/owners';
-import { fateOf, moveToNewKey, noteOwnersOfVolumes } from './dropped-members';
-import { establish, NotOurs, passBy } from './establish';
+import { assign, type Assignment, orPassedBy } from './check';
+import { fatesOf } from './dropped-members';
 
 /** What a request knows of a release's members once they are in its claim. */
 export interface Admitted {
   readonly live: LiveObjects;
-  /** The other claims that list them. */
-  readonly others: readonly Claim[];
+  /** Given if the release drops any member. */
+  readonly gate?: Gate;
 }
 
 const FOREIGN_REMEDY =
@@ -38,125 +36,91 @@ export async function admitMembers(
   objects: readonly KubeObject[],
   role?: 'crd',
 ): Promise<Admitted> {
-  const { claim, item: parent, application } = request;
-  const before = parent.members ?? [];
-  const wanted = new Map(objects.map((object) => [identity(addressOf(object)), object]));
-  const members = [...wanted.values()].map((object) => memberFor(parent, object, role));
-  const absent = before.filter(({ address }) => !wanted.has(identity(address)));
-  const stays = ({ role: its, retain }: Item): boolean =>
-    role === 'crd' || its === 'crd' || (its === 'kept' && !!retain && application?.prune === 'Never');
-  const unlisted = role
-    ? []
-    : (await unlistedMembers(session, parent, request.live)).filter(({ address }) => !wanted.has(identity(address)));
-  const dropped = [...absent.filter((member) => !stays(member)), ...unlisted];
+  const { claim, item: parent, prune } = request;
+  const rendered = new Map(objects.map((object) => [identity(addressOf(object)), object]));
+  const isAbsent = ({ address }: Item): boolean => !rendered.has(identity(address));
+  const stays = ({ wanted }: Item): boolean =>
+    role === 'crd' || wanted.role === 'crd' || (wanted.role === 'kept' && !!wanted.retain && prune === 'Never');
+  const fresh = [...rendered.values()].map((object) => memberFor(parent, object, role));
+  const absent = (parent.members ?? []).filter(isAbsent);
+  const listed = absent.filter((member) => !stays(member));
+  const unlisted = role ? [] : (await unlistedMembers(session, parent, request.live)).filter(isAbsent);
 
-  const concerned = [...members, ...dropped];
+  const concerned = [...fresh, ...listed, ...unlisted];
   const live = await readForRules(session, concerned);
   const ownRecords = holdingsIn([claim]);
   const isKnown = (member: Item): boolean => {
     const object = live.get(identity(member.address));
     return !object || ownRecords(member).some((holding) => isRecorded(holding, object));
   };
-  // Listed after the read, so that whoever takes an object later has changed its version by then.
-  const needsListing = dropped.length > 0 || !members.every(isKnown);
-  const listing = needsListing ? await session.claims.list(sharing({ items: concerned, needs: [] })) : undefined;
-  const rest = listing?.filter(({ key }) => key !== claim.key) ?? [];
-  const others = await claimsListing(session, rest, claim, concerned, live);
+  // Other claims matter only to what is dropped, or exists without being this claim's.
+  const needsOthers = concerned.length > fresh.length || !fresh.every(isKnown);
+  const gate = needsOthers ? await Gate.open(session, claim, concerned, live) : undefined;
+  const assignTo = (item: Item, parentExists: boolean): Assignment => {
+    const holdings = [...ownRecords(item), ...(gate?.holdingsOf(item) ?? [])].sort((a, b) =>
+      newestFirst(a.claim, b.claim),
+    );
+    return assign(claim, {
+      item,
+      live: live.get(identity(item.address)),
+      holdings,
+      adopt: request.adopt,
+      parentExists,
+    });
+  };
 
-  const holdingsOf = holdingsIn([claim, ...others]);
-  const moving = await establishMembers(session, request, members, wanted, live, holdingsOf);
-  for (const item of unlisted) {
-    const facts = { item, live: live.get(identity(item.address)), holdings: holdingsOf(item) };
-    establish(claim, { ...facts, adopt: request.adopt, parentExists: true });
-  }
-  await noteOwnersOfVolumes(session, dropped, live);
-  const leaving: Item[] = [];
-  let needsCleanup = false;
-  for (const member of dropped) {
-    const fate = await fateOf(session, request, member, live.get(identity(member.address)), others);
-    if (fate === 'replace the claim') needsCleanup = true;
-    else if (fate) leaving.push(fate);
-  }
-  if (needsCleanup) await moveToNewKey(session, request);
+  const assignments = fresh.map((item) => assignTo(item, !!request.live));
+  if (!isUndo(request.direction)) await refuseWhatCannotBeWritten(session, parent, assignments, objects);
+  const members = assignments.map((one) => orPassedBy(session, one));
+  const dropped = [...listed, ...unlisted.map((item) => assignTo(item, true).item)];
+  const fates = gate && (await fatesOf(session, request, dropped, gate));
 
-  const newNeeds = members.flatMap(needsOf).filter((need) => !claim.needs.includes(need));
   const added = members.filter((member) => ownRecords(member).length === 0);
-  parent.members = [...absent.filter(stays), ...members, ...leaving];
-  claim.needs = needsOfAll(claim.items);
-  if (JSON.stringify(sorted(before)) !== JSON.stringify(sorted(parent.members)) || needsCleanup)
-    await session.claims.save(claim);
-  const newcomers = { ...claim, items: added, needs: newNeeds };
-  if (application && (listing ? isEntangled(newcomers, listing) : added.length > 0))
+  const newcomers = {
+    ...claim,
+    items: added,
+    needs: members.flatMap(needsOf).filter((need) => !claim.needs.includes(need)),
+  };
+  const all = [...absent.filter(stays), ...members, ...(fates?.staying ?? [])];
+  if (fates?.needsCleanup) await session.ledger.moveToNewKey(claim, parent, all);
+  else await session.ledger.recordMembers(claim, parent, all);
+  if (prune && (gate ? overlapsOthers(newcomers, gate.listing) : added.length > 0))
     await awaitDeletesInFlight(session, claim);
-  for (const object of moving) await markAsMoving(session, object);
-  return { live, others };
+  return { live, gate };
 }
 
-/** What a release has and its claim does not know of, as it was installed or upgraded by hand. */
-export async function unlistedMembers(session: Session, parent: Item, live: KubeObject | undefined): Promise<Item[]> {
-  const rendered = live && (await (await session.driverOf(parent.address)).members?.rendered(live));
-  const known = new Set(parent.members?.map(({ address }) => identity(address)));
-  return (rendered ?? []).filter((one) => !known.has(identity(addressOf(one)))).map((one) => memberFor(parent, one));
-}
-
-export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item {
-  return {
-    address: addressOf(object),
-    entry: parent.entry,
-    mode: 'Apply',
-    role,
-    memberOf: parent.address,
-    provides: providedBy(object),
-    holdsData: holdsData(object) || undefined,
-    retain: hasKeepPolicy(object) || undefined,
+/** Makes the write of each object that has been admitted, from the write of its release. */
+export function memberWrites(
+  { claim, item: parent, adopt, direction }: Write,
+  { live }: Admitted,
+): (object: KubeObject) => Write {
+  const members = new Map(parent.members?.map((member) => [identity(member.address), member]));
+  return (object) => {
+    const id = identity(addressOf(object));
+    return { claim, item: members.get(id) ?? memberFor(parent, object), object, live: live.get(id), adopt, direction };
   };
 }
 
-/** Gives the live objects that come from another resource. */
-async function establishMembers(
+async function refuseWhatCannotBeWritten(
   session: Session,
-  { claim, item: parent, live: installed, adopt, direction }: Write,
-  members: readonly Item[],
-  wanted: ReadonlyMap<string, KubeObject>,
-  live: LiveObjects,
-  holdingsOf: (item: Item) => Holding[],
-): Promise<KubeObject[]> {
-  const conflicts: string[] = [];
-  const moving: KubeObject[] = [];
-  for (const item of members) {
-    const id = identity(item.address);
-    const [object, holdings] = [live.get(id), holdingsOf(item)];
-    const { origin, why } = establish(claim, { item, live: object, holdings, adopt, parentExists: !!installed });
-    if (!origin && direction.way === 'undo') passBy(session, item, why);
-    else if (!origin)
-      conflicts.push(`${item.address.kind} "${item.address.name}"${inNamespace(item.address)} (${why})`);
-    const isLent = holdings.some(
-      (one) => isLive(one.claim) && one.claim !== claim && !isSameParent(one.item, item) && !one.item.role,
+  parent: Item,
+  assignments: readonly Assignment[],
+  objects: readonly KubeObject[],
+): Promise<void> {
+  for (const object of objects) {
+    const [stale] = await staleOwnersOf(session, object);
+    if (!stale) continue;
+    throw new Failure(
+      `${displayName(addressOf(object))}: its owner ${stale.kind} ${stale.name} does not have that uid here`,
+      {
+        remedy: `Kubernetes would delete it at once. Remove ownerReferences from the chart of ${parent.address.name}.`,
+      },
     );
-    if (object && origin && isLent && !item.retain && !item.role && direction.way === 'forward') moving.push(object);
-    const [stale] = direction.way === 'forward' ? await staleOwnersOf(session, wanted.get(id) as KubeObject) : [];
-    if (stale) {
-      throw new Failure(
-        `${displayName(item.address)}: its owner ${stale.kind} ${stale.name} does not have that uid here`,
-        {
-          remedy: `Kubernetes would delete it at once. Remove ownerReferences from the chart of ${parent.address.name}.`,
-        },
-      );
-    }
   }
+  const conflicts = assignments.flatMap(({ item: { address }, refusal }) =>
+    refusal
+      ? `${address.kind} "${address.name}"${address.namespace ? ` in ${address.namespace}` : ''} (${refusal})`
+      : [],
+  );
   if (conflicts.length > 0) throw new NotOurs(conflicts, FOREIGN_REMEDY);
-  return moving;
-}
-
-/** Should the stack go back to a provider that knows no members, Helm's own policy keeps its rollback from deleting it. */
-async function markAsMoving(session: Session, live: KubeObject): Promise<void> {
-  if (KEEP_POLICY in (live.metadata.annotations ?? {})) return;
-  await mark(session, live, { annotations: { [KEEP_POLICY]: 'keep', [MOVING_ANNOTATION]: 'true' } });
-}
-
-const inNamespace = ({ namespace }: Address): string => (namespace ? ` in ${namespace}` : '');
-
-/** A form in which equal records are equal text. */
-function sorted(members: readonly Item[]): string[] {
-  return members.map((member) => digest(member)).sort();
 }

@@ -18,8 +18,6 @@ export interface Application {
   readonly oldDigest?: string;
   /** The Update has another `Construct` property, which alone is no reason to touch the objects. */
   readonly isRenoted?: boolean;
-  /** Called before the claim is written: from then on even a failure must answer with this id. */
-  readonly onClaim?: (physicalId: string) => void;
 }
 
 export interface Prepared {
@@ -60,15 +58,15 @@ export async function prepare(session: Session, application: Application, own: r
     session.options.log({ action: `going ${direction.way === 'undo' ? 'back' : 'forward'}`, why: direction.why });
   if (begun) return { claim: begun, earlier };
 
-  const items = await desired.items(storedSources(earlier), session.deadline, direction, (text) =>
+  const listed = await desired.items(storedSources(earlier), session.deadline, direction, (text) =>
     session.notify(text),
   );
-  await completeAddresses(session, items, desired.properties.Namespace);
-  const { outputs, secrets } = resolveReferences(items, desired.properties);
+  const located = await completeAddresses(session, listed, desired.properties.Namespace);
+  const { items, outputs, secrets } = resolveReferences(located, desired.properties);
   const wouldReplace = current && !reverted && desired.properties.Prune !== 'Immediate' && !isSameSet(current, items);
   const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;
-  const course = { direction, rollbackOff };
-  const succession = succeed(request, held, { current, reverted }, desired, { items, outputs, secrets }, course);
+  const wish = { type: desired.type, digest: desired.digest, properties: desired.properties, items, outputs, secrets };
+  const succession = succeed(request, held, { current, reverted }, wish, { direction, rollbackOff });
   const isLost =
     held && !held.unclaimed && !own.some(({ key }) => key === held.key) && !isFromElsewhere(held.key, request.home);
   return { ...succession, earlier, lostId: isLost ? held : undefined };

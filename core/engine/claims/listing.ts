@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { groupBy } from '../../basics/group-by';
 import { identity } from '../../objects/identity';
-import { type Claim, type Head, isLive, type Item, newestFirst, withMembers } from './claim';
+import { type Claim, type Head, isLive, newestFirst } from './claim';
+import { type Item, withMembers } from './item';
 
 /**
  * A claim as a list shows it. Fingerprints of its objects tell which claims are worth reading, so that an event
@@ -9,6 +10,8 @@ import { type Claim, type Head, isLive, type Item, newestFirst, withMembers } fr
  */
 export interface Listed extends Head, Prints {
   format: number;
+  /** The fingerprints cover the members of the claim's release. */
+  listsMembers?: boolean;
   revision: string;
   chunks: number;
 }
@@ -33,20 +36,24 @@ function fingerprints(names: readonly string[]): string {
 /** The names under which other claims can find these items. */
 export function namesOf(items: readonly Item[]): string[] {
   const names = withMembers(items)
-    .filter(({ mode }) => mode !== 'Read')
-    .flatMap((item) => [identity(item.address), item.provides]);
+    .filter(({ wanted }) => wanted.mode !== 'Read')
+    .flatMap((item) => [identity(item.address), item.wanted.provides]);
   return [...new Set(names.filter((name) => name !== undefined))];
 }
 
 /** Those that a claim's fingerprints cover. */
 export function listedNamesOf(items: readonly Item[]): string[] {
-  return namesOf(items.filter(({ role, origin }) => role !== 'implied' || origin === 'created'));
+  return namesOf(
+    items.filter(({ wanted: { role }, ownership: { origin } }) => role !== 'implied' || origin === 'created'),
+  );
 }
 
 export function printsOf({ items, needs }: Claim): Prints {
-  const implied = items.filter(({ role, origin }) => role === 'implied' && origin === 'created');
+  const implied = items.filter(
+    ({ wanted: { role }, ownership: { origin } }) => role === 'implied' && origin === 'created',
+  );
   return {
-    objectPrints: fingerprints(namesOf(items.filter(({ role }) => role !== 'implied'))),
+    objectPrints: fingerprints(namesOf(items.filter(({ wanted }) => wanted.role !== 'implied'))),
     needPrints: fingerprints(needs),
     impliedPrint: fingerprints(namesOf(implied)) || undefined,
   };
@@ -85,4 +92,9 @@ export function overlapping(listing: readonly Listed[], names: readonly string[]
   const alike = groupBy(sharers, (head) => `${head.stackId} ${head.impliedPrint} ${isLive(head)}`);
   const newest = [...alike.values()].map(([first]) => first as Listed);
   return [...new Set([...listing.filter(({ objectPrints }) => overlaps(objectPrints)), ...newest])];
+}
+
+/** What a list shows of a claim's body. */
+export function listingOf(claim: Claim): Prints & Pick<Listed, 'listsMembers'> {
+  return { listsMembers: claim.items.some(({ members }) => members) || undefined, ...printsOf(claim) };
 }

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { KUBERNETES_RESOURCE_TYPE } from '../../contract/kubernetes';
 import { NAMESPACE } from '../../objects/identity';
-import { type Claim, needsOfAll } from './claim';
+import type { Claim } from './claim';
+import { needsOfAll } from './item';
 import { listedNamesOf, namesOf } from './listing';
 
 // The sieve spares an event the claims of other namespaces. A label selector has no "or", so it cannot ask for the
@@ -36,7 +37,7 @@ export function sharing({ items, needs }: Interest): string[] {
 
 /** Passes also the claims that need these items. What needs a CRD may be anywhere. */
 export function sharingOrNeeding(interest: Interest): string[] {
-  return interest.items.some(({ provides }) => provides && !isNamespace(provides)) ? [] : sharing(interest);
+  return interest.items.some(({ wanted }) => wanted.provides && !isNamespace(wanted.provides)) ? [] : sharing(interest);
 }
 
 function isNamespace(name: string): boolean {

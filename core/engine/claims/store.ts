@@ -4,14 +4,16 @@ import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
 import { isMapping } from '../../contract/schema';
 import type { ApiRequest, KubeClient } from '../../kube/client';
+import { isRecordName, type RecordName } from '../../kube/deletion';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { accept } from '../../kube/objects';
 import { retry } from '../../net/retry';
 import { identity } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { type Body, type Claim, CLAIM_FORMAT, type Item } from './claim';
-import { type Listed, overlapping, printsOf } from './listing';
+import type { Claim, Head } from './claim';
+import { CLAIM_FORMAT, fromStored, type StoredBody, toStored } from './format1';
+import { type Listed, listingOf, overlapping } from './listing';
 import { describeOwner, type Owner, ownerKey, sameOwner } from './request';
 import { sieveLabelsOf } from './sieve';
 
@@ -24,7 +26,7 @@ const CHUNK_BYTES = 700_000;
 const MAX_BODY_BYTES = 4 * LIMITS.contentBytes;
 const MAX_CHUNKS = Math.ceil(MAX_BODY_BYTES / CHUNK_BYTES);
 
-const headName = (key: string): string => `claim-${key}`;
+const headName = (key: string): RecordName => `claim-${key}`;
 
 function chunkNames({ key, revision, chunks }: Listed): string[] {
   const length = Number.isInteger(chunks) && chunks <= MAX_CHUNKS ? chunks : 1;
@@ -45,24 +47,23 @@ function headOf(secret: KubeObject): Listed | undefined {
   }
 }
 
-function bodyOf(parts: readonly (string | undefined)[]): Body | undefined {
+function claimIn(head: Head, parts: readonly (string | undefined)[]): Claim | undefined {
   try {
     const packed = Buffer.concat(parts.map((part) => Buffer.from(part as string, 'base64')));
-    const body = JSON.parse(gunzipSync(packed, { maxOutputLength: MAX_BODY_BYTES }).toString()) as Body;
+    const body = JSON.parse(gunzipSync(packed, { maxOutputLength: MAX_BODY_BYTES }).toString()) as StoredBody;
     const isSound = body.items.every(({ address }) => identity(address)) && Array.isArray(body.needs);
-    return isSound && isMapping(body.outputs) && isMapping(body.secrets) ? body : undefined;
+    return isSound && isMapping(body.outputs) && isMapping(body.secrets) ? fromStored({ ...head, ...body }) : undefined;
   } catch {
     return undefined;
   }
 }
 
-function withOrigin(items: readonly Item[], origin: Item['origin']): Item[] {
-  return items.map((item) => (item.wasMember && item.origin ? { ...item, origin } : item));
-}
-
 export class DamagedClaim extends Failure {}
 
-/** Claims, kept as Secrets. Only the holder of a resource's lock writes its claims. */
+/** What the engine may do with claims other than through the ledger. */
+export type ClaimReader = Pick<ClaimStore, 'list' | 'listOwn' | 'load' | 'loadMentioning' | 'loadAll'>;
+
+/** Claims, kept as Secrets. */
 export class ClaimStore {
   private readonly path: string;
   /** The Secrets after a claim's first, by name, as last seen. */
@@ -101,15 +102,15 @@ export class ClaimStore {
       const first = await this.read(headName(key));
       const listed = first && headOf(first);
       if (!listed) return undefined;
-      const { format, objectPrints, needPrints, impliedPrint, revision, chunks, ...head } = listed;
+      const { format, objectPrints, needPrints, impliedPrint, listsMembers, revision, chunks, ...head } = listed;
       const subject = `The claim of ${describeOwner(head)}`;
       if (format > CLAIM_FORMAT) {
         throw new Failure(`${subject} was written by a newer cfn-kubernetes`, { remedy: 'Upgrade the provider.' });
       }
       const rest = await Promise.all(chunkNames(listed).map(async (name, n) => (n === 0 ? first : this.read(name))));
       const parts = rest.map((secret) => field<string>(secret, 'data', 'claim'));
-      const body = bodyOf(parts);
-      if (body) return { ...head, ...body, items: withOrigin(body.items, 'created') };
+      const claim = claimIn(head, parts);
+      if (claim) return claim;
       const isPartial = parts.slice(1).includes(undefined);
       throw new DamagedClaim(`${subject} ${isPartial ? 'lacks some of its Secrets' : 'is damaged'}`, {
         remedy: `Restore it, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
@@ -155,15 +156,12 @@ export class ClaimStore {
   }
 
   private async write(claim: Claim): Promise<void> {
-    const { items, needs, outputs, secrets, construct, fallback, rollback, unsure, ...head } = claim;
-    const stored = withOrigin(items, 'adopted');
-    const body: Body = { items: stored, needs, outputs, secrets, construct, fallback, rollback, unsure };
+    const { head, body } = toStored(claim);
     const packed = gzipSync(JSON.stringify(body));
     const listed: Listed = {
       format: CLAIM_FORMAT,
       ...head,
-      listsMembers: items.some(({ members }) => members) || undefined,
-      ...printsOf(claim),
+      ...listingOf(claim),
       revision: hash('sha256', packed).slice(0, 10),
       chunks: Math.ceil(packed.length / CHUNK_BYTES),
     };
@@ -196,7 +194,7 @@ export class ClaimStore {
 
   private async removeChunks(matches: (labels: Record<string, string>) => boolean, keep: string[]): Promise<void> {
     for (const [name, labels] of this.chunks) {
-      if (!matches(labels) || keep.includes(name)) continue;
+      if (!isRecordName(name) || !matches(labels) || keep.includes(name)) continue;
       await this.delete(name);
       this.chunks.delete(name);
     }
@@ -206,12 +204,16 @@ export class ClaimStore {
     return this.call<KubeObject>({ path: `${this.path}/${name}` }).catch(ignoreNotFound);
   }
 
-  private async delete(name: string): Promise<void> {
-    await this.call({ method: 'DELETE', path: `${this.path}/${name}` }).catch(ignoreNotFound);
+  private async delete(name: RecordName): Promise<void> {
+    await this.naming(this.client.deleteRecord(this.namespace, name).catch(ignoreNotFound));
   }
 
   private async call<T>(request: ApiRequest): Promise<T> {
-    return this.client.json<T>(request).catch((error) => {
+    return this.naming(this.client.json<T>(request));
+  }
+
+  private naming<T>(call: Promise<T>): Promise<T> {
+    return call.catch((error) => {
       throw hasCode(error, 400, 403, 413, 422) ? about(`Claims in namespace ${this.namespace}`, error) : error;
     });
   }

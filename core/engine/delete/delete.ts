@@ -29,7 +29,7 @@ export async function deleteResource(unlocked: Session, asked: DeleteRequest): P
       if (!lock.isRepeat)
         session.notify(`No claim was found in ${where}, so nothing was deleted, and objects may remain.`);
     }
-    await session.claims.removeStrayChunks(request, own);
+    await session.ledger.removeStrayChunks(request, own);
     const { due, leftovers } = decideDropping({ request, id, digest: asked.digest, own, history: lock.history });
     await dropClaims(session, due, { waits: true });
     await dropLeftovers(session, leftovers);
@@ -42,7 +42,7 @@ export function refuseOtherCluster({ physicalId, request: { home }, isInDefaultC
   const key = parsePhysicalId(physicalId)?.key;
   if (!key || !isInDefaultCluster || !isFromElsewhere(key, home)) return;
   throw new Failure(
-    `The function's CLUSTER_NAME is now ${home ?? 'unset'}, but this resource's objects are in the cluster that it named before`,
+    `The function's CLUSTER_NAME is now ${home ?? 'unset'}. It has changed since this resource was deployed, so its objects are in another cluster`,
     {
       remedy: 'Set CLUSTER_NAME back and delete again, or retain this resource to leave its objects there.',
     },

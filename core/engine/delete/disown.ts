@@ -1,12 +1,9 @@
-import { messageOf } from '../../contract/failure';
-import { hasCode } from '../../kube/errors';
+import { hasCode, isOvertaken } from '../../kube/errors';
 import { displayName } from '../../objects/identity';
 import {
   FIELD_MANAGER,
-  KEEP_POLICY,
   MEMBER_MANAGER,
   memberMarks,
-  MOVING_ANNOTATION,
   namesakeOf,
   RETAINED_BY_ANNOTATION,
   RETAINED_LABEL,
@@ -14,8 +11,10 @@ import {
   UID_ANNOTATION,
 } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isFound, isSameParent, type Item } from '../claims/claim';
+import { type Claim, isUndo } from '../claims/claim';
+import { marksEndingMove } from '../claims/format1';
 import type { Holding } from '../claims/holdings';
+import { isFound, isSameParent, type Item } from '../claims/item';
 import type { Marks } from '../session/driver';
 import type { Session } from '../session/session';
 
@@ -58,27 +57,29 @@ export async function finishMove(
   live: KubeObject,
   heirs: readonly Holding[],
 ): Promise<void> {
-  const managerOf = ({ memberOf }: Item): string => (memberOf ? MEMBER_MANAGER : FIELD_MANAGER);
+  const managerOf = ({ wanted }: Item): string => (wanted.memberOf ? MEMBER_MANAGER : FIELD_MANAGER);
   const isApplying = (manager: string): boolean =>
     !!live.metadata.managedFields?.some((entry) => entry.manager === manager && entry.operation === 'Apply');
   if (heirs.some((heir) => isSameParent(heir.item, item))) return;
   const writers = heirs
-    .filter((heir) => !isFound(heir.item) && heir.item.role !== 'implied')
+    .filter((heir) => !isFound(heir.item) && heir.item.wanted.role !== 'implied')
     .map((heir) => managerOf(heir.item));
   const manager = managerOf(item);
   if (writers[0] && !writers.includes(manager) && isApplying(writers[0]) && isApplying(manager)) {
     // Until the stack has committed, the release may have to take the object back by its marks.
-    const keeping = item.memberOf && item.role === 'leaving' && !dropped.rollback ? memberMarks(item.memberOf) : {};
+    const keeping =
+      item.wanted.memberOf && item.wanted.role === 'leaving' && !isUndo(dropped.direction)
+        ? memberMarks(item.wanted.memberOf)
+        : {};
     await withdrawFields(session, live, manager, keeping).catch((error: unknown) => {
       if (!hasCode(error, 400, 403, 422)) throw error;
       session.options.log({ action: 'fields not withdrawn', object: displayName(item.address), why: error.problem });
     });
   }
-  if (live.metadata.annotations?.[MOVING_ANNOTATION]) {
-    await mark(session, live, { annotations: { [KEEP_POLICY]: null, [MOVING_ANNOTATION]: null } });
-  }
+  const annotations = marksEndingMove(live);
+  if (annotations) await mark(session, live, { annotations });
 }
 
 function ignoreReplaced(error: unknown): void {
-  if (!hasCode(error, 404, 409) && !/metadata\.uid/.test(messageOf(error))) throw error;
+  if (!hasCode(error, 404, 409) && !isOvertaken(error)) throw error;
 }

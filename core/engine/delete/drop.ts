@@ -1,12 +1,12 @@
 import { messageOf } from '../../contract/failure';
 import { WebhookDown } from '../../kube/client';
 import { identity } from '../../objects/identity';
-import { Rollout } from '../apply/rollout';
-import { type Claim, type Head, isLive, type Item, withMembers } from '../claims/claim';
+import { type Claim, type Head, isLive } from '../claims/claim';
+import { notOwned, withMembers } from '../claims/item';
 import { listedPrints, mentions } from '../claims/listing';
-import { notOwned, settled } from '../rules/succession';
 import { loadWithMembers } from '../session/lookup';
 import type { Session } from '../session/session';
+import { awaitRestored } from '../wait/waiting';
 import { NotAllRestored } from '../write/not-restored';
 import { recallSecrets } from '../write/recall';
 import { finishCascades } from './cascade';
@@ -21,22 +21,21 @@ export interface DropOptions {
   readonly waits?: boolean;
 }
 
-/** From here on the claims hold nothing, so of two that are dropped at once at least one sees itself as the last. */
+/** Marks claims as releasing, before all else. Otherwise two concurrent Deletes each leave a shared object to the other. */
 export async function beginDropping(session: Session, heads: readonly Pick<Head, 'key'>[]): Promise<Claim[]> {
   const claims: Claim[] = [];
   for (const { key } of heads) {
     const claim = await loadWithMembers(session, key);
     if (claim && isLive(claim)) {
-      if (await mayUndoAdoption(session, claim)) claim.items = claim.items.map(notOwned);
-      await session.claims.save(Object.assign(claim, settled(claim), { state: 'releasing' }));
-    }
-    if (claim) claims.push(claim);
+      const items = (await mayUndoAdoption(session, claim)) ? claim.items.map(notOwned) : claim.items;
+      claims.push(await session.ledger.release({ ...claim, items }));
+    } else if (claim) claims.push(claim);
   }
   return claims;
 }
 
 async function mayUndoAdoption(session: Session, claim: Claim): Promise<boolean> {
-  const takers = withMembers(claim.items).flatMap(({ takenBy }) => takenBy ?? []);
+  const takers = withMembers(claim.items).flatMap(({ ownership }) => ownership.takenBy ?? []);
   if (takers.length === 0) return false;
   return (await session.options.askStack?.())?.rollingBack ?? takers.includes(claim.requestId);
 }
@@ -47,9 +46,9 @@ export async function dropClaims(
   options: DropOptions = {},
 ): Promise<void> {
   for (const claim of await beginDropping(session, heads)) {
-    if (claim.state !== 'lingering') await dropObjects(session, claim, options);
-    if (claim.state === 'lingering') await finishCascades(session, claim);
-    else await session.claims.remove(claim.key);
+    const lingering = claim.state === 'lingering' ? claim : await dropObjects(session, claim, options);
+    if (lingering) await finishCascades(session, lingering);
+    else await session.ledger.close(claim.key);
   }
 }
 
@@ -61,20 +60,21 @@ export async function dropLeftovers(session: Session, heads: readonly Pick<Head,
   );
 }
 
-/** Deals with all but Namespaces and CRDs. The claim lingers if there are any of those to look at, its own or others'. */
-async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<void> {
+/** Deals with all but Namespaces and CRDs. Gives the claim, as lingering, if there are any of those to look at, its own or others'. */
+async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<Claim | undefined> {
   await recallSecrets(session, [claim]);
   const restorer = new Restorer(claim);
-  const { cascading, refusals, listing } = await handOverAndRemove(session, claim, restorer);
+  const { cascading, refusals, gate } = await handOverAndRemove(session, claim, restorer);
   if (refusals.length > 0) throw new NotAllRestored(refusals);
-  if (waits) await awaitRestored(session, claim, [...restorer.awaited.values()]);
+  const awaited = waits ? [...restorer.awaited.values()] : [];
+  if (awaited.length > 0 && (await session.options.askStack?.())?.rollingBack !== false)
+    await awaitRestored(session, awaited);
 
   // A chart may render the namespace of CreateNamespace, and then it goes as the chart's.
   const items = [...new Map(cascading.map(({ item }) => [identity(item.address), item])).values()];
   const providesForUs = mentions(claim.needs);
-  const othersMayWait = listing.some((head) => head.key !== claim.key && providesForUs(listedPrints(head)));
-  if (items.length === 0 && !othersMayWait) return;
-  await session.claims.save(Object.assign(claim, { state: 'lingering', items, fallback: undefined }));
+  const othersMayWait = gate.listing.some((head) => head.key !== claim.key && providesForUs(listedPrints(head)));
+  return items.length > 0 || othersMayWait ? session.ledger.linger(claim, items) : undefined;
 }
 
 /** A webhook that is down may be among what is put back or deleted, so what it stops is tried again afterwards. */
@@ -82,21 +82,10 @@ async function handOverAndRemove(session: Session, claim: Claim, restorer: Resto
   const first = await handOver(session.with({ impatient: true }), claim, restorer).catch((error: unknown) => {
     if (!(error instanceof WebhookDown)) throw error;
   });
-  if (first) await removeInOrder(session, first.doomed);
+  if (first) await removeInOrder(session, first.permits);
   if (first && !first.refusals.some((error) => error instanceof WebhookDown)) return first;
   restorer.refusals.clear();
   const second = await handOver(session, claim, restorer);
-  await removeInOrder(session, second.doomed);
+  await removeInOrder(session, second.permits);
   return second;
-}
-
-async function awaitRestored(session: Session, dropped: Claim, items: Item[]): Promise<void> {
-  if (items.length === 0 || (await session.options.askStack?.())?.rollingBack === false) return;
-  const claim = { ...dropped, items, outputs: {}, rollback: true, startedAt: session.openedAt };
-  await new Rollout(session, {
-    claim,
-    values: { secrets: new Map(), outputs: {} },
-    live: new Map(),
-    adopt: false,
-  }).run();
 }

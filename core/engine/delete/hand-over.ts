@@ -1,101 +1,84 @@
 import { about } from '../../contract/failure';
-import type { LiveObjects } from '../../kube/objects';
-import { addressOf, displayName, identity } from '../../objects/identity';
+import { displayName, identity } from '../../objects/identity';
 import { RETAINED_LABEL } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
-import { establish } from '../apply/establish';
-import { unlistedMembers } from '../apply/members';
-import { type Claim, isFound, isSameParent, isWhole, type Item, needsOf, withMembers } from '../claims/claim';
-import { type Holding, holdingsIn } from '../claims/holdings';
-import { among, type Listed, listedPrints } from '../claims/listing';
+import type { Claim } from '../claims/claim';
+import { heirsAmong, wanting } from '../claims/holdings';
+import { isFound, isSameParent, type Item, needsOf } from '../claims/item';
+import { noteMembers, noteProgress } from '../claims/ledger';
+import { among, listedPrints } from '../claims/listing';
 import { sameOwner } from '../claims/request';
-import { sharing, sharingOrNeeding } from '../claims/sieve';
-import type { Doomed } from '../session/driver';
-import { claimsListing, readForRules } from '../session/lookup';
+import { ownershipFor } from '../rules/ownership';
+import type { Permit } from '../session/driver';
+import { readForRules, unlistedMembers } from '../session/lookup';
 import type { Session } from '../session/session';
-import { type Case, heirsOf, judge, type Judgement, wanting } from '../write/gate';
+import { Gate, type Judgement } from '../write/gate';
 import { disown, finishMove, mark, withdrawFields } from './disown';
+import type { ItemWithLive } from './remove';
 import { Restorer } from './restore';
 
 /** What is left of a dropped claim once the others have taken what they want. */
 export interface Remainder {
-  readonly doomed: readonly Doomed[];
+  readonly permits: readonly Permit[];
   /** The Namespaces and CRDs that may go once their contents allow it. */
-  readonly cascading: readonly Case[];
+  readonly cascading: readonly ItemWithLive[];
   /** Why objects could not get their earlier content back. */
   readonly refusals: readonly unknown[];
-  readonly listing: readonly Listed[];
+  readonly gate: Gate;
 }
 
 /** Gives each object of a dropped claim to the claim that still wants it, or leaves it to its owner. */
 export async function handOver(session: Session, claim: Claim, restorer = new Restorer(claim)): Promise<Remainder> {
+  const items = claim.items.filter(({ wanted }) => wanted.mode !== 'Read');
   for (;;) {
-    const items = claim.items.filter(({ mode }) => mode !== 'Read');
-    const [listing, live] = await Promise.all([
-      session.claims.list(claim.state === 'lingering' ? sharingOrNeeding(claim) : sharing(claim)),
-      readForRules(session, withMembers(items).filter(isWhole)),
-    ]);
-    const others = await claimsListing(
-      session,
-      listing.filter(({ key }) => key !== claim.key),
-      claim,
-      items,
-      live,
-    );
-    const pass = new Pass(session, claim, restorer, {
-      live,
-      holdingsOf: holdingsIn(others),
-      isListed: among(listing.map(listedPrints)),
-    });
+    const gate = await Gate.open(session, claim, items);
+    const pass = new Pass(session, claim, restorer, gate);
     const writesBefore = restorer.writes;
     await pass.decideAll(items);
-    const release = pass.doomed.find(({ item }) => item.members);
+    const release = pass.permits.find(({ item }) => item.members);
     if (release && (await learnMembers(session, claim, release))) continue;
     // A release that has been rolled back has other members than it had.
     if (restorer.writes === writesBefore) for (const item of items) await pass.decideMembers(item);
     // A claim that got an object back may have been dropped meanwhile, without seeing what we did.
     if (restorer.writes > writesBefore) continue;
     await session.client.each(pass.afterwards, (step) => step());
-    return { doomed: pass.doomed, cascading: pass.cascading, refusals: [...restorer.refusals.values()], listing };
+    return { permits: pass.permits, cascading: pass.cascading, refusals: [...restorer.refusals.values()], gate };
   }
 }
 
 /** Adds to a release that is to go what an upgrade by hand has added to it. Says whether there was any. */
-async function learnMembers(session: Session, claim: Claim, { item, live }: Doomed): Promise<boolean> {
-  const unlisted = item.members ? await unlistedMembers(session, item, live) : [];
+async function learnMembers(session: Session, claim: Claim, { item: parent, live }: Permit): Promise<boolean> {
+  const unlisted = await unlistedMembers(session, parent, live);
   const objects = await readForRules(session, unlisted);
-  for (const member of unlisted) {
-    const object = objects.get(identity(member.address));
-    establish(claim, { item: member, live: object, holdings: [], adopt: false, parentExists: true });
-    item.members?.push(member);
-  }
-  return unlisted.length > 0;
+  const learnt = unlisted.map((item): Item => {
+    const facts = { item, live: objects.get(identity(item.address)), holdings: [], adopt: false, parentExists: true };
+    return { ...item, ownership: ownershipFor(claim, facts).ownership ?? {} };
+  });
+  noteMembers(parent, [...(parent.members ?? []), ...learnt]);
+  return learnt.length > 0;
 }
 
-interface Sight {
-  readonly live: LiveObjects;
-  readonly holdingsOf: (item: Item) => Holding[];
-  readonly isListed: (name: string) => boolean;
-}
-
-/** One look at the cluster, and what follows from it. */
+/** What follows from one look at the cluster. */
 class Pass {
-  doomed: Doomed[] = [];
-  readonly cascading: Case[] = [];
+  permits: Permit[] = [];
+  readonly cascading: ItemWithLive[] = [];
   /** Done only if this look is the last. */
   readonly afterwards: (() => Promise<void>)[] = [];
+  private readonly isListed: (name: string) => boolean;
 
   constructor(
     private readonly session: Session,
     private readonly claim: Claim,
     private readonly restorer: Restorer,
-    private readonly sight: Sight,
-  ) {}
+    private readonly gate: Gate,
+  ) {
+    this.isListed = among(gate.listing.map(listedPrints));
+  }
 
-  async decideAll(items: readonly Item[], isRendered: (item: Item) => boolean = () => false): Promise<void> {
+  async decideAll(items: readonly Item[]): Promise<void> {
     for (const stage of inRanks(items, ({ address }) => stageOf(address).apply)) {
       await this.session.client.each(stage, (item) =>
-        this.decide(item, isRendered(item)).catch((error) => {
+        this.decide(item).catch((error) => {
           throw about(displayName(item.address), error);
         }),
       );
@@ -105,39 +88,28 @@ class Pass {
   /** The members that go are deleted by their release, if that goes too, so that its hooks run around them. */
   async decideMembers(parent: Item): Promise<void> {
     if (!parent.members) return;
-    const live = this.sight.live.get(identity(parent.address));
-    const going = this.doomed.find(({ item }) => item === parent);
-    const { members } = await this.session.driverOf(parent.address);
-    const rendered = live && !going ? await members?.rendered(live) : undefined;
-    const ids = new Set(rendered?.map((object) => identity(addressOf(object))));
-    for (const member of parent.members) member.writtenAt = parent.writtenAt;
-    const others = this.doomed.splice(0);
-    await this.decideAll(parent.members, ({ address }) => ids.has(identity(address)));
-    this.doomed = going
-      ? others.map((one) => (one === going ? { ...one, members: this.doomed } : one))
-      : [...others, ...this.doomed];
+    for (const member of parent.members) noteProgress(member, { writtenAt: parent.progress.writtenAt });
+    const others = this.permits.splice(0);
+    await this.decideAll(parent.members);
+    this.permits = others.some(({ item }) => item === parent)
+      ? others.map((permit) => (permit.item === parent ? { ...permit, members: this.permits } : permit))
+      : [...others, ...this.permits];
   }
 
-  private async decide(item: Item, isRendered: boolean): Promise<void> {
-    const { session, claim, restorer } = this;
-    const [live, holdings] = [this.sight.live.get(identity(item.address)), this.sight.holdingsOf(item)];
-    if (item.mode === 'Patch') {
-      const patches = wanting(item, holdings).filter((one) => one.item.mode === 'Patch');
-      if (!item.retain || patches.some((one) => sameOwner(one.claim, claim)))
-        return restorer.undoPatch(session, item, patches);
-      return void this.afterwards.push(async () => session.leave(item.address, 'the patch is retained'));
+  private async decide(item: Item): Promise<void> {
+    const { session, claim, restorer, gate } = this;
+    if (item.wanted.mode === 'Patch') return this.decidePatch(item);
+    const judgement = await gate.judge(item, 'drop');
+    if (!judgement) {
+      // A recreation may have been killed after it had deleted the object.
+      const heirs = item.wanted.recreate ? heirsAmong(gate.holdingsOf(item), item, claim.stackId) : [];
+      return restorer.handOver(session, item, undefined, heirs);
     }
-    if (!live)
-      return item.recreate
-        ? restorer.handOver(session, item, undefined, heirsOf({ claim, item, holdings }))
-        : undefined;
 
-    const subject: Case = { claim, item, live, holdings, isRendered, cause: 'drop' };
-    const judgement = judge(session, subject);
-    const { verdict, heirs } = judgement;
-    if (verdict.action === 'delete') this.doomed.push({ item, live, verdict });
-    else if (verdict.action === 'delete on commit') this.cascading.push(subject);
-    else if (verdict.action === 'keep') this.afterwards.push(() => this.keep(subject, judgement));
+    const { live, verdict, heirs, permit, isRendered } = judgement;
+    if (permit) this.permits.push(permit);
+    else if (verdict.action === 'delete on commit') this.cascading.push({ item, live });
+    else if (verdict.action === 'keep') this.afterwards.push(() => this.keep(item, judgement));
     else if (!isRendered) {
       await restorer.handOver(session, item, live, heirs);
       this.afterwards.push(async () => {
@@ -147,21 +119,31 @@ class Pass {
     }
   }
 
-  private async keep({ item, live, isRendered }: Case, { verdict, facts, heirs }: Judgement): Promise<void> {
+  private async decidePatch(item: Item): Promise<void> {
+    const { session, claim, restorer, gate } = this;
+    const patches = wanting(item, gate.holdingsOf(item)).filter((one) => one.item.wanted.mode === 'Patch');
+    const stays = item.wanted.retain && !patches.some((one) => sameOwner(one.claim, claim));
+    if (stays) this.afterwards.push(async () => session.leave(item.address, 'the patch is retained'));
+    else await restorer.undoPatch(session, item, patches);
+  }
+
+  private async keep(item: Item, { live, verdict, facts, heirs, isRendered }: Judgement): Promise<void> {
     const { session, claim } = this;
-    if (item.role === 'implied' || isFound(item)) return;
+    const { wanted, ownership } = item;
+    if (wanted.role === 'implied' || isFound(item)) return;
     if (!isRendered) session.leave(item.address, verdict.why);
-    if (item.role === 'crd') return;
-    // The label keeps its Namespace and CRD from being deleted, so it is needed only where a claim lists those.
-    const isInDanger = needsOf(item).some(this.sight.isListed);
+    if (wanted.role === 'crd') return;
+    // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim lists those.
+    const isInDanger = needsOf(item).some(this.isListed);
+    const retainedBy = facts.retained ? claim.stackId : undefined;
     if (!facts.origin) {
-      // Under another UID it may have been restored from a backup, and is as precious as before.
-      const isPrecious = item.retain || item.origin === 'adopted' || facts.holdsData;
+      // Under another UID the object may have been restored from a backup, and is as precious as before.
+      const isPrecious = wanted.retain || ownership.origin === 'adopted' || facts.holdsData;
       if (isPrecious && isInDanger && heirs.length === 0)
         await mark(session, live, { labels: { [RETAINED_LABEL]: 'true' } });
-    } else if (item.memberOf) {
-      if (isInDanger) await disown(session, live, true, facts.retained ? claim.stackId : undefined);
-    } else if (item.origin === 'system' && !facts.retained) await withdrawFields(session, live);
-    else await disown(session, live, facts.retained || isInDanger, facts.retained ? claim.stackId : undefined);
+    } else if (wanted.memberOf) {
+      if (isInDanger) await disown(session, live, true, retainedBy);
+    } else if (ownership.origin === 'system' && !facts.retained) await withdrawFields(session, live);
+    else await disown(session, live, facts.retained || isInDanger, retainedBy);
   }
 }

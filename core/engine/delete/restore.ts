@@ -5,26 +5,29 @@ import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { applyMember } from '../apply/member';
-import { type Claim, isFound, isSameParent, type Item } from '../claims/claim';
+import { type Claim, UNDO } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
+import { isFound, isSameParent, type Item, newItem } from '../claims/item';
+import { noteRestoring } from '../claims/ledger';
 import { describeOwner, sameOwner } from '../claims/request';
-import { UNDO } from '../rules/direction';
 import type { Written } from '../session/driver';
 import type { Session } from '../session/session';
 import { isRefusal } from '../write/not-restored';
+import { writeObject } from '../write/object';
 import { setPatch } from '../write/patch';
 import { readValues, render, type Values } from '../write/render';
+import { memberRoute } from '../write/routes';
 import { mark } from './disown';
 
 /** The heir whose content the object should have, if that is for the dropped claim to write. */
 function authorAmong(heirs: readonly Holding[], dropped: Claim, item: Item): Holding | undefined {
   // CreateNamespace has no say in a namespace that an entry lists.
-  const listed = heirs.filter(({ item }) => item.role !== 'implied');
+  const listed = heirs.filter(({ item }) => item.wanted.role !== 'implied');
   const hasContent = (other: Item): boolean =>
-    other.memberOf ? !other.role : other.mode === 'Apply' && !!other.content;
+    other.wanted.memberOf ? !other.wanted.role : other.wanted.mode === 'Apply' && !!other.wanted.content;
   const authors = (listed.length > 0 ? listed : heirs).filter((heir) => hasContent(heir.item));
-  // One that has not succeeded may hold anything. If it is the later request, its own write or its rollback decides.
+  // Never restore from a claim that is not `applied`: its content may be broken. If such a claim is the later request,
+  // its own write or its rollback decides, so no older claim's content is restored either.
   const author = authors.find(({ claim }) => claim.state === 'applied' || claim.order > dropped.order);
   // A release puts back its own members.
   return author?.claim.state === 'applied' && !isSameParent(author.item, item) ? author : undefined;
@@ -52,8 +55,8 @@ export class Restorer {
     const uid = live?.metadata.uid as string;
     // The heirs know an earlier object of this name, which the dropped claim has since created anew.
     const isUnknownTo = ({ item: other }: Holding): boolean =>
-      (other.uid ?? uid) !== uid && (!other.memberOf || !!other.holdsData);
-    if (live && item.origin === 'created' && !isStamped(live) && heirs.some(isUnknownTo)) {
+      (other.ownership.uid ?? uid) !== uid && (!other.wanted.memberOf || !!other.wanted.holdsData);
+    if (live && item.ownership.origin === 'created' && !isStamped(live) && heirs.some(isUnknownTo)) {
       await this.attempt(item, () => mark(session, live, { annotations: { [UID_ANNOTATION]: uid } }));
     }
   }
@@ -66,7 +69,7 @@ export class Restorer {
     if (this.refusals.has(item)) return undefined;
     return work().catch((error: unknown) => {
       if (!isRefusal(error)) throw error;
-      // It may have got half way, so the cluster is looked at again.
+      // The write may have got half way, so the cluster is looked at again.
       this.writes++;
       return void this.refusals.set(item, about(displayName(item.address), error));
     });
@@ -78,19 +81,24 @@ export class Restorer {
     live: KubeObject | undefined,
     heir: Holding,
   ): Promise<KubeObject | undefined> {
-    const written = await (heir.item.memberOf
-      ? this.writeMember(session, live, heir)
+    const written = await (heir.item.wanted.memberOf
+      ? this.writeMember(session, item, live, heir)
       : this.writeItem(session, item, live, heir));
     if (!written) return undefined;
     this.restoredTo.set(item, heir.claim.key);
     this.writes++;
     if (written.action === 'kept') return undefined;
     if (written.action !== 'unchanged') session.record('restored', item.address, describeOwner(heir.claim));
-    const { waitFor } = heir.claim.items.find(({ members }) => members?.includes(heir.item)) ?? heir.item;
+    const {
+      wanted: { waitFor },
+    } = heir.claim.items.find(({ members }) => members?.includes(heir.item)) ?? heir.item;
     if (waitFor && heir.claim.stackId === this.dropped.stackId) {
-      const { address, entry, members } = item;
-      const { uid } = written.object.metadata;
-      this.awaited.set(item, { address, entry, members, mode: 'Apply', waitFor, uid, writtenAt: Date.now() });
+      const restored = newItem(
+        item.address,
+        { entry: item.wanted.entry, mode: 'Apply', waitFor },
+        { uid: written.object.metadata.uid },
+      );
+      this.awaited.set(item, { ...restored, members: item.members, progress: { writtenAt: Date.now() } });
     }
     return written.object;
   }
@@ -105,11 +113,8 @@ export class Restorer {
     const object = await this.render(session, heir, item);
     if (!object) return undefined;
     // The record stays the dropped claim's: only its owner may write the heir's claim.
-    Object.assign(item, { mode: 'Apply', ignore: heir.item.ignore, recreate: item.recreate ?? heir.item.recreate });
-    if (!live) {
-      item.uid = undefined;
-      await session.claims.save(claim);
-    }
+    noteRestoring(item, heir.item.wanted);
+    if (!live) await session.ledger.recordNewObject(claim, item);
     const driver = await session.driverOf(item.address);
     return driver.write({ claim, item, object, live, adopt: false, markFor: heir.claim.stackId, direction: UNDO });
   }
@@ -117,19 +122,19 @@ export class Restorer {
   /** A member's content is in its release's record. If that lacks it, the release is about to be rolled back itself. */
   private async writeMember(
     session: Session,
+    item: Item,
     live: KubeObject | undefined,
-    { item }: Holding,
+    heir: Holding,
   ): Promise<Written | undefined> {
-    const parent = item.memberOf as Address;
+    const parent = heir.item.wanted.memberOf as Address;
     const rendered = await this.members.obtain(identity(parent), async () => {
       const release = await session.read(parent);
       return (release && (await (await session.driverOf(parent)).members?.rendered(release))) ?? [];
     });
     const content = rendered.find((object) => identity(addressOf(object)) === identity(item.address));
     if (!content || !live || isHeadOnly(content)) return undefined;
-    const wanted = normalize(content);
-    const object = await applyMember(session, { ...wanted, metadata: { ...wanted.metadata, uid: live.metadata.uid } });
-    return object ? { object, action: 'configured' } : { object: live, action: 'kept' };
+    const write = { claim: this.dropped, item, object: normalize(content), live, adopt: false, direction: UNDO };
+    return writeObject(session, write, memberRoute(session, write));
   }
 
   /** Puts back the other patches of the object where the dropped one overrode them, and the original values elsewhere. */
@@ -154,13 +159,20 @@ export class Restorer {
   }
 
   private mayHaveWrittenAfter(heir: Holding, item: Item, live: KubeObject | undefined): boolean {
-    if (item.memberOf ? item.role === 'kept' || isFound(item) : !item.content || item.role === 'implied') return false;
-    if (heir.claim.order < this.dropped.order || heir.item.role === 'implied') return true;
+    if (
+      item.wanted.memberOf
+        ? item.wanted.role === 'kept' || isFound(item)
+        : !item.wanted.content || item.wanted.role === 'implied'
+    )
+      return false;
+    if (heir.claim.order < this.dropped.order || heir.item.wanted.role === 'implied') return true;
     // A Create that the stack has stopped waiting for writes on, past later requests. A killed one records no time.
-    return live !== undefined && (this.restoredTo.has(item) || (item.writtenAt ?? Infinity) >= heir.claim.startedAt);
+    return (
+      live !== undefined && (this.restoredTo.has(item) || (item.progress.writtenAt ?? Infinity) >= heir.claim.startedAt)
+    );
   }
 
-  /** Undefined if a secret that it needs is gone, which must not block a Delete. */
+  /** Undefined if a secret that the content needs is gone, which must not block a Delete. */
   private async render(session: Session, { claim, item }: Holding, dropped: Item): Promise<KubeObject | undefined> {
     const values = this.values.obtain(claim.key, () => readValues(session, claim));
     try {

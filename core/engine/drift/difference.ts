@@ -1,7 +1,7 @@
 import { ownedFields, setValueAt, valueAt } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
-import type { Item } from '../claims/claim';
+import type { Item } from '../claims/item';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Drift } from '../session/driver';
 import type { Session } from '../session/session';
@@ -9,16 +9,16 @@ import { preview } from './preview';
 
 export function missing(item: Item): Drift[] {
   // Such a Job is meant to go, and must not run again.
-  if (field(item.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) return [];
-  // A rollback has left it out, as it had run.
-  if (item.origin && !item.uid && whyNotCreatedAgain(item.content as KubeObject)) return [];
-  return [{ item, state: 'missing', object: item.content as KubeObject }];
+  if (field(item.wanted.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) return [];
+  // A rollback has left the Job out, as it had run.
+  if (item.ownership.origin && !item.ownership.uid && whyNotCreatedAgain(item.wanted.content as KubeObject)) return [];
+  return [{ item, state: 'missing', object: item.wanted.content as KubeObject }];
 }
 
 /** How the live object differs from the wanted one, but for the fields of the managers that it gives way to. */
 export async function difference(
   session: Session,
-  { item, object, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live' | 'manager'>>,
+  { item, object, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live'>> & { manager: string },
   givesWayTo: (manager: string) => boolean,
 ): Promise<Drift[]> {
   const wanted = (now: KubeObject): KubeObject =>

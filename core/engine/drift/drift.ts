@@ -1,8 +1,9 @@
 import { about } from '../../contract/failure';
 import { displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isLive, type Item, itemKey } from '../claims/claim';
+import { type Claim, isLive } from '../claims/claim';
 import { holdingsIn, isRecorded } from '../claims/holdings';
+import { type Item, itemKey } from '../claims/item';
 import { type Listed, namesOf } from '../claims/listing';
 import type { Drift } from '../session/driver';
 import type { Session } from '../session/session';
@@ -30,12 +31,14 @@ export async function findDrift(
 
 /** The items that the claim keeps applied, less those that a newer claim has taken over. */
 async function governedBy(session: Session, claim: Claim, listing: readonly Listed[]): Promise<Item[]> {
-  const items = claim.items.filter(({ mode, role }) => (mode === 'Apply' || mode === 'Patch') && role !== 'kept');
+  const items = claim.items.filter(
+    ({ wanted: { mode, role } }) => (mode === 'Apply' || mode === 'Patch') && role !== 'kept',
+  );
   const newer = listing.filter((head) => isLive(head) && head.order > claim.order);
   const holdingsOf = holdingsIn(await session.claims.loadMentioning(newer, namesOf(items)));
   const takenOver = (item: Item): boolean =>
-    item.mode === 'Apply' &&
-    holdingsOf(item).some((other) => itemKey(other.item) === itemKey(item) && !other.item.role);
+    item.wanted.mode === 'Apply' &&
+    holdingsOf(item).some((other) => itemKey(other.item) === itemKey(item) && !other.item.wanted.role);
   return items.filter((item) => !takenOver(item));
 }
 
@@ -47,9 +50,10 @@ async function driftOf(
   live?: KubeObject,
 ): Promise<Drift[]> {
   if (!live) return missing(item);
-  if (item.role === 'implied') return [];
+  if (item.wanted.role === 'implied') return [];
   const object = await render(session, item, values);
-  if (item.mode === 'Apply' && !isRecorded({ claim, item }, live)) return [{ item, state: 'replaced', live, object }];
+  if (item.wanted.mode === 'Apply' && !isRecorded({ claim, item }, live))
+    return [{ item, state: 'replaced', live, object }];
 
   return (await session.driverOf(live)).compare(claim, item, live, object);
 }

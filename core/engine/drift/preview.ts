@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Failure } from '../../contract/failure';
 import { withLiveValues } from '../../fields/ignore';
 import { BRIEFLY, hasCode } from '../../kube/errors';
-import { retry } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { FIELD_MANAGER, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import type { Item } from '../claims/claim';
+import type { Item } from '../claims/item';
 import type { Session } from '../session/session';
 
 export interface Preview {
@@ -26,7 +25,7 @@ export async function preview(
 ): Promise<Preview> {
   let live = first;
   return retry(session.deadline, async () => {
-    const object = item.ignore ? withLiveValues(wanted(live), live, item.ignore) : wanted(live);
+    const object = item.wanted.ignore ? withLiveValues(wanted(live), live, item.wanted.ignore) : wanted(live);
     try {
       // The version keeps a controller's concurrent write from showing up as a difference.
       const result = await session.objects.apply(atVersionOf(live, object), { manager, dryRun: true });
@@ -34,12 +33,12 @@ export async function preview(
     } catch (error) {
       if (!hasCode(error, 409)) throw error;
       live = (await session.objects.read(item.address)) ?? live;
-      throw new Failure(error.problem, { retryForMs: BRIEFLY });
+      return new NotYet(error.problem, { retryForMs: BRIEFLY });
     }
   });
 }
 
-export function atVersionOf({ metadata: { resourceVersion } }: KubeObject, object: KubeObject): KubeObject {
+function atVersionOf({ metadata: { resourceVersion } }: KubeObject, object: KubeObject): KubeObject {
   return { ...object, metadata: { ...object.metadata, resourceVersion } };
 }
 

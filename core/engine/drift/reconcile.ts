@@ -2,6 +2,7 @@ import { groupBy } from '../../basics/group-by';
 import { displayName, identity } from '../../objects/identity';
 import { findPlaceholders } from '../../secrets/placeholders';
 import { type Claim, type Head, isLive, newestFirst } from '../claims/claim';
+import { noteOutput } from '../claims/ledger';
 import type { Listed } from '../claims/listing';
 import { ownerKey, sameOwner } from '../claims/request';
 import { Lock, Superseded } from '../locks/lock';
@@ -74,12 +75,12 @@ async function survey(session: Session, head: Head, listing: readonly Listed[]):
 
 /** An output that has no value at present keeps its last one. */
 async function refreshOutputs(session: Session, { items, outputs }: Claim, values: Values): Promise<void> {
-  const used = findPlaceholders(items.map(({ content }) => content)).outputs;
+  const used = findPlaceholders(items.map(({ wanted }) => wanted.content)).outputs;
   const due = Object.entries(outputs).filter(([name]) => used.has(name));
   const live = await session.readMany(due.map(([, { address }]) => address));
   for (const [name, output] of due) {
     const object = live.get(identity(output.address));
-    output.value = (object && readOutput(values, name, output, object)) ?? output.value;
+    noteOutput(output, (object && readOutput(values, name, output, object)) ?? output.value);
   }
 }
 

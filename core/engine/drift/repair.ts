@@ -1,19 +1,18 @@
 import { about } from '../../contract/failure';
-import { withLiveValues } from '../../fields/ignore';
-import { hasCode } from '../../kube/errors';
-import { displayName, identity } from '../../objects/identity';
-import { withMark } from '../../objects/marks';
+import { isOvertaken } from '../../kube/errors';
+import { displayName } from '../../objects/identity';
 import { inRanks, stageOf } from '../../objects/order';
-import { establish } from '../apply/establish';
-import { applyMember } from '../apply/member';
-import { type Claim, isWhole, type Item, withMembers } from '../claims/claim';
+import { type Claim, FORWARD, UNDO } from '../claims/claim';
 import { holdingsIn } from '../claims/holdings';
-import { FORWARD, UNDO } from '../rules/direction';
-import type { Drift } from '../session/driver';
+import { type Item, itemKey } from '../claims/item';
+import { noteOwnership } from '../claims/ledger';
+import { ownershipFor } from '../rules/ownership';
+import type { Drift, Write } from '../session/driver';
 import type { Session } from '../session/session';
+import { writeObject } from '../write/object';
 import { setPatch } from '../write/patch';
 import { render, type Values } from '../write/render';
-import { atVersionOf } from './preview';
+import { memberRoute } from '../write/routes';
 
 /** A claim, and how the cluster differs from it. */
 export interface Survey {
@@ -24,57 +23,60 @@ export interface Survey {
 
 /** Someone else's object is not overwritten, and a patch does not create its own. */
 export function isRepairable({ item, state, live }: Drift): boolean {
-  return state === 'differs' ? !live?.metadata.deletionTimestamp : state === 'missing' && item.mode === 'Apply';
+  return state === 'differs' ? !live?.metadata.deletionTimestamp : state === 'missing' && item.wanted.mode === 'Apply';
 }
 
 /** Says how many of the drifts it has repaired. */
 export async function repairAll(session: Session, { claim, values, drifts }: Survey): Promise<number> {
   const due = drifts.filter(isRepairable);
   const missing = due.filter(({ state }) => state === 'missing');
+  const holdingsOf = holdingsIn([claim]);
+  // A member's drift has an item of its own, which is not the claim's record.
+  const recordOf = (item: Item): Item =>
+    holdingsOf(item).find((one) => itemKey(one.item) === itemKey(item))?.item ?? item;
   // As in a Create, the claim records the intention first.
-  const recordOf = (item: Item): Item => holdingsIn([claim])(item).find((one) => isWhole(one.item))?.item ?? item;
-  for (const { item } of missing)
-    establish(claim, { item: recordOf(item), live: undefined, holdings: [], adopt: false });
-  if (missing.length > 0) await session.claims.save(claim);
+  for (const item of missing.map((drift) => recordOf(drift.item))) {
+    noteOwnership(item, ownershipFor(claim, { item, live: undefined, holdings: [], adopt: false }).ownership ?? {});
+  }
+  if (missing.length > 0) await session.ledger.checkpoint(claim);
   let repaired = 0;
   for (const stage of inRanks(due, ({ item }) => stageOf(item.address).apply)) {
     await session.client.each(stage, async (drift) => {
-      const done = await repair(session, claim, values, drift).catch((error) => {
+      const done = await repairOne(session, claim, values, { ...drift, item: recordOf(drift.item) }).catch((error) => {
         throw about(displayName(drift.item.address), error);
       });
       if (done) session.record('restored', drift.item.address, `it was ${drift.live ? 'changed' : 'deleted'}`);
       if (done) repaired++;
     });
   }
-  if (due.length > 0) await session.claims.save(claim);
+  if (due.length > 0) await session.ledger.checkpoint(claim);
   return repaired;
 }
 
 /** False if the object has changed since the survey: another resource may have taken it over. */
-async function repair(
+async function repairOne(
   session: Session,
   claim: Claim,
   values: Values,
-  { item, live, object, result, manager }: Drift,
+  { item, live, object, result }: Drift,
 ): Promise<boolean> {
-  if (manager) {
-    const written = await unlessChanged(applyMember(session, live ? atVersionOf(live, object) : object));
-    const record = withMembers(claim.items).find(({ address }) => identity(address) === identity(item.address));
-    if (record && written && !live) record.uid = written.metadata.uid;
-    return written !== false;
-  }
-  if (item.mode === 'Patch') return (await setPatch(session, { claim, item, owner: claim }, object)) !== undefined;
-  if (!live || !result) {
-    const wanted = live ? object : await render(session, item, values);
-    await (
-      await session.driverOf(item.address)
-    ).write({ claim, item, object: wanted, live, adopt: false, direction: live ? UNDO : FORWARD });
-    return true;
-  }
-  const marked = withMark(withLiveValues(object, live, item.ignore ?? []), claim.stackId);
-  return (await unlessChanged(session.objects.apply(atVersionOf(live, marked), { detail: 'metadata' }))) !== false;
-}
-
-function unlessChanged<T>(write: Promise<T>): Promise<T | false> {
-  return write.catch((error: unknown) => (hasCode(error, 409) ? false : Promise.reject(error)));
+  const { mode, memberOf } = item.wanted;
+  if (mode === 'Patch') return (await setPatch(session, { claim, item, owner: claim }, object)) !== undefined;
+  const write: Write = {
+    claim,
+    item,
+    object: live || memberOf ? object : await render(session, item, values),
+    live,
+    adopt: false,
+    direction: live ? UNDO : FORWARD,
+    // Without a result the server refuses a plain apply, and clearing the way takes several writes.
+    ifUnchanged: !!result || !!memberOf,
+  };
+  const writing = memberOf
+    ? writeObject(session, write, memberRoute(session, write))
+    : (await session.driverOf(item.address)).write(write);
+  return writing.then(
+    () => true,
+    (error: unknown) => (isOvertaken(error) ? false : Promise.reject(error)),
+  );
 }

@@ -1,6 +1,7 @@
 import { OutOfTime } from '../../net/deadline';
 import { backoffMs } from '../../net/retry';
-import { type Claim, isLive, withMembers } from '../claims/claim';
+import { type Claim, isLive } from '../claims/claim';
+import { withMembers } from '../claims/item';
 import { type Listed, listedPrints, mentions, namesOf } from '../claims/listing';
 import { describeOwner, type Owner, sameOwner } from '../claims/request';
 import { changing } from '../claims/sieve';
@@ -8,7 +9,7 @@ import type { Session } from '../session/session';
 import { Lock } from './lock';
 
 /** Whether another resource lists one of the claim's objects, or a Namespace or CRD that they live in. */
-export function isEntangled(claim: Pick<Claim, 'items' | 'needs'> & Owner, listing: readonly Listed[]): boolean {
+export function overlapsOthers(claim: Pick<Claim, 'items' | 'needs'> & Owner, listing: readonly Listed[]): boolean {
   const overlaps = mentions([...namesOf(claim.items), ...claim.needs]);
   return listing.some((head) => !sameOwner(head, claim) && overlaps(listedPrints(head)));
 }
@@ -31,8 +32,8 @@ export async function awaitDeletesInFlight(session: Session, claim: Claim): Prom
 
 async function deleteInFlight(session: Session, claim: Claim): Promise<Listed | undefined> {
   const items = withMembers(claim.items).map((item) => ({ ...item, members: undefined }));
-  const listsObject = mentions(namesOf(items.filter(({ provides }) => !provides)));
-  const hasHome = mentions([...claim.needs, ...items.flatMap(({ provides }) => provides ?? [])]);
+  const listsObject = mentions(namesOf(items.filter(({ wanted }) => !wanted.provides)));
+  const hasHome = mentions([...claim.needs, ...items.flatMap(({ wanted }) => wanted.provides ?? [])]);
   // Namespaces and CRDs are deleted only from a lingering claim: the one that lists them, or the last that needed them.
   const endangers = (head: Listed): boolean =>
     head.state === 'lingering' ? hasHome(listedPrints(head) + head.needPrints) : listsObject(head.objectPrints);

@@ -82,6 +82,7 @@ export class Lock {
     purpose: Purpose,
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
+    if (session.isDryRun) return work(session, new Lock(session, request, purpose));
     return withRecordsExempt(session, request, async (exempt) => {
       for (;;) {
         const lock = new Lock(exempt, request, purpose);

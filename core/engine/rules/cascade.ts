@@ -1,11 +1,16 @@
-import { addressOf, groupKind, NAMESPACE } from '../../objects/identity';
+import { addressOf, groupKind, type Kind, NAMESPACE } from '../../objects/identity';
 import { isRetained } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
-import type { Item } from '../claims/claim';
+import type { Item } from '../claims/item';
 
 // Kubernetes removes these by itself, soon after what they belong to.
-export const BY_PRODUCTS = ['Event', 'Endpoints', 'Lease'];
+const BY_PRODUCTS = ['/Event', 'events.k8s.io/Event', '/Endpoints', 'coordination.k8s.io/Lease'];
+
+/** Whether only a retained object of this kind keeps its Namespace. */
+export function isByProduct(kind: Kind): boolean {
+  return BY_PRODUCTS.includes(groupKind(kind));
+}
 
 export interface CascadeFacts {
   readonly takesContentsAlong: boolean;
@@ -20,13 +25,13 @@ export function occupantOf(contents: readonly KubeObject[], takesContentsAlong: 
   return contents.find((one) => isRetained(one) || (!takesContentsAlong && isStandalone(one)));
 }
 
-/** A Namespace in the template does, but for what is retained. That of CreateNamespace, and a CRD, go only if empty. */
-export function takesContentsAlong({ address, role }: Item): boolean {
+/** A Namespace in the template takes along all but what is retained. That of CreateNamespace, and a CRD, go only if empty. */
+export function takesContentsAlong({ address, wanted: { role } }: Item): boolean {
   return groupKind(address) === NAMESPACE && role !== 'implied';
 }
 
-/** Someone made it on purpose, and nothing is about to remove it. */
+/** Someone made the object on purpose, and nothing is about to remove it. */
 function isStandalone(object: KubeObject): boolean {
   const { ownerReferences, deletionTimestamp } = object.metadata;
-  return !ownerReferences?.length && !deletionTimestamp && !isSystemObject(addressOf(object));
+  return !ownerReferences?.length && !deletionTimestamp && !isSystemObject(addressOf(object)) && !isByProduct(object);
 }

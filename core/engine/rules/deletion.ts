@@ -1,5 +1,5 @@
 import { addressOf, displayName } from '../../objects/identity';
-import type { Item } from '../claims/claim';
+import type { Ownership } from '../claims/item';
 import { type CascadeFacts, occupantOf } from './cascade';
 
 /**
@@ -11,7 +11,7 @@ export type Cause = 'drop' | 'upgrade' | 'replace';
 export interface DeletionFacts {
   readonly cause: Cause;
   /** Absent if the live object is not the one that was recorded. */
-  readonly origin?: Item['origin'];
+  readonly origin?: Ownership['origin'];
   /** The resource that still wants it. */
   readonly heir?: string;
   readonly retained?: boolean;
@@ -31,7 +31,7 @@ export interface Verdict {
   readonly why: string;
 }
 
-/** The one gate for every deletion of a user's object. */
+/** The rule for every deletion of a user's object. Only the gate asks it. */
 export function decideDeletion(facts: DeletionFacts): Verdict {
   const { cause, origin, heir, cascade } = facts;
   const keep = (why: string): Verdict => ({ action: 'keep', why });

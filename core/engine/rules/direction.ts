@@ -1,20 +1,11 @@
-import type { Claim } from '../claims/claim';
+import { type Claim, type Direction, FORWARD, isUndo, UNDO } from '../claims/claim';
 
 /** What a stack says of itself. */
 export interface StackPhase {
   readonly rollingBack: boolean;
-  /** It would refuse a replacement. */
+  /** A stack with rollback off would refuse a replacement. */
   readonly rollbackOff: boolean;
 }
-
-export interface Direction {
-  readonly way: 'forward' | 'undo';
-  /** If not, the request destroys nothing that a forward one would not, and gives way where only an undo could. */
-  readonly sure: boolean;
-}
-
-export const FORWARD: Direction = { way: 'forward', sure: true };
-export const UNDO: Direction = { way: 'undo', sure: true };
 
 export interface DirectionFacts {
   /** Of the request's properties. */
@@ -39,7 +30,7 @@ export interface DirectionVerdict extends Direction {
 /** Which way a request goes. Decide once without `status`, and again with it if the verdict says to ask. */
 export function decideDirection(facts: DirectionFacts, status?: StackPhase): DirectionVerdict {
   const { digest, isCreate, begun, current, isReverse } = facts;
-  if (begun) return { ...directionOf(begun), isRepeat: true, why: 'this request has been here before' };
+  if (begun) return { ...begun.direction, isRepeat: true, why: 'this request has been here before' };
   const isReturn = current?.fallback?.digest === digest;
   const isOther = current && !isReverse && !isReturn && current.digest !== digest;
   if (isCreate || (isOther && !current.fallback?.earlier?.includes(digest))) {
@@ -57,23 +48,11 @@ export function decideDirection(facts: DirectionFacts, status?: StackPhase): Dir
   if (isReverse) return presume('undo', true, 'it reverses a replacement that was not cleaned up');
   if (!current) return presume('forward', false, 'its claim is not in this cluster');
   if (current.state === 'applied') {
-    return isReturn && current.rollback && current.digest !== digest
+    return isReturn && isUndo(current.direction) && current.digest !== digest
       ? presume('forward', false, 'it asks again for what was rolled back')
       : presume('undo', false, 'it asks for properties that it has had');
   }
-  if (isReturn && !current.rollback) return presume('undo', true, 'it goes back from an update that failed');
-  const { way, sure } = current.digest === digest ? directionOf(current) : { way: 'forward' as const, sure: false };
+  if (isReturn && !isUndo(current.direction)) return presume('undo', true, 'it goes back from an update that failed');
+  const { way, sure } = current.digest === digest ? current.direction : { way: 'forward' as const, sure: false };
   return presume(way, sure, 'it follows a request that failed');
-}
-
-export function directionOf({ rollback, unsure }: Pick<Claim, 'rollback' | 'unsure'>): Direction {
-  return { way: rollback ? 'undo' : 'forward', sure: !unsure };
-}
-
-export function isSureUndo({ way, sure }: Direction): boolean {
-  return way === 'undo' && sure;
-}
-
-export function mayBeUndo({ way, sure }: Direction): boolean {
-  return way === 'undo' || !sure;
 }

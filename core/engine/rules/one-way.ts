@@ -77,7 +77,7 @@ export interface Concession {
 }
 
 /** What an undo does about an object that the server has refused. Undefined if no row explains the refusal. */
-export function concede(wanted: KubeObject, live: KubeObject): Concession | undefined {
+export function concessionFor(wanted: KubeObject, live: KubeObject): Concession | undefined {
   const object = structuredClone(wanted);
   const kept: string[] = [];
   for (const { path, instead, keeps } of rowsFor(live)) {

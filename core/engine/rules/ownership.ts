@@ -1,4 +1,5 @@
 import type { Adoption } from '../../contract/common';
+import { Failure } from '../../contract/failure';
 import { holdsData } from '../../objects/data';
 import { HELM_HOOK } from '../../objects/hooks';
 import {
@@ -13,8 +14,9 @@ import {
 } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
-import { isFound, isLive, type Item } from '../claims/claim';
+import { type Claim, isLive, isUndo } from '../claims/claim';
 import { type Holding, isRecorded } from '../claims/holdings';
+import { isFound, type Item, type Ownership } from '../claims/item';
 import { describeOwner, stackName } from '../claims/request';
 
 export interface OwnershipFacts {
@@ -30,27 +32,28 @@ export interface OwnershipFacts {
   readonly parentExists?: boolean;
 }
 
-export interface Ownership {
+export interface OwnershipVerdict {
   /** Absent if the object is not the stack's to write. */
-  readonly origin?: Item['origin'];
+  readonly origin?: Ownership['origin'];
   /** The stack's record of it, if it has one. */
   readonly record?: Holding;
   readonly why: string;
 }
 
 /** Whose an object is, for a stack that wants to write it. */
-export function decideOwnership(facts: OwnershipFacts): Ownership {
+export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
   const { item, live, holdings, stackId, adopt } = facts;
   const isSystem = isSystemObject(item.address);
   if (!live || live.metadata.deletionTimestamp) return { origin: isSystem ? 'system' : 'created', why: 'it is new' };
   const recorded = holdings.filter((holding) => isRecorded(holding, live) && !isFound(holding.item));
   const record = recorded.find(({ claim }) => claim.stackId === stackId);
-  if (record) return { origin: record.item.origin, record, why: 'the stack has it already' };
-  if (item.role === 'implied' || item.role === 'crd') return { origin: 'system', why: 'it is used as it is' };
-  const heldElsewhere = recorded.some(({ claim, item }) => isLive(claim) && item.role !== 'implied');
+  if (record) return { origin: record.item.ownership.origin, record, why: 'the stack has it already' };
+  if (item.wanted.role === 'implied' || item.wanted.role === 'crd')
+    return { origin: 'system', why: 'it is used as it is' };
+  const heldElsewhere = recorded.some(({ claim, item }) => isLive(claim) && item.wanted.role !== 'implied');
   if (isSystem && (adopt || !heldElsewhere)) return { origin: 'system', why: 'Kubernetes made it' };
 
-  const { memberOf } = item;
+  const { memberOf } = item.wanted;
   // A chart may make a hook of a member and back, and Helm gives a hook no marks.
   const isHook =
     facts.parentExists && !heldElsewhere && !parentOf(live) && HELM_HOOK in (live.metadata.annotations ?? {});
@@ -74,6 +77,36 @@ export function decideOwnership(facts: OwnershipFacts): Ownership {
   return { why: ownerOf(live, holdings, stackId) };
 }
 
+/** The record that a claim is to keep of an object. It has none if the object is not the stack's to write. */
+export function ownershipFor(
+  claim: Claim,
+  facts: Omit<OwnershipFacts, 'stackId'>,
+): { ownership?: Ownership; why: string } {
+  const { item, live, adopt } = facts;
+  const { origin, record, why } = decideOwnership({ ...facts, stackId: claim.stackId });
+  if (!origin) return { why };
+  const earlierTaker = record?.item.ownership.takenBy;
+  // Going back from Own must not leave the object owned.
+  const undoesTaking = isUndo(claim.direction) && adopt !== 'Own' && record?.claim.requestId === earlierTaker;
+  const taker = (undoesTaking ? undefined : earlierTaker) ?? (adopt === 'Own' ? claim.requestId : undefined);
+  const uid = live?.metadata.deletionTimestamp ? undefined : live?.metadata.uid;
+  return { ownership: { ...item.ownership, origin, uid, takenBy: origin === 'adopted' ? taker : undefined }, why };
+}
+
+export class NotOurs extends Failure {
+  constructor(
+    conflicts: readonly string[],
+    remedy = 'Set Adopt to true to take over what exists, or choose other names.',
+  ) {
+    // With many, the remedy goes first, because a long reason is cut.
+    super(
+      conflicts.length === 1
+        ? `${conflicts[0]} exists already and is not this stack's. ${remedy}`
+        : `${conflicts.length} objects exist already and are not this stack's. ${remedy} They are: ${conflicts.join(', ')}.`,
+    );
+  }
+}
+
 function ownerOf(live: KubeObject, holdings: readonly Holding[], stackId: string): string {
   const holder = holdings.find((holding) => isRecorded(holding, live));
   if (holder) return `held by ${describeOwner(holder.claim)}`;
@@ -84,7 +117,7 @@ function ownerOf(live: KubeObject, holdings: readonly Holding[], stackId: string
   if (ownerReferences[0]) return `held by ${ownerReferences[0].kind} ${ownerReferences[0].name}`;
   const managers = [...new Set(managedFields.filter((entry) => !entry.subresource).map((entry) => entry.manager))];
   const writer = managers.length > 0 ? `written by ${managers.join(' and ')}` : 'owner unknown';
-  if (holdings.some(({ claim, item }) => claim.stackId === stackId && item.uid)) {
+  if (holdings.some(({ claim, item }) => claim.stackId === stackId && item.ownership.uid)) {
     return `recreated outside the stack, ${writer}`;
   }
   const mark = annotations[STACK_ANNOTATION];

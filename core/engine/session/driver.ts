@@ -1,11 +1,11 @@
 import type { Adoption, CommonProperties } from '../../contract/common';
+import type { DeletionPermit } from '../../kube/deletion';
 import type { Detail, LiveObjects } from '../../kube/objects';
 import type { Address, Kind } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import type { readiness } from '../../readiness';
-import type { Claim, Item } from '../claims/claim';
-import type { Verdict } from '../rules/deletion';
-import type { Direction } from '../rules/direction';
+import type { Claim, Direction } from '../claims/claim';
+import type { Item } from '../claims/item';
 import type { Action } from './change';
 import type { Unfinished } from './report';
 
@@ -13,18 +13,18 @@ import type { Unfinished } from './report';
 export interface Driver {
   /** Undefined if the cluster lacks the kind and `mayBeMissing` allows that. */
   isNamespaced(kind: Kind, mayBeMissing: boolean): Promise<boolean | undefined>;
-  /** The form in which it is written and compared. */
+  /** The form in which an object is written and compared. */
   normalize(object: KubeObject): Promise<KubeObject>;
   read(addresses: readonly Address[], detail?: Detail, listFrom?: number): Promise<LiveObjects>;
   write(request: Write): Promise<Written>;
-  /** Whether it is ready. The operators that it may need have been running since `operatorsAt`. */
-  observe(item: Item, live: KubeObject | undefined, operatorsAt?: number): Promise<Observation>;
-  /** How it differs from the wanted object. */
+  /** Whether the item is ready. The operators that it may need have been running since `operatorsAt`. */
+  observe(awaited: Awaited, live: KubeObject | undefined, operatorsAt?: number): Promise<Observation>;
+  /** How the live object differs from the wanted object. */
   compare(claim: Claim, item: Item, live: KubeObject, wanted: KubeObject): Promise<Drift[]>;
   /** Sets labels and annotations, and removes those that are null. */
   mark(live: KubeObject, marks: Marks): Promise<void>;
-  /** Says whether it is gone already. */
-  delete(doomed: Doomed): Promise<boolean>;
+  /** Says whether the object is gone already. */
+  delete(permit: Permit): Promise<boolean>;
   /** For a kind of item that keeps what it was given: the contents that its tool may still quote, with secrets in. */
   readonly earlierContents?: (address: Address) => Promise<object[]>;
   /** For a kind of item that has objects of its own. */
@@ -36,17 +36,21 @@ export interface Driver {
   };
 }
 
-/** An object that the gate has agreed to delete. */
-export interface Doomed {
+/** The gate's leave to delete an item's object. */
+export interface Permit extends DeletionPermit {
   readonly item: Item;
-  readonly live: KubeObject;
-  readonly verdict: Verdict;
-  /** Those of its members that go with it. */
-  readonly members?: readonly Doomed[];
-  /** It is deleted only if nobody has written to it since it was judged. */
-  readonly ifUnchanged?: boolean;
-  /** What it owns, such as pods, stays. */
-  readonly orphans?: boolean;
+  /** Of a release: the members that go with it. */
+  readonly members?: readonly Permit[];
+}
+
+/** An item that is waited for, with what one look at it must pass on to the next. */
+export class Awaited {
+  /** When each instance of a container was first seen running. It bounds the wait where a node's clock is ahead. */
+  readonly runningSince = new Map<string, number>();
+  /** Of a release: the members that have not been ready yet. */
+  unreadyMembers?: readonly Awaited[];
+
+  constructor(readonly item: Item) {}
 }
 
 export type Marks = Partial<Record<'labels' | 'annotations', Readonly<Record<string, string | null>>>>;
@@ -61,16 +65,13 @@ export interface Write {
   readonly adopt: Adoption;
   readonly direction: Direction;
   /** Given by a Create or Update, whose claim may yet change with what a release turns out to render. */
-  readonly application?: ApplicationTerms;
+  readonly prune?: CommonProperties['Prune'];
+  /** The write is refused if anyone has written the object since `live` was read. */
+  readonly ifUnchanged?: boolean;
   /** The stack to name in the mark, if not the claim's. */
   readonly markFor?: string;
-  /** Its CRD has just been written, and the server may still check it against the earlier schema. */
+  /** The object's CRD has just been written, and the server may still check it against the earlier schema. */
   readonly schemaIsFresh?: boolean;
-}
-
-export interface ApplicationTerms {
-  readonly prune: CommonProperties['Prune'];
-  readonly onClaim?: (physicalId: string) => void;
 }
 
 export interface Written {
@@ -83,6 +84,7 @@ export type Observation = ReturnType<typeof readiness> & Omit<Unfinished, 'addre
 
 /** How one object differs from what a claim last applied. */
 export interface Drift {
+  /** For a member: an item with the content that its release renders. */
   readonly item: Item;
   /** `replaced` is another object under the same name. */
   readonly state: 'missing' | 'replaced' | 'differs';
@@ -91,6 +93,4 @@ export interface Drift {
   readonly object: KubeObject;
   /** What the object would be after that. Absent where the server refuses a plain apply. */
   readonly result?: KubeObject;
-  /** Set for an object of a Helm release, which is repaired under this field manager and is in no claim. */
-  readonly manager?: string;
 }

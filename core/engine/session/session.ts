@@ -11,7 +11,8 @@ import type { Log } from '../../net/log';
 import { type Address, displayName, identity, type Kind } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import type { Redactor } from '../../secrets/redact';
-import { ClaimStore } from '../claims/store';
+import { Ledger } from '../claims/ledger';
+import { type ClaimReader, ClaimStore } from '../claims/store';
 import type { StackPhase } from '../rules/direction';
 import type { Action, Change, Notice } from './change';
 import type { Driver } from './driver';
@@ -45,11 +46,14 @@ export class Session {
   readonly discovery: Discovery;
   readonly objects: Objects;
   readonly schemas: Schemas;
-  readonly claims: ClaimStore;
+  readonly claims: ClaimReader;
+  readonly ledger: Ledger;
   readonly changes: Change[] = [];
   readonly notices: Notice[] = [];
   /** Sentences to end the reason with, should the operation fail. */
   readonly remarks = new Set<string>();
+  /** True in a plan, whose writes are dry runs and whose claims stay in memory. */
+  readonly isDryRun: boolean = false;
   readonly openedAt: number = Date.now();
 
   private constructor(
@@ -59,7 +63,9 @@ export class Session {
     this.discovery = new Discovery(client);
     this.objects = new Objects(client, this.discovery);
     this.schemas = new Schemas(client, this.discovery);
-    this.claims = new ClaimStore(client, options.stateNamespace);
+    const store = new ClaimStore(client, options.stateNamespace);
+    this.claims = store;
+    this.ledger = new Ledger(store);
   }
 
   static async run<T>(
@@ -119,7 +125,9 @@ export class Session {
     const discovery = copyWith(this.discovery, { client });
     const objects = copyWith(this.objects, { client, discovery });
     const schemas = copyWith(this.schemas, { client, discovery });
-    return copyWith(this, { client, discovery, objects, schemas, claims: copyWith(this.claims, { client }) });
+    const store = copyWith(this.claims, { client });
+    const ledger = copyWith(this.ledger, { store });
+    return copyWith(this, { client, discovery, objects, schemas, claims: store, ledger });
   }
 
   /** For work that must not hold up the operation for long. */

@@ -59,6 +59,6 @@ async function fetchLog(session: Session, pod: KubeObject, status: ContainerStat
 }
 
 export function unread(error: unknown): string {
-  const cause = error instanceof Failure && !(error instanceof OutOfTime) ? error.problem : messageOf(error);
-  return `could not be read (${cause.startsWith('Time ran out') ? 'no answer in time' : cause})`;
+  if (error instanceof OutOfTime) return `could not be read (${error.details.cause?.message ?? 'no answer in time'})`;
+  return `could not be read (${error instanceof Failure ? error.problem : messageOf(error)})`;
 }

@@ -1,6 +1,6 @@
 import { displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import type { Item } from '../claims/claim';
+import type { Item } from '../claims/item';
 import type { Unfinished } from '../session/report';
 import type { Session } from '../session/session';
 import { diagnose } from './diagnose';
@@ -51,7 +51,7 @@ async function examine(session: Session, unfinished: readonly Unfinished[], item
   );
 }
 
-function objectOf({ address: { apiVersion, kind, name, namespace }, content }: Item): KubeObject {
+function objectOf({ address: { apiVersion, kind, name, namespace }, wanted: { content } }: Item): KubeObject {
   return { ...content, apiVersion, kind, metadata: { name, namespace } };
 }
 

@@ -4,8 +4,9 @@ import { readiness } from '../../readiness';
 import { lastWriteOf, mayLagBehind } from '../../readiness/freshness';
 import { NOT_SEEN } from '../../readiness/verdict';
 import { wellKnown } from '../../readiness/well-known';
-import type { Item } from '../claims/claim';
-import type { Observation } from '../session/driver';
+import type { Item } from '../claims/item';
+import { noteProgress } from '../claims/ledger';
+import type { Awaited, Observation } from '../session/driver';
 import type { Session } from '../session/session';
 import { losesItsPods, saveLastWords } from './last-words';
 import { awaitsSteadyPods } from './steady';
@@ -18,27 +19,32 @@ const FIRST_STATUS_MS = 5000;
 /** Judges an item that has been written, with what the object alone cannot tell. Its operator runs from `operatorsAt`. */
 export async function observe(
   session: Session,
-  item: Item,
+  awaited: Awaited,
   live: KubeObject | undefined,
   operatorsAt = 0,
 ): Promise<Observation> {
-  const vanished = item.uid !== undefined && live?.metadata.uid !== item.uid;
-  if (vanished && groupKind(item.address) === JOB) return outcomeOfJob(session, item);
+  const { item } = awaited;
+  const vanished = item.ownership.uid !== undefined && live?.metadata.uid !== item.ownership.uid;
+  if (vanished && groupKind(item.address) === JOB) return outcomeOfJob(session, awaited);
   if (vanished) return { state: 'failed', message: 'was deleted by someone else before it became ready' };
   if (!live) {
     // The time for its first status counts from when it appears.
-    item.writtenAt = Date.now();
+    noteProgress(item, { writtenAt: Date.now() });
     return { state: 'waiting', message: 'does not exist' };
   }
-  item.resourceVersion = live.metadata.resourceVersion;
-  const verdict = await judge(session, item, live, operatorsAt);
-  if (verdict.state === 'waiting' && item.mode === 'Apply') await replaceStuckPods(session, live);
+  noteProgress(item, { resourceVersion: live.metadata.resourceVersion });
+  const verdict = await judge(session, awaited, live, operatorsAt);
+  if (verdict.state === 'waiting' && item.wanted.mode === 'Apply') await replaceStuckPods(session, live);
   if (verdict.state === 'waiting' && losesItsPods(live)) await saveLastWords(session, live);
   return { ...verdict, object: live };
 }
 
-async function judge(session: Session, item: Item, live: KubeObject, operatorsAt = 0): Promise<Observation> {
-  const { waitFor, writtenAt = 0 } = item;
+async function judge(session: Session, awaited: Awaited, live: KubeObject, operatorsAt = 0): Promise<Observation> {
+  const { item } = awaited;
+  const {
+    wanted: { waitFor },
+    progress: { writtenAt = 0 },
+  } = item;
   if (!waitFor) return READY;
   const quietMs = Date.now() - Math.max(writtenAt, lastWriteOf(live, 'spec'), lastWriteOf(live, 'status'));
   if (waitFor !== true) return readiness(live, waitFor, quietMs);
@@ -51,7 +57,7 @@ async function judge(session: Session, item: Item, live: KubeObject, operatorsAt
   }
   if (verdict.state !== 'ready') return verdict;
   if (isEarly && wellKnown(live) && mayLagBehind(live)) return { ...NOT_SEEN, dueAt };
-  return (await awaitsSteadyPods(session, item, live)) ?? verdict;
+  return (await awaitsSteadyPods(session, awaited, live)) ?? verdict;
 }
 
 /** Such a volume claim binds only once a pod uses it, and the pod may be waiting for the claim. */
@@ -64,18 +70,26 @@ async function awaitsConsumer(session: Session, live: KubeObject): Promise<boole
 
 /** The object as it was when it was deleted, if the server still remembers that. */
 export async function lastStateOf(session: Session, item: Item): Promise<KubeObject | undefined> {
-  const { address, uid, resourceVersion } = item;
+  const {
+    address,
+    ownership: { uid },
+    progress: { resourceVersion },
+  } = item;
   const states = resourceVersion ? await session.objects.history(address, resourceVersion) : [];
   return states.findLast(({ metadata }) => metadata.uid === uid);
 }
 
 /** A Job with a short TTL can finish and be removed between two looks. */
-async function outcomeOfJob(session: Session, item: Item): Promise<Observation> {
-  const { address, uid } = item;
+async function outcomeOfJob(session: Session, awaited: Awaited): Promise<Observation> {
+  const { item } = awaited;
+  const {
+    address,
+    ownership: { uid },
+  } = item;
   const last = await lastStateOf(session, item);
   if (last) {
     const { deletionTimestamp: _deleted, ...metadata } = last.metadata;
-    const verdict = await judge(session, item, { ...last, metadata });
+    const verdict = await judge(session, awaited, { ...last, metadata });
     if (verdict.state !== 'waiting') return { ...verdict, object: last };
   }
   const events = await session.objects.list(

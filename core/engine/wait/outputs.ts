@@ -6,7 +6,9 @@ import { displayName, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { findPlaceholders } from '../../secrets/placeholders';
 import { Redactor, spelledOutIn } from '../../secrets/redact';
-import type { Item, Output } from '../claims/claim';
+import type { Output } from '../claims/claim';
+import type { Item } from '../claims/item';
+import { noteOutput } from '../claims/ledger';
 import { producerOf } from '../rules/references';
 import type { Unfinished } from '../session/report';
 import type { Session } from '../session/session';
@@ -29,9 +31,9 @@ export interface Reading {
 export function isDue({ output, producer, used }: Reading, allReady: boolean): boolean {
   if (output.value !== undefined) return false;
   if (allReady || !producer) return allReady || used;
-  if (producer.ready) return used || groupKind(producer.address) === JOB;
+  if (producer.progress.ready) return used || groupKind(producer.address) === JOB;
   // A status is final only once the object is ready. Other fields may be what it needs to become so.
-  return used && producer.writtenAt !== undefined && !STATUS.test(output.jsonPath);
+  return used && producer.progress.writtenAt !== undefined && !STATUS.test(output.jsonPath);
 }
 
 /** Gives the output its value, or says what it still waits for. */
@@ -42,9 +44,9 @@ export async function takeReading(
   live: KubeObject | undefined,
 ): Promise<Unfinished | undefined> {
   const { address, jsonPath } = output;
-  const vanished = !live && producer?.uid !== undefined;
+  const vanished = !live && producer?.ownership.uid !== undefined;
   const object = vanished ? await lastStateOf(session, producer) : live;
-  output.value = object && readOutput(values, name, output, object);
+  noteOutput(output, object && readOutput(values, name, output, object));
   if (output.value !== undefined) return undefined;
   if (vanished) throw new Failure(`Output ${name}: ${displayName(address)} is gone, and left no value at ${jsonPath}.`);
   return {
@@ -59,7 +61,7 @@ export function readOutput(values: Values, name: string, output: Output, object:
   try {
     const value = valueIn(groupKind(object) === '/Secret' ? withoutData(object) : object, output, values);
     if (value === undefined) return undefined;
-    values.budget?.spend(value.length, 'this output');
+    values.budget.spend(value.length, 'this output');
     if (!holdsSecret(values, output, object, value)) return value;
     throw new Failure('its value contains one of Secrets', { remedy: 'Read another field.' });
   } catch (error) {
@@ -77,12 +79,14 @@ const redactors = new WeakMap<Values, Redactor>();
 
 /** A secret may happen to equal a name. What the template or the object's name spells out is therefore no secret. */
 function holdsSecret(values: Values, output: Output, object: KubeObject, value: string): boolean {
-  const { secrets, items = [] } = values;
+  const { secrets, items } = values;
   if (secrets.size === 0 || isHelmRelease(object)) return false;
-  const written = valueIn(producerOf(output, items)?.content, output, values);
+  const written = valueIn(producerOf(output, items)?.wanted.content, output, values);
   if (findPlaceholders(written).secrets.size > 0) return true;
 
-  const isPublic = spelledOutIn(() => JSON.stringify([output.address, items.map((one) => [one.address, one.content])]));
+  const isPublic = spelledOutIn(() =>
+    JSON.stringify([output.address, items.map((one) => [one.address, one.wanted.content])]),
+  );
   // An address that a controller reports often shares a domain or a region with a secret that names a host.
   if (STATUS.test(output.jsonPath) && !/\bmessage\b/.test(output.jsonPath)) {
     const wholes = [...secrets.values()].flatMap((secret) => [secret.trim(), Buffer.from(secret).toString('base64')]);

@@ -1,28 +1,23 @@
-import { messageOf } from '../../contract/failure';
+import { hasCode } from '../../kube/errors';
+import { OutOfTime } from '../../net/deadline';
 import { groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { containersOf, isUnprobed, STEADY_MS, upSince } from '../../readiness/containers';
 import { waiting } from '../../readiness/verdict';
-import type { Item } from '../claims/claim';
-import type { Observation } from '../session/driver';
+import type { Awaited, Observation } from '../session/driver';
 import { podsOf } from '../session/pods';
 import type { Session } from '../session/session';
 
 const KEEP_RUNNING = /^(apps\/(Deployment|StatefulSet|DaemonSet|ReplicaSet)|\/ReplicationController|\/Pod)$/;
 
-/** When each instance of a container was first seen running. It bounds the wait where a node's clock is ahead. */
-const sightings = new WeakMap<Item, Map<string, number>>();
-
 /** Kubernetes calls a container without a probe ready the moment it starts, even one that is about to crash. */
 export async function awaitsSteadyPods(
   session: Session,
-  item: Item,
+  { runningSince: seen }: Awaited,
   live: KubeObject,
 ): Promise<Observation | undefined> {
   if (!KEEP_RUNNING.test(groupKind(live)) || !isUnprobed(live) || field(live, 'spec', 'paused')) return undefined;
   const pods = await podsIfAllowed(session, live);
-  const seen = sightings.get(item) ?? new Map<string, number>();
-  sightings.set(item, seen);
   const now = Date.now();
   const ages = pods.filter(isMeantToRun).flatMap((pod) =>
     containersOf(pod)
@@ -42,7 +37,7 @@ export async function awaitsSteadyPods(
 /** A role that may not list pods has only the workload's word. It must not sit out the retries that a new role gets. */
 function podsIfAllowed(session: Session, live: KubeObject): Promise<KubeObject[]> {
   return podsOf(session.within(2000), live).catch((error) =>
-    messageOf(error).includes('(403 Forbidden)') ? [] : podsOf(session, live),
+    hasCode(error instanceof OutOfTime ? error.details.cause : error, 403) ? [] : podsOf(session, live),
   );
 }
 

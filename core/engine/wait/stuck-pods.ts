@@ -1,11 +1,9 @@
-import { holdsData } from '../../objects/data';
 import { addressOf, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, count, holds } from '../../readiness/verdict';
-import { deleteObject } from '../delete/remove';
-import { decideDeletion } from '../rules/deletion';
 import { podsOf } from '../session/pods';
 import type { Session } from '../session/session';
+import { deleteObject, judgeUnclaimed } from '../write/gate';
 
 /**
  * A StatefulSet waits for a broken pod to become ready before it replaces it, even once its template is put right.
@@ -20,12 +18,9 @@ export async function replaceStuckPods(session: Session, live: KubeObject): Prom
     if (deletionTimestamp || revision === updateRevision || holds(conditionOf(pod, 'Ready'))) continue;
     // A running pod of the last good revision may be recovering its data.
     if (revision === currentRevision && field(pod, 'status', 'phase') !== 'Pending') continue;
-    const verdict = decideDeletion({ cause: 'replace', origin: 'created', holdsData: holdsData(pod) });
-    await deleteObject(session, {
-      item: { address: addressOf(pod), entry: live.metadata.name, mode: 'Apply' },
-      live: pod,
-      verdict,
-    });
+    const { permit } = await judgeUnclaimed(session, pod, 'rerun');
+    if (!permit) continue;
+    await deleteObject(session, permit);
     session.record('deleted', addressOf(pod), 'it is not ready, and its StatefulSet has left its revision');
   }
 }

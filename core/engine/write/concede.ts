@@ -1,7 +1,7 @@
 import { hasCode, isImmutable } from '../../kube/errors';
 import { type Address, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { concede, hasOneWayChanges } from '../rules/one-way';
+import { concessionFor, hasOneWayChanges } from '../rules/one-way';
 import type { Session } from '../session/session';
 
 /**
@@ -20,7 +20,7 @@ export async function sendConceding<T>(
   } catch (error) {
     const isRefused = groupKind(address) === JOB ? isImmutable(error) : hasCode(error, 403, 422);
     const live = isRefused && hasOneWayChanges(address) && (await session.objects.read(address));
-    const concession = live && (await mayConcede(live)) && concede(object, live);
+    const concession = live && (await mayConcede(live)) && concessionFor(object, live);
     if (!concession) throw error;
     const result = concession.object && (await send(concession.object));
     session.leave(address, concession.why);

@@ -1,73 +1,183 @@
+import type { LiveObjects } from '../../kube/objects';
+import { PromiseCache } from '../../net/promise-cache';
 import { holdsData } from '../../objects/data';
-import { identity, namespaceAddress } from '../../objects/identity';
+import { addressOf, identity, namespaceAddress, providedBy } from '../../objects/identity';
 import { belongsTo, hasKeepPolicy, isRetained } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, isLive, isWhole, type Item } from '../claims/claim';
-import { type Holding, isRecorded } from '../claims/holdings';
+import type { Claim } from '../claims/claim';
+import { heirsAmong, type Holding, holdingsIn, isRecorded, wanting } from '../claims/holdings';
+import { isSameParent, isWhole, type Item, newItem, type Wanted, withMembers } from '../claims/item';
+import { type Listed, mentions } from '../claims/listing';
 import { describeOwner, sameOwner } from '../claims/request';
+import { sharing, sharingOrNeeding } from '../claims/sieve';
 import { type CascadeFacts, takesContentsAlong } from '../rules/cascade';
 import { type Cause, decideDeletion, type DeletionFacts, type Verdict } from '../rules/deletion';
+import type { Permit } from '../session/driver';
+import { claimsListing, readForRules } from '../session/lookup';
 import type { Session } from '../session/session';
+import { contentsOf } from './contents';
 
-export interface Case {
-  readonly claim: Claim;
-  readonly item: Item;
-  readonly live: KubeObject;
-  /** The other claims that list its name. */
-  readonly holdings: readonly Holding[];
-  readonly cause: Cause;
-  /** Its release stays, and renders it. */
-  readonly isRendered?: boolean;
-  readonly cascade?: Omit<CascadeFacts, 'takesContentsAlong'>;
-}
+/**
+ * Why an object is to go.
+ * - `drop`: its claim is dropped. A Namespace or CRD is put off until the `sweep`, which looks at what is in it.
+ * - `upgrade`: its release no longer renders it.
+ * - `recreate`, `resize`: another takes its name. In a resize, a StatefulSet's pods and volumes stay.
+ * - `rerun`, `discard`: it is in no claim. That is a hook or pod which comes back, or a hook that this run has made.
+ */
+export type Occasion = 'drop' | 'sweep' | 'upgrade' | 'recreate' | 'resize' | 'rerun' | 'discard';
+
+const CAUSES: Readonly<Record<Occasion, Cause>> = {
+  drop: 'drop',
+  sweep: 'drop',
+  upgrade: 'upgrade',
+  recreate: 'replace',
+  resize: 'replace',
+  rerun: 'replace',
+  discard: 'replace',
+};
 
 export interface Judgement {
+  readonly live: KubeObject;
   readonly verdict: Verdict;
   readonly facts: DeletionFacts;
   readonly heirs: readonly Holding[];
+  /** The object's release stays, and renders it. */
+  readonly isRendered: boolean;
+  /** Given if the verdict is to delete. Nothing can be deleted without one. */
+  readonly permit?: Permit;
 }
 
-/** The live claims that want an object in some way. */
-export function wanting(item: Item, holdings: readonly Holding[]): Holding[] {
-  // CreateNamespace holds only a namespace that its stack created, and would not go on retaining it.
-  const counts = (other: Item): boolean =>
-    other.role !== 'leaving' && (other.role !== 'implied' || (other.origin === 'created' && !item.retain));
-  return holdings.filter((one) => isLive(one.claim) && counts(one.item));
+/** The one caller of the deletion rule. It looks once at some items' objects and at the claims that list them. */
+export class Gate {
+  /** The other claims' records of an object, newest first. */
+  readonly holdingsOf: (item: Pick<Item, 'address'>) => Holding[];
+  private readonly parents: ReadonlyMap<Item, Item>;
+  private readonly rendered = new PromiseCache<ReadonlySet<string>>();
+
+  private constructor(
+    private readonly session: Session,
+    private readonly claim: Claim | undefined,
+    items: readonly Item[],
+    readonly live: LiveObjects,
+    readonly listing: readonly Listed[],
+    others: readonly Claim[],
+  ) {
+    this.holdingsOf = holdingsIn(others);
+    this.parents = new Map(
+      items.flatMap((parent) => (parent.members ?? []).map((member) => [member, parent] as const)),
+    );
+  }
+
+  /** `alreadyRead` is what `readForRules` has just given for these items. */
+  static async open(
+    session: Session,
+    claim: Claim | undefined,
+    items: readonly Item[],
+    alreadyRead?: LiveObjects,
+  ): Promise<Gate> {
+    const live = alreadyRead ?? (await readForRules(session, withMembers(items).filter(isWhole)));
+    const interest = { items, needs: claim?.needs ?? [] };
+    // Listed after the read, so that whoever takes an object later has changed its version by then.
+    const listing = await session.claims.list(
+      claim?.state === 'lingering' ? sharingOrNeeding(interest) : sharing(interest),
+    );
+    const rest = listing.filter(({ key }) => key !== claim?.key);
+    return new Gate(
+      session,
+      claim,
+      items,
+      live,
+      listing,
+      await claimsListing(session, rest, claim?.stackId, items, live),
+    );
+  }
+
+  /** Gathers the facts about an item's object, and asks the rule. Undefined if there is no such object. */
+  async judge(item: Item, occasion: Occasion): Promise<Judgement | undefined> {
+    const { session, claim } = this;
+    const live = this.live.get(identity(item.address));
+    if (!live) return undefined;
+    const { wanted, ownership } = item;
+    // An earlier claim of the same release lists all that an upgrade drops.
+    const holdings = this.holdingsOf(item).filter((one) => occasion !== 'upgrade' || !isSameParent(one.item, item));
+    // Whoever else wants the object gets its successor.
+    const hasSuccessor = occasion === 'recreate' || occasion === 'resize';
+    const heirs = hasSuccessor ? [] : heirsAmong(holdings, item, claim?.stackId, live);
+    // Changing a member's annotations by hand is Helm's way to move it out of a release.
+    const hasLeft =
+      wanted.memberOf &&
+      wanted.role !== 'crd' &&
+      !hasSuccessor &&
+      heirs.length === 0 &&
+      !belongsTo(wanted.memberOf, live);
+    const isOurs = (claim ? isRecorded({ claim, item }, live) : ownership.uid === live.metadata.uid) && !hasLeft;
+    const isRendered = occasion === 'drop' && (await this.isRendered(item));
+    const isUsedByResource =
+      !!claim && !hasSuccessor && wanting(item, holdings).some((one) => sameOwner(one.claim, claim));
+    const facts: DeletionFacts = {
+      cause: CAUSES[occasion],
+      origin: !isOurs ? undefined : ownership.takenBy ? 'created' : ownership.origin,
+      heir: heirs[0] && describeOwner(heirs[0].claim),
+      retained:
+        (isRetained(live) && !ownership.takenBy) ||
+        (!!wanted.memberOf && hasKeepPolicy(live)) ||
+        [item, ...holdings.map((one) => one.item)].some((one) => one.wanted.retain),
+      stillUsed: isRendered || isUsedByResource,
+      isChartCrd: wanted.role === 'crd',
+      holdsClaims: identity(item.address) === identity(namespaceAddress(session.options.stateNamespace)),
+      holdsData: occasion !== 'resize' && occasion !== 'discard' && (!!wanted.holdsData || holdsData(live)),
+      cascade: wanted.provides ? await this.cascadeOf(item, occasion) : undefined,
+    };
+    const verdict = decideDeletion(facts);
+    const permit = { item, live, ifUnchanged: occasion === 'upgrade', orphans: occasion === 'resize' } as Permit;
+    return { live, verdict, facts, heirs, isRendered, permit: verdict.action === 'delete' ? permit : undefined };
+  }
+
+  private async isRendered(member: Item): Promise<boolean> {
+    const parent = this.parents.get(member);
+    if (!parent) return false;
+    const rendered = await this.rendered.obtain(identity(parent.address), async () => {
+      const release = await this.judge(parent, 'drop');
+      const { members } = await this.session.driverOf(parent.address);
+      const objects = release && !release.permit ? await members?.rendered(release.live) : [];
+      return new Set(objects?.map((object) => identity(addressOf(object))));
+    });
+    return rendered.has(identity(member.address));
+  }
+
+  private async cascadeOf(item: Item, occasion: Occasion): Promise<CascadeFacts> {
+    const facts = { takesContentsAlong: takesContentsAlong(item) };
+    if (occasion !== 'sweep') return facts;
+    const isNeeded = mentions([item.wanted.provides as string]);
+    const needed = this.listing.some(({ state, needPrints }) => state !== 'lingering' && isNeeded(needPrints));
+    return { ...facts, needed, contents: needed ? undefined : await contentsOf(this.session, item) };
+  }
 }
 
-/** Those that want the whole of it. Another stack's claim counts only if it has this very object, and not merely its name. */
-export function heirsOf({
-  claim,
-  item,
-  live,
-  holdings,
-}: Pick<Case, 'claim' | 'item' | 'holdings'> & { live?: KubeObject }): Holding[] {
-  return wanting(item, holdings).filter(
-    (one) => isWhole(one.item) && (one.claim.stackId === claim.stackId || (live && isRecorded(one, live))),
-  );
+/** Judges one object on a look of its own. */
+export async function judgeAlone(
+  session: Session,
+  claim: Claim,
+  item: Item,
+  occasion: Occasion,
+): Promise<Judgement | undefined> {
+  return (await Gate.open(session, claim, [item])).judge(item, occasion);
 }
 
-/** Gathers the facts about an object that a claim no longer wants, and puts them to the gate. */
-export function judge(session: Session, subject: Case): Judgement {
-  const { claim, item, live, holdings, cause } = subject;
-  const heirs = heirsOf(subject);
-  const { memberOf } = item;
-  // Changing a member's annotations by hand is Helm's way to move it out of a release.
-  const hasLeft = memberOf && item.role !== 'crd' && heirs.length === 0 && !belongsTo(memberOf, live);
-  const isOurs = isRecorded({ claim, item }, live) && !hasLeft;
-  const facts: DeletionFacts = {
-    cause,
-    origin: !isOurs ? undefined : item.takenBy ? 'created' : item.origin,
-    heir: heirs[0] && describeOwner(heirs[0].claim),
-    retained:
-      (isRetained(live) && !item.takenBy) ||
-      (!!memberOf && hasKeepPolicy(live)) ||
-      [item, ...holdings.map((one) => one.item)].some(({ retain }) => retain),
-    stillUsed: subject.isRendered || wanting(item, holdings).some((one) => sameOwner(one.claim, claim)),
-    isChartCrd: item.role === 'crd',
-    holdsClaims: identity(item.address) === identity(namespaceAddress(session.options.stateNamespace)),
-    holdsData: !!item.holdsData || holdsData(live),
-    cascade: item.provides ? { ...subject.cascade, takesContentsAlong: takesContentsAlong(item) } : undefined,
-  };
-  return { verdict: decideDeletion(facts), facts, heirs };
+/** Judges a hook or a pod, as it has just been read. */
+export async function judgeUnclaimed(
+  session: Session,
+  live: KubeObject,
+  occasion: 'rerun' | 'discard',
+): Promise<Judgement> {
+  const address = addressOf(live);
+  const wanted: Wanted = { entry: address.name, mode: 'Apply', provides: providedBy(live) };
+  const item = newItem(address, wanted, { origin: 'created', uid: live.metadata.uid });
+  const gate = await Gate.open(session, undefined, [item], new Map([[identity(address), live]]));
+  return (await gate.judge(item, occasion)) as Judgement;
+}
+
+/** Every deletion of a user's object ends here. Says whether the object is gone already. */
+export async function deleteObject(session: Session, permit: Permit): Promise<boolean> {
+  return !permit.live.metadata.deletionTimestamp && (await session.driverOf(permit.live)).delete(permit);
 }

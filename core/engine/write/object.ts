@@ -1,167 +1,180 @@
 import { Failure } from '../../contract/failure';
-import { withLiveValues } from '../../fields/ignore';
 import {
+  ApiError,
   BRIEFLY,
-  hasCode,
-  isConflict,
+  forChart,
   isImmutable,
   isMissingNamespace,
+  isOvertaken,
   isSchemaMismatch,
-  refusesVersionOnCreate,
 } from '../../kube/errors';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { NotYet, retry, UNTIL_DEADLINE } from '../../net/retry';
 import { holdsData } from '../../objects/data';
-import { displayName, groupKind, JOB } from '../../objects/identity';
+import { groupKind, JOB } from '../../objects/identity';
 import { FIELD_MANAGER, withMark } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { accountOf } from '../../objects/order';
 import { whyStillThere } from '../../objects/terminating';
-import { establish, NotOurs } from '../apply/establish';
-import type { Item } from '../claims/claim';
-import { isSureUndo, mayBeUndo } from '../rules/direction';
+import { isSureUndo, mayBeUndo } from '../claims/claim';
+import { noteUid } from '../claims/ledger';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Write, Written } from '../session/driver';
 import type { Session } from '../session/session';
+import { awaitAccount } from './account';
 import { adoptFields, sendClearing } from './clear';
 import { sendConceding } from './concede';
 import { clearForRecreation, mayRecreate, staysHeadless } from './recreate';
+import { entryRoute, type Route } from './routes';
+import { droppingUnknownFields } from './unknown-fields';
 import { growClaims, resizeVolumes } from './volumes';
 
-// No object has this version, so an apply that names it can create but never overwrite.
-const ONLY_IF_ABSENT = '1';
 const SCHEMA_LAG_MS = 3000;
-const ACCOUNT_LAG_MS = 10_000;
 
-/** Creates or updates one object, and never one that has taken its name since it was checked. */
-export async function write(session: Session, request: Write): Promise<Written> {
-  const { claim, item } = request;
-  let { live } = request;
-  let stale = item.ignore !== undefined;
-  let recreated = false;
-  let goneAt: number | undefined;
-  const marked = withMark(request.object, request.markFor ?? claim.stackId);
-  const recreate = async (old: KubeObject, refusal: Failure): Promise<never> => {
-    if (recreated) throw refusal;
-    if (!(await resizeVolumes(session, { ...request, object: marked }, FIELD_MANAGER))) {
-      await clearForRecreation(session, request, old, refusal);
-      await growClaims(session, marked, true);
-    }
-    recreated = true;
-    throw new Failure('is being recreated.', { retryForMs: UNTIL_DEADLINE });
-  };
-  if (!live) await awaitAccount(session, request);
-  return retry(session.deadline, async () => {
-    if (stale) live = await reread(session, request);
-    stale = true;
-    if (live?.metadata.deletionTimestamp) throw new Failure(whyStillThere(live), { retryForMs: UNTIL_DEADLINE });
-    if (live && (item.mode === 'CreateOnly' || item.role === 'implied')) return { object: live, action: 'unchanged' };
-    const whyNot = !live && isSureUndo(request.direction) && whyNotCreatedAgain(request.object);
-    if (whyNot) {
-      session.leave(item.address, whyNot);
-      return { object: request.object, action: 'kept' };
-    }
-    if (live && (await staysHeadless(session.objects, request, live))) {
-      if (item.recreate && !item.retain) return recreate(live, new Failure('spec.clusterIP: may not change once set'));
-      session.leave(item.address, 'it stays headless, as only recreate can give it an address');
-    }
-    try {
-      const send = (body: KubeObject): Promise<KubeObject> => applyOver(session, live, body, item);
-      const object = await sendConceding(session, item.address, marked, send, (whole) => mayConcede(request, whole));
-      if (!object) return { object: live as KubeObject, action: 'kept' };
-      item.uid = object.metadata.uid;
-      if (!live || recreated) return { object, action: recreated ? 'recreated' : 'created' };
-      const same = object.metadata.resourceVersion === live.metadata.resourceVersion;
-      return { object, action: same ? 'unchanged' : 'configured' };
-    } catch (error) {
-      if (hasChangedMeanwhile(error)) throw new Failure(error.problem, { retryForMs: UNTIL_DEADLINE });
-      if (live && isImmutable(error)) return recreate(live, error as Failure);
-      // The old object's port and quota are freed a moment after it has gone.
-      if (recreated && isStillHeld(error) && Date.now() - (goneAt ??= Date.now()) < BRIEFLY) {
-        throw new Failure(error.message, { retryForMs: UNTIL_DEADLINE });
-      }
-      const retryForMs = lagAllowedFor(error, request);
-      throw retryForMs ? new Failure((error as Error).message, { retryForMs }) : error;
-    }
-  });
-}
-
-/** Only an undo, or an update that asks for nothing new there, settles for less than the template. */
-function mayConcede(request: Write, live: KubeObject): boolean {
-  const { direction, item } = request;
-  if (isSureUndo(direction) && groupKind(live) === JOB) return true;
-  return (mayBeUndo(direction) || !!item.unchanged) && (holdsData(live) || !mayRecreate(item, live));
-}
-
-function hasChangedMeanwhile(error: unknown): error is Failure {
-  return isConflict(error) || (hasCode(error, 422) && /metadata\.uid/.test(error.status.message));
-}
-
-function isStillHeld(error: unknown): error is Failure {
-  return hasCode(error, 403, 422) && /already allocated|exceeded quota/.test(error.status.message);
-}
-
-/** Another resource may be creating the account, as Kubernetes does for `default`. */
-async function awaitAccount(session: Session, { item, object, direction }: Write): Promise<void> {
-  const account = accountOf(object, item.address.namespace);
-  if (!account) return;
-  await retry(session.deadline, async () => {
-    if (await session.objects.read(account, 'metadata')) return;
-    throw new Failure(`its ${displayName(account)} does not exist, so Kubernetes would delete it at once`, {
-      retryForMs: ACCOUNT_LAG_MS,
-      remedy: 'Add that account, or make this resource depend on the one that has it.',
-    });
-  }).catch((error: unknown) => {
-    if (!mayBeUndo(direction) && account.name !== 'default') throw error;
-  });
-}
-
-function lagAllowedFor(error: unknown, { schemaIsFresh }: Write): number {
-  // One of several API servers may not serve a new kind yet.
-  if (hasCode(error, 404) && !isMissingNamespace(error)) return BRIEFLY;
-  return schemaIsFresh && (isSchemaMismatch(error) || hasCode(error, 422)) ? SCHEMA_LAG_MS : 0;
-}
-
-/** Reads the object again, and refuses it if it is no longer ours. */
-export async function reread(session: Session, { claim, item, adopt }: Write): Promise<KubeObject | undefined> {
-  session.client.stopIfBatchFailed();
-  const live = await session.read(item.address);
-  const { origin, uid } = item;
-  const { origin: found, why } = establish(claim, { item, live, holdings: [{ claim, item }], adopt });
-  if (!found) throw new NotOurs([`${displayName(item.address)} (${why})`]);
-  if (origin === 'adopted' && item.recreate) item.origin = origin;
-  if (item.origin !== origin || (uid !== undefined && item.uid !== uid)) await session.claims.save(claim);
-  return live;
-}
-
-async function applyOver(
+/**
+ * The one writer of objects: those of manifests and releases, in a rollout, a restore, a repair or a plan. Where the
+ * server refuses the object, it tries these in turn:
+ * 1. It leaves out unknown fields, if the route allows that.
+ * 2. It clears away others' fields that are in the way.
+ * 3. It concedes an irreversible change, in an undo.
+ * 4. It replaces the object: a StatefulSet whose volumes grow, or what `recreate` allows.
+ */
+export async function writeObject(
   session: Session,
-  live: KubeObject | undefined,
-  object: KubeObject,
-  item: Item,
-): Promise<KubeObject> {
-  const { objects } = session;
-  const detail = item.waitFor ? 'whole' : 'metadata';
-  const send = (body: KubeObject, precondition: object): Promise<KubeObject> =>
-    objects.apply({ ...body, metadata: { ...body.metadata, ...precondition } }, { detail });
-  if (!live) {
-    return send(object, { resourceVersion: ONLY_IF_ABSENT }).catch((error) => {
-      // An aggregated API may refuse the condition, but only when it has just found the name free.
-      if (!refusesVersionOnCreate(error)) throw error;
-      return send(object, {});
+  write: Write,
+  route: Route = entryRoute(session, write),
+): Promise<Written> {
+  const writer = new Writer(session, write, route);
+  if (writer.isEntry && !write.live) await awaitAccount(session, write);
+  return retry(session.deadline, () => writer.attempt()).catch((error: unknown) => {
+    throw writer.isEntry ? error : forChart(error, write.item.address);
+  });
+}
+
+/** The attempts at one write. */
+class Writer {
+  /** An entry's options apply. A release's object has none, and is written as Helm would write it. */
+  readonly isEntry: boolean;
+  private readonly object: KubeObject;
+  private isStale: boolean;
+  private isReplaced = false;
+  /** When the server first said that the replaced object's port or quota is still taken. */
+  private heldSince?: number;
+
+  constructor(
+    private readonly session: Session,
+    private readonly write: Write,
+    private readonly route: Route,
+  ) {
+    this.isEntry = route.manager === FIELD_MANAGER;
+    this.object = this.isEntry ? withMark(write.object, write.markFor ?? write.claim.stackId) : write.object;
+    // `ignore` needs the whole object, and `live` may be only its metadata.
+    this.isStale = this.isEntry && !!write.item.wanted.ignore && !write.ifUnchanged;
+  }
+
+  async attempt(): Promise<Written | NotYet> {
+    const { session, write } = this;
+    const live = this.isStale ? await this.route.reread() : write.live;
+    this.isStale = true;
+    const instead = live && this.isEntry ? await this.insteadOfUpdating(live) : undefined;
+    if (instead) return instead;
+    const whyNot = !live && isSureUndo(write.direction) && whyNotCreatedAgain(write.object);
+    if (whyNot) {
+      session.leave(write.item.address, whyNot);
+      return { object: write.object, action: 'kept' };
+    }
+    return this.send(live).then(
+      (object) => this.outcome(live, object),
+      (refusal: unknown) => this.afterRefusal(live, refusal),
+    );
+  }
+
+  private async insteadOfUpdating(live: KubeObject): Promise<Written | NotYet | undefined> {
+    const { session, write } = this;
+    const { mode, role, recreate, retain } = write.item.wanted;
+    if (live.metadata.deletionTimestamp) return new NotYet(whyStillThere(live));
+    if (mode === 'CreateOnly' || role === 'implied') return { object: live, action: 'unchanged' };
+    if (!(await staysHeadless(session.objects, write, live))) return undefined;
+    if (recreate && !retain) return this.replace(live, new Failure('spec.clusterIP: may not change once set'));
+    return void session.leave(write.item.address, 'it stays headless, as only recreate can give it an address');
+  }
+
+  /** Undefined if a concession has left nothing to send. */
+  private send(live: KubeObject | undefined): Promise<KubeObject | undefined> {
+    const conceding = (object: KubeObject): Promise<KubeObject | undefined> =>
+      sendConceding(
+        this.session,
+        this.write.item.address,
+        object,
+        (body) => this.sendOver(live, body),
+        (whole) => this.mayConcede(whole),
+      );
+    return this.route.dropsUnknownFields ? droppingUnknownFields(this.object, conceding) : conceding(this.object);
+  }
+
+  private async sendOver(live: KubeObject | undefined, body: KubeObject): Promise<KubeObject> {
+    const { session, route } = this;
+    const { address, ownership } = this.write.item;
+    if (!live) return route.send(body, undefined, false);
+    const current =
+      this.isEntry && ownership.origin === 'adopted' ? await adoptFields(session.objects, live, body) : live;
+    return sendClearing(session.objects, {
+      wanted: body,
+      manager: route.manager,
+      async read() {
+        const whole = await session.objects.read(address);
+        return whole?.metadata.uid === live.metadata.uid ? whole : undefined;
+      },
+      send: (cleared) => route.send(body, cleared ?? current, !!cleared),
     });
   }
 
-  const current = item.origin === 'adopted' ? await adoptFields(objects, live, object) : live;
-  const { uid } = live.metadata;
-  return sendClearing(objects, {
-    wanted: object,
-    manager: FIELD_MANAGER,
-    async read() {
-      const whole = item.ignore ? current : await objects.read(item.address);
-      return whole?.metadata.uid === uid ? whole : undefined;
-    },
-    send: ({ metadata: { resourceVersion } } = current) =>
-      // The version keeps us from undoing a change that an autoscaler has just made.
-      item.ignore ? send(withLiveValues(object, live, item.ignore), { uid, resourceVersion }) : send(object, { uid }),
-  });
+  /** Only an undo, or an update that asks for nothing new there, settles for less than the template. */
+  private async mayConcede(live: KubeObject): Promise<boolean> {
+    const { direction, item } = this.write;
+    if (isSureUndo(direction) && groupKind(live) === JOB) return true;
+    const isRecreatedInstead = this.isEntry && !holdsData(live) && mayRecreate(item, live);
+    return !isRecreatedInstead && (mayBeUndo(direction) || this.route.isUnchanged());
+  }
+
+  private outcome(live: KubeObject | undefined, object: KubeObject | undefined): Written {
+    if (!object) return { object: live as KubeObject, action: 'kept' };
+    noteUid(this.write.item, object.metadata.uid);
+    if (!live || this.isReplaced) return { object, action: this.isReplaced ? 'recreated' : 'created' };
+    return {
+      object,
+      action: object.metadata.resourceVersion === live.metadata.resourceVersion ? 'unchanged' : 'configured',
+    };
+  }
+
+  private async afterRefusal(live: KubeObject | undefined, refusal: unknown): Promise<NotYet> {
+    if (!(refusal instanceof ApiError)) throw refusal;
+    if (isOvertaken(refusal) && !this.write.ifUnchanged) return new NotYet(refusal.problem);
+    if (live && isImmutable(refusal)) return this.replace(live, refusal);
+    const retryForMs = this.lagAllowedFor(refusal, live);
+    if (!retryForMs) throw refusal;
+    return new NotYet(refusal.message, { retryForMs });
+  }
+
+  /** For how long a refusal may only mean that the server has not caught up. */
+  private lagAllowedFor(refusal: ApiError, live: KubeObject | undefined): number {
+    const { code, message } = refusal.status;
+    // The old object's port and quota are freed a moment after it has gone.
+    if (this.isReplaced && /already allocated|exceeded quota/.test(message)) {
+      return Date.now() - (this.heldSince ??= Date.now()) < BRIEFLY ? UNTIL_DEADLINE : 0;
+    }
+    // One of several API servers may not serve a new kind yet. A patch of Helm's gets a 404 if its object has gone.
+    if (code === 404 && !isMissingNamespace(refusal) && (this.isEntry || !live)) return BRIEFLY;
+    return this.write.schemaIsFresh && (code === 422 || isSchemaMismatch(refusal)) ? SCHEMA_LAG_MS : 0;
+  }
+
+  private async replace(live: KubeObject, refusal: Failure): Promise<NotYet> {
+    const { session, write, object } = this;
+    if (this.isReplaced) throw refusal;
+    if (!(await resizeVolumes(session, { ...write, object }, this.route.manager))) {
+      if (!this.isEntry) throw refusal;
+      await clearForRecreation(session, write, live, refusal);
+      await growClaims(session, object, true);
+    }
+    this.isReplaced = true;
+    return new NotYet('is being recreated.');
+  }
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Failure } from '../../contract/failure';
+import type { Failure } from '../../contract/failure';
 import {
   type FieldPath,
   ownedFields,
@@ -10,10 +10,11 @@ import {
   valueAt,
 } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { FIELD_MANAGER } from '../../objects/marks';
 import type { KubeObject, ManagedFields } from '../../objects/object';
-import type { Claim, Item } from '../claims/claim';
+import type { Claim } from '../claims/claim';
+import type { Item } from '../claims/item';
 import { type Owner, ownerKey } from '../claims/request';
 import type { Session } from '../session/session';
 import { type Before, ReplacedValues } from './replaced-values';
@@ -21,7 +22,7 @@ import { type Before, ReplacedValues } from './replaced-values';
 const PROBE = `${FIELD_MANAGER}-probe`;
 
 // Each resource has its own manager, so that several can patch one object.
-export const managerOf = (owner: Owner): string => `${PATCH_MANAGER_PREFIX}${ownerKey(owner)}`;
+export const patchManagerOf = (owner: Owner): string => `${PATCH_MANAGER_PREFIX}${ownerKey(owner)}`;
 const entriesOf = (object: KubeObject): ManagedFields[] => object.metadata.managedFields ?? [];
 const byPath = (before: Before): Map<string, Before[number]> =>
   new Map(before.map((one) => [one.path.join('\n'), one]));
@@ -46,9 +47,8 @@ export async function setPatch(
   return retry(session.deadline, () =>
     attempt(session, target, fields).catch(async (error) => {
       const isRepaired = hasStaleManagers(error) && (await session.objects.renewManagers(target.item.address));
-      throw isRepaired || hasCode(error, 409)
-        ? new Failure((error as Failure).problem, { retryForMs: UNTIL_DEADLINE })
-        : error;
+      if (!isRepaired && !hasCode(error, 409)) throw error;
+      return new NotYet((error as Failure).problem);
     }),
   );
 }
@@ -60,7 +60,7 @@ async function attempt(
 ): Promise<KubeObject | undefined> {
   const { objects } = session;
   const live = await objects.read(item.address);
-  const manager = managerOf(owner);
+  const manager = patchManagerOf(owner);
   if (!live) return undefined;
   const store = new ReplacedValues(session, live, manager);
   if (!fields && !entriesOf(live).some((entry) => entry.manager === manager)) {
@@ -78,12 +78,8 @@ async function attempt(
   // Only the server knows which list items a patch addresses.
   const probed = fields && (await objects.apply(on(live), { manager: PROBE, dryRun: true, detail: 'metadata' }));
   const next = probed && entriesOf(probed).find((entry) => entry.manager === PROBE);
-  const before = rememberValues(await store.load(item.before ?? []), live, next ? ownedFields(next) : []);
-  const recorded = fields ? await store.save(before) : item.before;
-  if (!isDeepStrictEqual(recorded ?? [], item.before ?? [])) {
-    item.before = recorded;
-    await session.claims.save(claim);
-  }
+  const before = rememberValues(await store.load(item.ownership.before ?? []), live, next ? ownedFields(next) : []);
+  if (fields) await session.ledger.recordReplacedValues(claim, item, await store.save(before));
 
   const isOursAlone = (path: FieldPath): boolean =>
     entriesOf(live).every((entry) => owns(entry, path) === (entry.manager === manager));
@@ -117,6 +113,6 @@ async function putBack(session: Session, live: KubeObject, values: Before): Prom
 
 /** What other patches of the object, newest first, know of its values before any of them. */
 export function inheritedValues(patches: readonly Item[]): Before | undefined {
-  const before = [...byPath([...patches].reverse().flatMap((patch) => patch.before ?? [])).values()];
+  const before = [...byPath([...patches].reverse().flatMap((patch) => patch.ownership.before ?? [])).values()];
   return before.length > 0 ? before : undefined;
 }

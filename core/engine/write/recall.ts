@@ -11,7 +11,7 @@ export async function recallSecrets(session: Session, claims: readonly Claim[]):
   for (const [first, ...others] of groupBy(items, ({ address }) => identity(address)).values()) {
     const { address } = first!;
     const { earlierContents } = await session.driverOf(address);
-    const contents = [first!, ...others].map(({ content }) => content);
+    const contents = [first!, ...others].map(({ wanted }) => wanted.content);
     if (!earlierContents || findPlaceholders(contents).secrets.size === 0) continue;
     // A record that cannot be read here cannot be quoted either, and must not block a Delete.
     const filled = await earlierContents(address).catch((error: unknown) => {

@@ -9,12 +9,11 @@ import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../readiness';
 import { containersOf } from '../../readiness/containers';
 import { cannotStart } from '../../readiness/pod-trouble';
-import type { Item } from '../claims/claim';
-import { deleteObject } from '../delete/remove';
-import { decideDeletion } from '../rules/deletion';
+import type { Item } from '../claims/item';
 import type { Write } from '../session/driver';
 import { podsOf } from '../session/pods';
 import type { Session } from '../session/session';
+import { deleteObject, judgeAlone } from './gate';
 
 /** Deletes the live object so that it can be created anew, or explains why that is not done. */
 export async function clearForRecreation(
@@ -27,26 +26,27 @@ export async function clearForRecreation(
   const rename = 'Undo the change, or give the object a new name.';
   const whole = await session.objects.read(item.address);
   if (!whole) return;
-  const verdict = decideDeletion({
-    cause: 'replace',
-    origin: item.origin,
-    retained: item.retain,
-    holdsData: holdsData(whole),
-  });
+  const judgement = await judgeAlone(session, claim, item, 'recreate');
+  // The next attempt finds out what has become of the object.
+  if (!judgement || judgement.live.metadata.uid !== live.metadata.uid) return;
+  const { permit, facts, verdict } = judgement;
   if (holdsData(whole) && !mayHoldDataBySpec(whole)) {
     throw refuse(`A ${live.kind} holds data, so the recreate option does not apply to it. ${rename}`);
   }
-  if (item.retain) throw refuse(`It is retained, so it is not recreated. ${rename}`);
+  if (facts.retained) throw refuse(`It is retained, so it is not recreated. ${rename}`);
   if (!mayRecreate(item, whole) && !(await isStuckJob(session, item, whole))) {
-    throw refuse(`Set recreate to true on entry ${item.entry} to delete it and create it again.`);
+    throw refuse(`Set recreate to true on entry ${item.wanted.entry} to delete it and create it again.`);
   }
-  if (verdict.action !== 'delete') {
-    throw refuse('Recreating it would delete its volumes. First set its whenDeleted policy to Retain.');
+  if (!permit) {
+    throw refuse(
+      facts.holdsData
+        ? 'Recreating it would delete its volumes. First set its whenDeleted policy to Retain.'
+        : `It is not recreated, as ${verdict.why}. ${rename}`,
+    );
   }
   await validateInPlaceOf(session.objects, whole, object);
-  await deleteObject(session, { item, live, verdict });
-  item.uid = undefined;
-  await session.claims.save(claim);
+  await deleteObject(session, permit);
+  await session.ledger.recordNewObject(claim, item);
 }
 
 /** Checks by dry run that the object could be created once the live one is gone. */
@@ -69,24 +69,24 @@ export async function staysHeadless(objects: Objects, { item, object }: Write, l
   const isSet = (name: string): boolean =>
     live.metadata.managedFields?.some((entry) => owns(entry, ['f:spec', `f:${name}`])) ?? false;
   const names = ['clusterIP', 'clusterIPs'];
-  if (item.origin !== 'created' || names.some((name) => field(object, 'spec', name)) || !names.some(isSet))
+  if (item.ownership.origin !== 'created' || names.some((name) => field(object, 'spec', name)) || !names.some(isSet))
     return false;
   return field(await objects.read(item.address), 'spec', 'clusterIP') === 'None';
 }
 
 /** A Job that only awaits its TTL would be created anew a moment later anyway. */
 export function mayRecreate(item: Item, live: KubeObject): boolean {
-  return !!item.recreate || (isDisposableJob(item, live) && readiness(live).state !== 'waiting');
+  return !!item.wanted.recreate || (isDisposableJob(item, live) && readiness(live).state !== 'waiting');
 }
 
-/** One that cannot start, such as a rollback leaves, never reaches its TTL, and there is nothing to interrupt. */
+/** A Job that cannot start, such as a rollback leaves, never reaches its TTL, and there is nothing to interrupt. */
 async function isStuckJob(session: Session, item: Item, live: KubeObject): Promise<boolean> {
   if (!isDisposableJob(item, live)) return false;
   const containers = (await podsOf(session, live)).flatMap(containersOf);
   return containers.some(cannotStart) && !containers.some(({ state }) => state?.running);
 }
 
-function isDisposableJob({ address, origin }: Item, live: KubeObject): boolean {
+function isDisposableJob({ address, ownership: { origin } }: Item, live: KubeObject): boolean {
   const hasTtl = field(live, 'spec', 'ttlSecondsAfterFinished') !== undefined;
   return groupKind(address) === JOB && origin === 'created' && hasTtl;
 }

@@ -3,13 +3,14 @@ import { digest } from '../../basics/digest';
 import { about } from '../../contract/failure';
 import { owns, patchesOf, valueAt } from '../../fields/managed-fields';
 import type { ApiRequest } from '../../kube/client';
+import type { RecordName } from '../../kube/deletion';
 import { hasCode, ignoreNotFound } from '../../kube/errors';
 import { addressOf, displayName, groupKind } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
-import type { Item } from '../claims/claim';
+import type { ReplacedValue } from '../claims/item';
 import type { Session } from '../session/session';
 
-export type Before = NonNullable<Item['before']>;
+export type Before = readonly ReplacedValue[];
 
 const TYPE = 'cfn-kubernetes/replaced';
 
@@ -19,7 +20,7 @@ const TYPE = 'cfn-kubernetes/replaced';
  */
 export class ReplacedValues {
   private readonly keepsAside: boolean;
-  private readonly name: string;
+  private readonly name: RecordName;
   private readonly path: string;
 
   constructor(
@@ -27,8 +28,7 @@ export class ReplacedValues {
     private readonly live: KubeObject,
     private readonly manager: string,
   ) {
-    // A dry run, which has no connection, keeps its claims in memory.
-    this.keepsAside = groupKind(live) === '/Secret' && session.client.connection !== undefined;
+    this.keepsAside = groupKind(live) === '/Secret' && !session.isDryRun;
     this.name = `cfn-kubernetes-replaced-${digest(live.metadata.uid ?? '')}`;
     this.path = `/api/v1/namespaces/${encodeURIComponent(live.metadata.namespace ?? '')}/secrets/${this.name}`;
   }
@@ -66,9 +66,11 @@ export class ReplacedValues {
     const now = kept && (await this.session.objects.read(addressOf(this.live), 'metadata'));
     if (!kept || (now && patchesOf(now).length > 0)) return;
     const { uid, resourceVersion } = kept.metadata;
-    await this.call({ method: 'DELETE', body: { preconditions: { uid, resourceVersion } } }).catch((error) => {
-      if (!hasCode(error, 404, 409)) throw error;
-    });
+    await this.session.client
+      .deleteRecord(this.live.metadata.namespace as string, this.name, { uid, resourceVersion })
+      .catch((error) => {
+        if (!hasCode(error, 404, 409)) throw error;
+      });
   }
 
   private async write(before: Before, step = 'saved'): Promise<void> {

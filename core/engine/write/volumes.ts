@@ -1,36 +1,37 @@
 import { about, Failure } from '../../contract/failure';
 import { normalize } from '../../fields/normalize';
 import { hasCode, isImmutable } from '../../kube/errors';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
-import { MEMBER_MANAGER, UID_ANNOTATION } from '../../objects/marks';
+import { UID_ANNOTATION } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';
-import { deleteObject } from '../delete/remove';
-import { decideDeletion, type Verdict } from '../rules/deletion';
-import { mayBeUndo } from '../rules/direction';
-import type { Write } from '../session/driver';
+import { mayBeUndo } from '../claims/claim';
+import type { Permit, Write } from '../session/driver';
 import type { Session } from '../session/session';
+import { deleteObject, judgeAlone } from './gate';
 
 const STATEFUL_SET = 'apps/StatefulSet';
 const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 // Stored in users' clusters. It owns a claim's size and nothing else, and does not make the claim the stack's.
 const SIZE_MANAGER = 'cfn-kubernetes-volumes';
 
-export type Resize = Pick<Write, 'claim' | 'item' | 'object' | 'direction'>;
+type Resize = Pick<Write, 'claim' | 'item' | 'object' | 'direction'>;
 
 /**
  * Kubernetes lets no size in a StatefulSet's volumeClaimTemplates change. If nothing else keeps `object` from being
  * applied, this grows the claims and replaces the StatefulSet under its running pods. Says whether it did.
  */
 export async function resizeVolumes(session: Session, request: Resize, manager: string): Promise<boolean> {
-  const { item, object, direction } = request;
+  const { claim, item, direction } = request;
   const live = groupKind(item.address) === STATEFUL_SET ? await session.objects.read(item.address) : undefined;
-  const changes = live ? sizeChanges(live, object) : [];
-  if (!live || changes.length === 0 || !(await isAcceptedButForSizes(session, object, live, manager))) return false;
+  const changes = live ? sizeChanges(live, request.object) : [];
+  if (!live || changes.length === 0) return false;
+  const object = normalize(request.object);
+  if (!(await isAcceptedButForSizes(session, object, live, manager))) return false;
 
-  // Its pods and volumes stay. But after a kill it is made from the template, and that may scale it down.
+  // The pods and volumes stay. But after a kill the StatefulSet is made from the template, which may scale it down.
   const [running = 1, wanted = 1] = [live, object].map((set) => field<number>(set, 'spec', 'replicas'));
   if (running > wanted && field(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete') {
     throw new Failure(
@@ -40,13 +41,13 @@ export async function resizeVolumes(session: Session, request: Resize, manager: 
       },
     );
   }
-  const verdict = decideDeletion({ cause: 'replace', origin: item.origin, retained: item.retain, holdsData: false });
-  if (verdict.action !== 'delete') {
-    throw new Failure(`a new size in volumeClaimTemplates needs it replaced, but ${verdict.why}`, {
+  const { permit, verdict } = (await judgeAlone(session, claim, item, 'resize')) ?? {};
+  if (!permit) {
+    throw new Failure(`a new size in volumeClaimTemplates needs it replaced, but ${verdict?.why ?? 'it has gone'}`, {
       remedy: 'Undo the change, and edit the size of its PersistentVolumeClaims instead.',
     });
   }
-  const settlesForLess = mayBeUndo(direction) || !!item.recreate;
+  const settlesForLess = mayBeUndo(direction) || !!item.wanted.recreate;
   const smaller = changes.find(({ from, to }) => compareSizes(to, from) < 0);
   if (smaller && !settlesForLess) {
     throw new Failure(`its volumes cannot shrink from ${smaller.from} to ${smaller.to}`, {
@@ -54,24 +55,8 @@ export async function resizeVolumes(session: Session, request: Resize, manager: 
     });
   }
   await growClaims(session, object, settlesForLess);
-  await replaceUnderPods(session, request, live, verdict, manager);
+  await replaceUnderPods(session, request, permit, manager);
   return true;
-}
-
-/** Sends an object of a release, and again after `resizeVolumes` if that is what the server's refusal needs. */
-export async function sendResizing<T>(
-  session: Session,
-  request: Omit<Resize, 'object'>,
-  body: KubeObject,
-  send: (body: KubeObject) => Promise<T>,
-): Promise<T> {
-  return send(body).catch(async (error: unknown) => {
-    // Client-side, Helm sends a patch, which names no kind.
-    if (!isImmutable(error) || !body.kind) throw error;
-    const object = normalize({ ...body, metadata: { ...body.metadata, namespace: request.item.address.namespace } });
-    if (!(await resizeVolumes(session, { ...request, object }, MEMBER_MANAGER))) throw error;
-    return send(body);
-  });
 }
 
 function isAcceptedButForSizes(
@@ -138,25 +123,23 @@ async function refusalOf(session: Session, grown: KubeObject): Promise<string | 
 async function replaceUnderPods(
   session: Session,
   { claim, item, object }: Resize,
-  live: KubeObject,
-  verdict: Verdict,
+  permit: Permit,
   manager: string,
 ): Promise<void> {
+  const { live } = permit;
   const copy = withSizesOf(normalize(live), object);
   delete copy.metadata.annotations?.[UID_ANNOTATION];
   await session.objects.validateAsNew(copy).catch((error: unknown) => {
     // A quota counts the old one too.
     if (!hasCode(error, 403) || !/exceeded quota/.test(error.status.message)) throw error;
   });
-  await deleteObject(session, { item, live, verdict, orphans: true });
-  item.uid = undefined;
-  await session.claims.save(claim);
+  await deleteObject(session, permit);
+  await session.ledger.recordNewObject(claim, item);
   await retry(session.deadline, async () => {
     const old = await session.objects.read(item.address, 'metadata');
-    if (old) throw new Failure(whyStillThere(old), { retryForMs: UNTIL_DEADLINE });
+    return old && new NotYet(whyStillThere(old));
   });
   const successor = await session.objects.apply(copy, { manager, detail: 'metadata' });
   await session.objects.merge(successor, { metadata: { managedFields: live.metadata.managedFields } });
-  item.uid = successor.metadata.uid;
-  await session.claims.save(claim);
+  await session.ledger.recordNewObject(claim, item, successor.metadata.uid);
 }

@@ -5,7 +5,7 @@ import { ecrDenial, ecrLogin } from '../../aws/ecr';
 import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
 import type { Session } from '../../engine/session/session';
-import { readValues } from '../../engine/write/render';
+import { readSecrets } from '../../engine/write/render';
 import { retry } from '../../net/retry';
 import { downloadFailure } from '../program/errors';
 import type { Helm } from '../program/helm';
@@ -86,7 +86,7 @@ async function pull(
 /** `user:password`, from a secret that holds that or `{"username", "password"}`. */
 async function loginFor(session: Session, { credentials }: Spec): Promise<string | undefined> {
   if (!credentials) return undefined;
-  const { secrets } = await readValues(session, { secrets: { Credentials: credentials }, outputs: {} });
+  const secrets = await readSecrets(session, { Credentials: credentials });
   const secret = (secrets.get('Credentials') as string).trim();
   const login = secret.startsWith('{') ? loginIn(secret) : secret;
   if (!login?.includes(':')) {

@@ -1,5 +1,6 @@
-import type { Item } from '../../engine/claims/claim';
-import type { Observation } from '../../engine/session/driver';
+import { type Item, newItem } from '../../engine/claims/item';
+import { noteUid } from '../../engine/claims/ledger';
+import { Awaited, type Observation } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { observe } from '../../engine/wait/observe';
 import { addressOf, displayName, identity } from '../../objects/identity';
@@ -8,37 +9,41 @@ import { remarkOnChart, specOf } from '../chart/spec';
 import { membersOf } from './members';
 import { storedIn } from './release';
 
-/** The members that have not been ready yet, kept between one look and the next. */
-const awaited = new WeakMap<Item, Item[]>();
+/** The identities of the members that a request has left alone. */
+export function passedByIn({ members = [] }: Item): Set<string> {
+  return new Set(members.filter(({ progress }) => progress.ready).map(({ address }) => identity(address)));
+}
 
 /** A release is ready when each of its objects has been, by the rules of any other object. */
-export async function observeRelease(session: Session, item: Item, live: KubeObject): Promise<Observation> {
-  const passedBy = new Set(item.members?.filter(({ ready }) => ready).map(({ address }) => identity(address)));
-  const members =
-    awaited.get(item) ??
-    (await membersOf(session, live))
-      .filter((one) => !passedBy.has(identity(addressOf(one))))
-      .map((content): Item => ({ ...item, address: addressOf(content), content }));
-  const objects = await session.objects.readMany(members.map(({ address }) => address));
-  const unready: [Item, Observation][] = [];
+export async function observeRelease(session: Session, awaited: Awaited, live: KubeObject): Promise<Observation> {
+  const { item } = awaited;
+  const members = awaited.unreadyMembers ?? (await awaitedMembersOf(session, item, live));
+  const objects = await session.objects.readMany(members.map((member) => member.item.address));
+  const unready: [Awaited, Observation][] = [];
   for (const member of members) {
-    const object = objects.get(identity(member.address));
-    const cleansUp = field(member.content, 'spec', 'ttlSecondsAfterFinished') !== undefined;
-    // A Job that was gone before our first look has left no outcome.
-    if (!object && cleansUp && member.uid === item.uid) continue;
-    member.uid = cleansUp ? (object?.metadata.uid ?? member.uid) : undefined;
+    const { address, wanted, ownership } = member.item;
+    const object = objects.get(identity(address));
+    if (field(wanted.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) {
+      // A Job that was gone before our first look has left no outcome.
+      if (!object && !ownership.uid) continue;
+      if (object) noteUid(member.item, object.metadata.uid);
+    }
     const observation = await observe(session, member, object);
     if (observation.state !== 'ready') unready.push([member, observation]);
   }
-  awaited.set(
-    item,
-    unready.map(([member]) => member),
-  );
+  awaited.unreadyMembers = unready.map(([member]) => member);
   const worst = unready.find(([, { state }]) => state === 'failed') ?? unready.find(showsPods) ?? unready[0];
   if (!worst) return { state: 'ready', message: 'ready', object: live };
-  const [{ address }, observation] = worst;
-  const others = unready.filter((one) => one !== worst).map(([member, seen]) => ({ address: member.address, ...seen }));
-  if (item.content) remarkOnChart(session, specOf(item.content), storedIn(live).record.chart?.metadata);
+  const [
+    {
+      item: { address },
+    },
+    observation,
+  ] = worst;
+  const others = unready
+    .filter((one) => one !== worst)
+    .map(([member, seen]) => ({ address: member.item.address, ...seen }));
+  if (item.wanted.content) remarkOnChart(session, specOf(item.wanted.content), storedIn(live).record.chart?.metadata);
   return {
     ...observation,
     message: `${displayName(address)}: ${observation.message}`,
@@ -46,7 +51,18 @@ export async function observeRelease(session: Session, item: Item, live: KubeObj
   };
 }
 
+async function awaitedMembersOf(session: Session, release: Item, live: KubeObject): Promise<Awaited[]> {
+  const passedBy = passedByIn(release);
+  const { writtenAt } = release.progress;
+  return (await membersOf(session, live))
+    .filter((content) => !passedBy.has(identity(addressOf(content))))
+    .map(
+      (content) =>
+        new Awaited({ ...newItem(addressOf(content), { ...release.wanted, content }), progress: { writtenAt } }),
+    );
+}
+
 /** A workload's pods tell more of the cause than the volume or load balancer that waits for them. */
-function showsPods([{ content }]: [Item, Observation]): boolean {
-  return field(content, 'spec', 'template') !== undefined;
+function showsPods([{ item }]: [Awaited, Observation]): boolean {
+  return field(item.wanted.content, 'spec', 'template') !== undefined;
 }

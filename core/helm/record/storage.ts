@@ -143,7 +143,7 @@ export function recordIn({ body, content }: Pick<Call, 'body' | 'content'>): Rel
 }
 
 export async function removeHistory(session: Session, address: Address): Promise<void> {
-  for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.remove(secret);
+  for (const { secret } of (await historyOf(session, address)).reverse()) await session.objects.removeRecord(secret);
 }
 
 function storedRecord(secret: KubeObject): ReleaseRecord {

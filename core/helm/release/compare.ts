@@ -10,7 +10,7 @@ import { Helm } from '../program/helm';
 import { membersOf, renderedObjects, withHelmMarks } from '../record/members';
 import { storedIn } from '../record/release';
 import { isOurs, LABELS, parseRecord, type ReleaseRecord, requireValues, type Revision } from '../record/storage';
-import { crdsOf } from './crds';
+import { crdsOf } from './chart-crds';
 import { mirroredRecord } from './mirror';
 
 /** Whether we made this revision from the same chart and values. */

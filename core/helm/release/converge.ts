@@ -1,16 +1,18 @@
 import { digest } from '../../basics/digest';
 import { Failure, messageOf } from '../../contract/failure';
 import { admitMembers } from '../../engine/apply/members';
-import { isFound } from '../../engine/claims/claim';
+import { isFound } from '../../engine/claims/item';
+import { noteUid } from '../../engine/claims/ledger';
 import { ownerKey } from '../../engine/claims/request';
 import { isRepairable, repairAll } from '../../engine/drift/repair';
 import { whyNotCreatedAgain } from '../../engine/rules/one-way';
 import type { Drift, Write, Written } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { isRefusal } from '../../engine/write/not-restored';
-import { reread } from '../../engine/write/object';
+import { valuesOf } from '../../engine/write/render';
+import { reread } from '../../engine/write/routes';
 import { BRIEFLY } from '../../kube/errors';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { addressOf, displayName } from '../../objects/identity';
 import { STACK_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
@@ -34,8 +36,9 @@ import {
 } from '../record/storage';
 import { failOurPending, requireIdle } from '../record/unfinished';
 import { Admission } from '../review/admission';
+import { crdsOf } from './chart-crds';
 import { isAsWanted, isRevisionOf } from './compare';
-import { crdsOf, writeCrds } from './crds';
+import { writeCrds } from './crds';
 import { driftOfMembers } from './drift';
 import { dropMalformedHooks } from './malformed-hooks';
 import { mirroring, mirrorRecord } from './mirror';
@@ -46,20 +49,21 @@ import { uninstall } from './uninstall';
 /** Brings a release to the wanted chart and values, from whatever state an earlier run left it in. */
 export async function converge(session: Session, asked: Write): Promise<Written> {
   const { item } = asked;
-  const written = await retry(session.deadline, async (): Promise<Written> => {
+  const written = await retry(session.deadline, async (): Promise<Written | NotYet> => {
     // An earlier run may have been killed before it got to this.
     await mirrorRecord(session, asked);
     const live = await reread(session, asked);
     const request = { ...asked, live };
     if (live && needsNoHelm(live, request)) {
       await undoHandEdits(session, live, request).catch((error: unknown) => {
-        // They are not the failed update's doing, so they must not block its rollback.
+        // The edits are not the failed update's doing, so they must not block its rollback.
         if (request.direction.way !== 'undo' || !isRefusal(error)) throw error;
         session.leave(item.address, `edits by hand stay: ${messageOf(error)}`);
       });
       return { object: live, action: 'unchanged' };
     }
-    if (live) await clearUnfinished(session, live, request);
+    if (live && (await clearUnfinished(session, live, request)))
+      return new NotYet('is being recovered from an interrupted operation.');
     const admission = new Admission(session, request, () => lastGoodMembers(session, live));
     const work = (helm: Helm): Promise<void> => deploy(helm, admission, request);
     await admission.runHelm(work, mirroring(session, request, admission.review)).catch(async (error: unknown) => {
@@ -73,7 +77,7 @@ export async function converge(session: Session, asked: Write): Promise<Written>
     if (!object) throw new Failure('was uninstalled by someone else while it was being deployed.');
     return { object, action: live ? 'configured' : 'created' };
   });
-  item.uid = written.object.metadata.uid;
+  noteUid(item, written.object.metadata.uid);
   return written;
 }
 
@@ -87,7 +91,7 @@ async function deploy(helm: Helm, admission: Admission, request: Write): Promise
   if (!live || !target) return installOrUpgrade(helm, admission, request);
 
   const ways = [() => rollBack(helm, request, target), () => installOrUpgrade(helm, admission, request)] as const;
-  // It may be a return on purpose, which must not skip the hooks of an upgrade.
+  // The request may be a return on purpose, which must not skip the hooks of an upgrade.
   const hooks = direction.sure ? [] : ((await recordOf(session, target))?.hooks ?? []);
   const mustUpgrade = hooks.some(({ events }) => events.some((event) => event.endsWith('-upgrade')));
   const [first, second] = mustUpgrade ? [ways[1], ways[0]] : ways;
@@ -127,25 +131,24 @@ async function undoHandEdits(session: Session, live: KubeObject, request: Write)
   const { claim, item } = request;
   if (isUnfinished(storedIn(live).latest)) return;
   await admitMembers(session, request, await membersOf(session, live));
-  const values = { secrets: new Map(), outputs: {} };
+  const values = valuesOf({ items: [], outputs: {} }, new Map());
   await retry(session.deadline, async () => {
     const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
     const found = await driftOfMembers(session, item, live, { admitted: true });
     const drifts = request.direction.way === 'undo' ? found.filter((drift) => !hasRun(drift)) : found;
     const repaired = await repairAll(session, { claim, values, drifts });
-    if (repaired < drifts.filter(isRepairable).length)
-      throw new Failure('its objects keep changing.', { retryForMs: BRIEFLY });
+    const isDone = repaired === drifts.filter(isRepairable).length;
+    return isDone ? undefined : new NotYet('its objects keep changing.', { retryForMs: BRIEFLY });
   });
 }
 
-async function clearUnfinished(session: Session, live: KubeObject, { claim, item }: Write): Promise<void> {
+/** Ends an operation of ours that was interrupted, and says whether there was one. */
+async function clearUnfinished(session: Session, live: KubeObject, { claim, item }: Write): Promise<boolean> {
   await requireIdle(session, live, claim);
-  const wasUninstalling = storedIn(live).latest.status.startsWith('uninstall');
-  // Its objects stay, for the install that follows.
-  if (wasUninstalling) await uninstall(session, { item, live });
-  if (wasUninstalling || (await failOurPending(session, live))) {
-    throw new Failure('is being recovered from an interrupted operation.', { retryForMs: UNTIL_DEADLINE });
-  }
+  if (!storedIn(live).latest.status.startsWith('uninstall')) return failOurPending(session, live);
+  // Without permits the release's objects stay, for the install that follows.
+  await uninstall(session, { item, live });
+  return true;
 }
 
 async function rollBack(helm: Helm, request: Write, target: Revision): Promise<void> {
@@ -167,7 +170,7 @@ async function rollBack(helm: Helm, request: Write, target: Revision): Promise<v
       if (!(await dropMalformedHooks(session, address, target, 'rollback', error))) throw error;
     }
   }
-  for (const member of request.item.members?.filter((one) => one.role === 'crd' && !isFound(one)) ?? []) {
+  for (const member of request.item.members?.filter((one) => one.wanted.role === 'crd' && !isFound(one)) ?? []) {
     session.leave(
       member.address,
       "a rollback does not take back a chart's crds/, as an older schema would drop fields",
@@ -196,11 +199,8 @@ async function deployArchive(helm: Helm, admission: Admission, request: Write, a
 
   const history = await historyOf(session, address);
   // An install that never finished is repeated as one, so that its install hooks run.
-  const isInstall = !live || (item.origin === 'created' && !history.some(hasSucceeded));
-  if (isInstall && item.uid) {
-    item.uid = undefined;
-    await session.claims.save(claim);
-  }
+  const isInstall = !live || (item.ownership.origin === 'created' && !history.some(hasSucceeded));
+  if (isInstall && item.ownership.uid) await session.ledger.recordNewObject(claim, item);
   const labels = Object.entries(labelsFor([(history[0]?.number ?? 0) + 1], request)).map((pair) => pair.join('='));
   // Without --reset-values, an upgrade that has no values reuses the previous ones.
   const verb = isInstall ? ['install', '--replace'] : ['upgrade', '--reset-values'];

@@ -1,12 +1,13 @@
-import { memberFor } from '../../engine/apply/members';
-import type { Claim, Item } from '../../engine/claims/claim';
+import type { Claim } from '../../engine/claims/claim';
 import { isRecorded } from '../../engine/claims/holdings';
+import { type Item, memberFor, type Ownership } from '../../engine/claims/item';
 import { ownerKey } from '../../engine/claims/request';
 import { readForRules } from '../../engine/session/lookup';
 import type { Session } from '../../engine/session/session';
 import { holdsData } from '../../objects/data';
 import { addressOf, identity } from '../../objects/identity';
 import { belongsTo } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
 import { renderedObjects } from '../record/members';
 import { readRelease, storedIn } from '../record/release';
@@ -40,13 +41,17 @@ export async function inferMembers(session: Session, claim: Claim, item: Item): 
   const installedAt = Math.min(
     ...times.map((time) => Math.floor(Date.parse(time ?? '') / 1000) * 1000).filter(Boolean),
   );
-  for (const [id, object] of live) {
-    const member = members.get(id) as Item;
-    const isNewer = Date.parse(object.metadata.creationTimestamp ?? '') >= installedAt && item.origin === 'created';
-    if (member.role === 'crd') member.origin = isNewer && isFromChart(object) ? 'created' : 'system';
-    else if (belongsTo(item.address, object)) member.origin = isNewer || !holdsData(object) ? 'created' : 'adopted';
-    if (member.origin && isSystemObject(member.address)) member.origin = 'system';
-    member.uid = member.origin && object.metadata.uid;
-  }
-  return [...members.values()];
+  const originOf = ({ wanted }: Item, object: KubeObject): Ownership['origin'] => {
+    const isNewer =
+      Date.parse(object.metadata.creationTimestamp ?? '') >= installedAt && item.ownership.origin === 'created';
+    if (wanted.role === 'crd') return isNewer && isFromChart(object) ? 'created' : 'system';
+    if (!belongsTo(item.address, object)) return undefined;
+    if (isSystemObject(addressOf(object))) return 'system';
+    return isNewer || !holdsData(object) ? 'created' : 'adopted';
+  };
+  return [...members].map(([id, member]) => {
+    const object = live.get(id);
+    const origin = object && originOf(member, object);
+    return origin ? { ...member, ownership: { origin, uid: object.metadata.uid } } : member;
+  });
 }

@@ -1,9 +1,8 @@
-import { Failure } from '../../contract/failure';
 import type { ImageMirror } from '../../contract/image-mirror';
 import type { Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { BRIEFLY, hasCode } from '../../kube/errors';
-import { retry } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { type Address, addressOf, groupKind, JOB } from '../../objects/identity';
 import { imagesOf, withMirror } from '../../objects/images';
 import { belongsTo } from '../../objects/marks';
@@ -51,9 +50,10 @@ async function mirrorLive(
     retry(session.deadline, async () => {
       const live = await session.objects.read(addressOf(member));
       const mirrored = live && belongsTo(release, live) ? withMirror(live, mirror, imagesOf(member)) : live;
-      if (!mirrored || mirrored === live) return;
-      await session.objects.replace(mirrored).catch((error: unknown) => {
-        throw hasCode(error, 404, 409) ? new Failure(error.problem, { retryForMs: BRIEFLY }) : error;
+      if (!mirrored || mirrored === live) return undefined;
+      return session.objects.replace(mirrored).catch((error: unknown) => {
+        if (!hasCode(error, 404, 409)) throw error;
+        return new NotYet(error.problem, { retryForMs: BRIEFLY });
       });
     }),
   );

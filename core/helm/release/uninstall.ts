@@ -1,9 +1,10 @@
 import { Failure, messageOf } from '../../contract/failure';
+import { newItem } from '../../engine/claims/item';
 import { awaitGone, removeInOrder } from '../../engine/delete/remove';
-import type { Doomed } from '../../engine/session/driver';
+import { Awaited, type Permit } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { OutOfTime } from '../../net/deadline';
-import { retry, UNTIL_DEADLINE } from '../../net/retry';
+import { NotYet, retry } from '../../net/retry';
 import { addressOf, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { stageOf } from '../../objects/order';
@@ -27,25 +28,26 @@ const NEW_FOR_MS = 2 * 3_600_000;
 /** Uninstalls this very release, and returns once the members that go with it are gone. */
 export async function uninstall(
   session: Session,
-  { item, live: release, members = [] }: Omit<Doomed, 'verdict'>,
+  { item, live: release, members = [] }: Pick<Permit, 'item' | 'live' | 'members'>,
 ): Promise<void> {
   const { address } = item;
   await retry(session.deadline, async () => {
     const live = await readRelease(session, address);
     if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
-    if (item.content) remarkOnChart(session, specOf(item.content), storedIn(live).record.chart?.metadata);
+    if (item.wanted.content) remarkOnChart(session, specOf(item.wanted.content), storedIn(live).record.chart?.metadata);
     await requireIdle(session, live);
-    const admission = new Admission(session, { item, doomed: members, hooks: storedIn(live).record.hooks });
+    const admission = new Admission(session, { item, permits: members, hooks: storedIn(live).record.hooks });
     if (storedIn(live).latest.status !== 'uninstalled') {
       const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
-      await admission.runHelm(run).catch(async (error: unknown) => {
-        if (await dropMalformedHooks(session, address, storedIn(live).latest, 'delete', error)) {
-          throw new Failure('is being uninstalled without a hook.', { retryForMs: UNTIL_DEADLINE });
-        }
-        throw withWayOut(error, live);
-      });
+      try {
+        await admission.runHelm(run);
+      } catch (error) {
+        if (!(await dropMalformedHooks(session, address, storedIn(live).latest, 'delete', error)))
+          throw withWayOut(error, live);
+        return new NotYet('is being uninstalled without a hook.');
+      }
     }
-    const isGone = ({ item }: Doomed): boolean | undefined => admission.deleted.get(identity(item.address));
+    const isGone = ({ item }: Permit): boolean | undefined => admission.deleted.get(identity(item.address));
     await removeInOrder(
       session,
       members.filter((one) => isGone(one) === undefined),
@@ -62,7 +64,7 @@ export async function uninstall(
 async function runUninstall(
   helm: Helm,
   live: KubeObject,
-  doomed: readonly Doomed[],
+  permits: readonly Permit[],
   deleted: Map<string, boolean>,
 ): Promise<void> {
   const { session } = helm;
@@ -80,12 +82,12 @@ async function runUninstall(
   const events = record.hooks.flatMap((hook) => hook.events);
   if (!events.includes('pre-delete')) {
     // Helm deletes a controller together with the objects whose finalizers only that controller can clear.
-    const dependents = doomed.filter(({ item }) => stageOf(item.address).remove < SERVICES);
+    const dependents = permits.filter(({ item }) => stageOf(item.address).remove < SERVICES);
     await removeInOrder(session, dependents);
     for (const { item } of dependents) deleted.set(identity(item.address), true);
   }
   if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
-  // Its hooks may well fail as it did, which must not block the rollback of its Create.
+  // The hooks may well fail as the release did, which must not block the rollback of its Create.
   await run(helm.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2))).catch(async (error) => {
     session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
     await dropDeleteHooks(session, live, 'all');
@@ -97,8 +99,8 @@ async function neverCameUp(session: Session, live: KubeObject): Promise<boolean>
   const { history, record } = storedIn(live);
   const isNew = Date.now() - Date.parse(record.info.first_deployed ?? '') < NEW_FOR_MS;
   if (!isNew || history.filter(hasSucceeded).length > 1) return false;
-  const item = { address: addressOf(live), entry: 'release', mode: 'Apply', waitFor: true } as const;
-  return (await observeRelease(session, item, live)).state !== 'ready';
+  const item = newItem(addressOf(live), { entry: 'release', mode: 'Apply', waitFor: true });
+  return (await observeRelease(session, new Awaited(item), live)).state !== 'ready';
 }
 
 function withWayOut(error: unknown, { metadata: { name, namespace } }: KubeObject): unknown {

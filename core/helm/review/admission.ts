@@ -1,22 +1,21 @@
 import type { Mapping } from '../../contract/schema';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
-import { isSameParent, type Item } from '../../engine/claims/claim';
-import { holdingsIn } from '../../engine/claims/holdings';
-import { deleteObject } from '../../engine/delete/remove';
-import { isSureUndo, mayBeUndo } from '../../engine/rules/direction';
-import { isSameOneWay, whyNotCreatedAgain } from '../../engine/rules/one-way';
-import type { Doomed, Write } from '../../engine/session/driver';
+import type { Item } from '../../engine/claims/item';
+import { noteMembers, noteOwnership, noteProgress } from '../../engine/claims/ledger';
+import { isSameOneWay } from '../../engine/rules/one-way';
+import type { Permit, Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
-import { sendConceding } from '../../engine/write/concede';
-import { judge } from '../../engine/write/gate';
-import { sendResizing } from '../../engine/write/volumes';
+import { deleteObject } from '../../engine/write/gate';
+import { writeObject } from '../../engine/write/object';
 import { withoutServerFields } from '../../fields/server-fields';
 import { forChart, hasCode } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
 import { isHeadOnly } from '../../objects/head-only';
 import { HELM_HOOK } from '../../objects/hooks';
 import { type Address, addressOf, identity } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
+import { withMirror } from '../../objects/images';
+import { field, type KubeObject } from '../../objects/object';
+import { specOf } from '../chart/spec';
 import { type Call, isForRecord, jsonAnswer, type Review, statusAnswer, targetOf } from '../gateway/calls';
 import { Helm } from '../program/helm';
 import { renderedObjects, withHelmMarks } from '../record/members';
@@ -24,12 +23,12 @@ import { type Hook, recordIn, type ReleaseRecord, requireValues } from '../recor
 import { savingHookLogs } from './hook-logs';
 import { Hooks } from './hooks';
 import { awaitObjects } from './post-hooks';
-import { sendMember } from './send-member';
+import { HelmRoute } from './route';
 
 /** What an uninstall may delete. */
 export interface Uninstall {
   readonly item: Item;
-  readonly doomed: readonly Doomed[];
+  readonly permits: readonly Permit[];
   readonly hooks: readonly Hook[];
 }
 
@@ -41,6 +40,7 @@ export class Admission {
   /** The members that have been deleted, and whether each is gone already. */
   readonly deleted = new Map<string, boolean>();
   private admitted?: Admitted;
+  private readonly permits: ReadonlyMap<string, Permit>;
   private readonly members = new Map<string, Item>();
   private rendered = new Map<string, KubeObject>();
   private hooks: Hooks;
@@ -53,7 +53,9 @@ export class Admission {
     /** The objects of the last revision that succeeded. */
     private readonly lastGood: () => Promise<KubeObject[]> = async () => [],
   ) {
-    this.hooks = new Hooks(session, 'doomed' in purpose ? purpose.hooks : []);
+    this.hooks = new Hooks(session, 'permits' in purpose ? purpose.hooks : []);
+    const permits = 'permits' in purpose ? purpose.permits : [];
+    this.permits = new Map(permits.map((permit) => [identity(permit.item.address), permit]));
     this.index();
   }
 
@@ -82,8 +84,8 @@ export class Admission {
       return this.write(call, address).catch((error: unknown) => Promise.reject(forChart(error, address)));
     }
     const member = this.members.get(identity(address));
-    if ('doomed' in purpose && member) await this.deleteDoomed(purpose, address);
-    else if ('claim' in purpose && member?.role === 'leaving') await this.deleteDropped(purpose, member);
+    if ('permits' in purpose && member) await this.deletePermitted(address);
+    else if ('claim' in purpose && member?.wanted.role === 'leaving') await this.deleteDropped(purpose, member);
     else if (!this.isClaimed(address) && this.hooks.has(address)) await this.hooks.delete(address);
     return statusAnswer(200);
   };
@@ -92,7 +94,9 @@ export class Admission {
   private isClaimed(address: Address): boolean {
     const id = identity(address);
     const items = 'claim' in this.purpose ? this.purpose.claim.items : [];
-    return this.members.has(id) || items.some((item) => item.role === 'implied' && identity(item.address) === id);
+    return (
+      this.members.has(id) || items.some((item) => item.wanted.role === 'implied' && identity(item.address) === id)
+    );
   }
 
   private index(): void {
@@ -107,81 +111,90 @@ export class Admission {
     const objects = await renderedObjects(this.session, manifest, namespace);
     this.admitted = await admitMembers(this.session, request, objects);
     const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
-    this.rendered = new Map(whole.map((one) => [identity(addressOf(one)), one]));
+    const { mirror } = specOf(request.object);
+    this.rendered = new Map(whole.map((one) => [identity(addressOf(one)), mirror ? withMirror(one, mirror) : one]));
     this.index();
     this.hooks = new Hooks(this.session, hooks, info.status.replace('pending-', ''));
     this.objectsReady = undefined;
   }
 
   private async write(call: Call, address: Address): Promise<HttpResponse> {
-    const { session, purpose } = this;
+    const { purpose } = this;
     // A JSON patch, with which Helm moves its own fields to server-side apply.
     if (!call.content) return call.send();
-    const object = withoutServerFields(call.content, address);
-    const member = object.metadata?.annotations?.[HELM_HOOK] ? undefined : this.members.get(identity(address));
-    if (!member || !('claim' in purpose)) return this.writeHook(call, address, object);
+    const sent = withoutServerFields(call.content, address);
+    const member = field(sent, 'metadata', 'annotations', HELM_HOOK) ? undefined : this.members.get(identity(address));
+    return member && 'claim' in purpose
+      ? this.writeMember(purpose, call, member, sent)
+      : this.writeHook(call, address, sent);
+  }
 
-    const { direction } = purpose;
-    const live = this.admitted?.live.get(identity(address));
-    const rendered = this.rendered.get(identity(address));
-    const skipped = jsonAnswer(200, { ...object, ...live, apiVersion: address.apiVersion, kind: address.kind });
-    const whyNot = !live && isSureUndo(direction) && whyNotCreatedAgain(object);
-    if (whyNot) session.leave(address, whyNot);
-    const mayConcede = async (): Promise<boolean> =>
-      mayBeUndo(direction) ||
+  private async writeMember(release: Write, call: Call, item: Item, sent: KubeObject): Promise<HttpResponse> {
+    const { session } = this;
+    const { address } = item;
+    const id = identity(address);
+    const live = this.admitted?.live.get(id);
+    // Client-side, Helm sends a patch, which names no kind.
+    const whole = sent.kind ? sent : (this.rendered.get(id) ?? sent);
+    const { apiVersion = address.apiVersion } = whole;
+    const { kind, name, namespace } = address;
+    const object = withoutServerFields({
+      ...whole,
+      apiVersion,
+      kind,
+      metadata: { ...whole.metadata, name, namespace },
+    });
+    const write = { claim: release.claim, item, object, live, adopt: release.adopt, direction: release.direction };
+    const route = new HelmRoute(session, call, sent, write, async () =>
       isSameOneWay(
-        rendered ?? { ...object, ...address },
-        (await this.lastGood()).find((one) => identity(addressOf(one)) === identity(address)),
-      );
-    const send = (body: KubeObject): Promise<HttpResponse> =>
-      rendered ? sendMember(session, { call, rendered, exists: !!live }, body) : call.send(body);
-    const resize = { claim: purpose.claim, item: member, direction };
-    const sendAny = (body: KubeObject): Promise<HttpResponse> => sendResizing(session, resize, body, send);
-    const response =
-      whyNot || !member.origin ? undefined : await sendConceding(session, address, object, sendAny, mayConcede);
-    if (!response) {
-      member.ready = true;
-      return skipped;
+        object,
+        (await this.lastGood()).find((one) => identity(addressOf(one)) === id),
+      ),
+    );
+
+    const written = item.ownership.origin && (await writeObject(session, write, route));
+    if (!written || written.action === 'kept') {
+      noteProgress(item, { ready: true });
+      return jsonAnswer(200, { ...object, ...live });
     }
-    const { uid } = (JSON.parse(response.body.toString()) as KubeObject).metadata;
-    // Someone else has made it since the members were read, as a hook may.
-    const isOthers = !live && response.status !== 201 && member.holdsData && !call.isRepeat();
-    Object.assign(member, { uid, origin: isOthers ? 'adopted' : member.origin });
-    return response;
+    // Someone else has made the object since the members were read, as a hook may.
+    const isOthers = !live && route.response?.status !== 201 && item.wanted.holdsData && !call.isRepeat();
+    if (isOthers) noteOwnership(item, { ...item.ownership, origin: 'adopted' });
+    return route.response ?? jsonAnswer(200, written.object);
   }
 
   /** With Wait, a hook that follows the release's objects is held until they are ready, as by `helm --wait`. */
   private async writeHook(call: Call, address: Address, hook: KubeObject): Promise<HttpResponse> {
     const { session, purpose, hooks } = this;
-    if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.waitFor) {
+    if (hooks.startsAfterObjects(address, hook) && 'claim' in purpose && purpose.item.wanted.waitFor) {
       await (this.objectsReady ??= awaitObjects(session, purpose, call));
     }
     return hooks.write(call, address, hook, this.isClaimed(address));
   }
 
-  private async deleteDoomed({ doomed }: Uninstall, address: Address): Promise<void> {
+  private async deletePermitted(address: Address): Promise<void> {
     const id = identity(address);
-    const one = doomed.find(({ item }) => identity(item.address) === id);
-    if (!one || this.deleted.has(id)) return;
-    this.deleted.set(id, await deleteObject(this.session, one));
+    const permit = this.permits.get(id);
+    if (!permit || this.deleted.has(id)) return;
+    this.deleted.set(id, await deleteObject(this.session, permit));
     if (this.deleted.get(id)) this.session.record('deleted', address);
   }
 
   /** What is not deleted here stays in the claim as leaving, and is judged again once the upgrade is over. */
-  private async deleteDropped({ claim, item: parent }: Write, item: Item): Promise<void> {
+  private async deleteDropped({ item: parent }: Write, item: Item): Promise<void> {
     const { session } = this;
-    const live = this.admitted?.live.get(identity(item.address));
-    const holdings = holdingsIn(this.admitted?.others ?? [])(item).filter((one) => !isSameParent(one.item, item));
-    if (!live) return;
-    const { verdict } = judge(session, { claim, item, live, holdings, cause: 'upgrade' });
-    if (verdict.action !== 'delete') return;
+    const { permit } = (await this.admitted?.gate?.judge(item, 'upgrade')) ?? {};
+    if (!permit) return;
     try {
-      await deleteObject(session, { item, live, verdict, ifUnchanged: true });
+      await deleteObject(session, permit);
     } catch (error) {
       if (hasCode(error, 409)) return;
       throw error;
     }
     session.record('deleted', item.address);
-    parent.members = parent.members?.filter((member) => member !== item);
+    noteMembers(
+      parent,
+      (parent.members ?? []).filter((member) => member !== item),
+    );
   }
 }

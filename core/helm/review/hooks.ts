@@ -1,15 +1,16 @@
 import { Failure } from '../../contract/failure';
-import { awaitGone, deleteObject } from '../../engine/delete/remove';
-import { decideDeletion } from '../../engine/rules/deletion';
+import { newItem } from '../../engine/claims/item';
+import { awaitGone } from '../../engine/delete/remove';
 import type { Session } from '../../engine/session/session';
+import { deleteObject, judgeUnclaimed } from '../../engine/write/gate';
 import { withoutFilledFields } from '../../fields/filled-fields';
 import { normalize } from '../../fields/normalize';
 import { forChart, isConflict, isImmutable, isMalformed } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
-import { holdsData, mayHoldDataBySpec } from '../../objects/data';
+import { mayHoldDataBySpec } from '../../objects/data';
 import { eventsOf, HELM_HOOK } from '../../objects/hooks';
-import { type Address, displayName, groupKind, identity, isBuiltIn, JOB, providedBy } from '../../objects/identity';
-import { isRetained, MEMBER_MANAGER, parentOf, STACK_ANNOTATION } from '../../objects/marks';
+import { type Address, displayName, groupKind, identity, isBuiltIn, JOB } from '../../objects/identity';
+import { MEMBER_MANAGER, parentOf, STACK_ANNOTATION } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { type Call, jsonAnswer } from '../gateway/calls';
 import type { Hook } from '../record/storage';
@@ -115,7 +116,7 @@ export class Hooks {
     if (!live.metadata.deletionTimestamp && !(await this.remove(address, live))) return false;
     if (this.free.has(identity(address))) return true;
     session.options.log({ action: 'waiting', object: displayName(address), why: 'the earlier hook is being deleted' });
-    await awaitGone(session, [{ item: { address, entry: 'hook', mode: 'Apply' }, live }]);
+    await awaitGone(session, [{ item: newItem(address, { entry: 'hook', mode: 'Apply' }), live }]);
     return true;
   }
 
@@ -123,18 +124,12 @@ export class Hooks {
   private async remove(address: Address, live: KubeObject): Promise<boolean> {
     const { session } = this;
     const id = identity(address);
-    const verdict = decideDeletion({
-      cause: 'replace',
-      origin: 'created',
-      retained: isRetained(live),
-      holdsData: holdsData(live) && (!this.made.has(id) || !!providedBy(live)),
-    });
-    if (verdict.action !== 'delete') {
+    const { permit, verdict } = await judgeUnclaimed(session, live, this.made.has(id) ? 'discard' : 'rerun');
+    if (!permit) {
       session.record('kept', address, verdict.why);
       return false;
     }
-    if (await deleteObject(session, { item: { address, entry: 'hook', mode: 'Apply' }, live, verdict }))
-      this.free.add(id);
+    if (await deleteObject(session, permit)) this.free.add(id);
     this.made.delete(id);
     return true;
   }

@@ -1,6 +1,6 @@
 import { Failure } from '../../contract/failure';
-import { mayBeUndo } from '../../engine/rules/direction';
-import type { Observation, Write } from '../../engine/session/driver';
+import { mayBeUndo } from '../../engine/claims/claim';
+import { Awaited, type Observation, type Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { explain } from '../../engine/wait/explain';
 import { Watcher } from '../../engine/wait/watcher';
@@ -22,18 +22,19 @@ export class HooksHeldBack extends Failure {
 
 /** Returns once the objects of the pending revision are ready. An undo goes on without that, after half its time. */
 export async function awaitObjects(session: Session, request: Write, call: Call): Promise<void> {
-  const isUndo = mayBeUndo(request.direction);
+  const mayUndo = mayBeUndo(request.direction);
   const since = Date.now();
   const available = session.deadline.remainingMs() - session.options.graceMs - MARGIN_MS;
-  const bounded = session.within(isUndo ? available / 2 : available);
+  const bounded = session.within(mayUndo ? available / 2 : available);
   const live = await readRelease(session, request.item.address);
   if (!live) return;
-  const item = { ...request.item, writtenAt: since };
+  const item = { ...request.item, progress: { writtenAt: since } };
+  const awaited = new Awaited(item);
   let seen = { state: 'waiting', message: 'its objects are not ready' } as Observation;
   await Watcher.use(bounded, async (watcher) => {
     while (!call.isAbandoned()) {
       const before = seen.message;
-      seen = await observeRelease(bounded, item, live);
+      seen = await observeRelease(bounded, awaited, live);
       if (seen.state !== 'waiting') break;
       if (seen.message !== before)
         session.options.log({ action: 'waiting', object: displayName(item.address), why: seen.message });
@@ -42,7 +43,7 @@ export async function awaitObjects(session: Session, request: Write, call: Call)
   }).catch((error: unknown) => {
     if (!(error instanceof OutOfTime)) throw error;
   });
-  if (seen.state === 'ready' || isUndo) return;
+  if (seen.state === 'ready' || mayUndo) return;
   const { state, ...unfinished } = seen;
   throw new HooksHeldBack(async () => {
     const circumstances = state === 'failed' ? {} : { since };

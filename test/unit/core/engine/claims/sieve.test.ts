@@ -1,13 +1,13 @@
 import fc from 'fast-check';
-import { needsOfAll } from '../../../../../core/engine/claims/claim';
+import { fromStoredItem } from '../../../../../core/engine/claims/format1';
+import { needsOfAll } from '../../../../../core/engine/claims/item';
 import { listedPrints, mentions, namesOf, printsOf } from '../../../../../core/engine/claims/listing';
 import { changing, sharing, sharingOrNeeding, sieveLabelsOf } from '../../../../../core/engine/claims/sieve';
 import { identity, namespaceAddress } from '../../../../../core/objects/identity';
 
-const item = (apiVersion, kind, name, namespace?, rest = {}) => ({
-  address: { apiVersion, kind, name, namespace },
-  mode: 'Apply',
-  ...rest,
+const item = (apiVersion, kind, name, namespace?, { members, ...rest } = {}) => ({
+  ...fromStoredItem({ address: { apiVersion, kind, name, namespace }, mode: 'Apply', ...rest }),
+  members,
 });
 const namespaceItem = (name, rest = {}) =>
   item('v1', 'Namespace', name, undefined, { provides: identity(namespaceAddress(name)), ...rest });
@@ -46,7 +46,7 @@ const plain = fc.oneof(
 const release = fc
   .tuple(name, namespace, fc.array(plain, { maxLength: 2 }))
   .map(([name, namespace, members]) => item('helm/v1', 'Helm release', name, namespace, { members }))
-  .filter(({ members }) => !members.some(({ role }) => role));
+  .filter(({ members }) => !members.some(({ wanted }) => wanted.role));
 const claims = fc.array(fc.oneof(plain, release), { minLength: 1, maxLength: 3 }).map((items) => claimOf(items));
 
 test('no claim is ruled out whose fingerprints an event would have matched', () => {
@@ -58,7 +58,7 @@ test('no claim is ruled out whose fingerprints an event would have matched', () 
         seen.listing++;
         expect([passes(sharing(ours), theirs), passes(sharingOrNeeding(ours), theirs)]).toEqual([true, true]);
       }
-      if (mentions(ours.items.flatMap(({ provides }) => provides ?? []))(prints.needPrints)) {
+      if (mentions(ours.items.flatMap(({ wanted }) => wanted.provides ?? []))(prints.needPrints)) {
         seen.needing++;
         expect(passes(sharingOrNeeding(ours), theirs)).toBe(true);
       }

@@ -18,6 +18,13 @@ test.each([
     { contents: [object({ name: 'kube-root-ca.crt' })] },
     'delete',
   ],
+  ['that namespace with Endpoints', implied, { contents: [object({}, 'Endpoints')] }, 'delete'],
+  [
+    'that namespace with a custom kind called Lease',
+    implied,
+    { contents: [object({}, 'Lease', { apiVersion: 'cars.example/v1' })] },
+    'keep',
+  ],
   ['a CRD with an instance', crd, { contents: [object()] }, 'keep'],
   ['a CRD whose instance has an owner', crd, { contents: [owned] }, 'delete'],
   ['a CRD whose instance is going', crd, { contents: [object({ deletionTimestamp: 'now' })] }, 'delete'],

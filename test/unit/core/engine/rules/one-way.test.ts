@@ -1,4 +1,4 @@
-import { concede, isSameOneWay } from '../../../../../core/engine/rules/one-way';
+import { concessionFor, isSameOneWay } from '../../../../../core/engine/rules/one-way';
 import { object } from '../../../../support/facts';
 
 const volume = (storage, more = {}) =>
@@ -32,7 +32,7 @@ test.each([
   ['a ConfigMap that became immutable', map(), map(true), map(true), 'immutable'],
   ['a Job', job('v1'), job('v2'), undefined, 'not started again'],
 ])('an undo of %s', (_, wanted, live, sent, why) => {
-  expect(concede(wanted, live)).toEqual({ object: sent, why: expect.stringContaining(why) });
+  expect(concessionFor(wanted, live)).toEqual({ object: sent, why: expect.stringContaining(why) });
 });
 
 test.each([
@@ -48,7 +48,7 @@ test.each([
   ],
   ['any other kind', object({}, 'Service'), object({}, 'Service')],
 ])('no row excuses %s', (_, wanted, live) => {
-  expect(concede(wanted, live)).toBeUndefined();
+  expect(concessionFor(wanted, live)).toBeUndefined();
 });
 
 test('only what cannot be taken back counts as a change', () => {

@@ -1,3 +1,4 @@
+import { withWanted } from '../../../../../core/engine/claims/item';
 import { decideOwnership } from '../../../../../core/engine/rules/ownership';
 import { namesakeOf } from '../../../../../core/objects/marks';
 import { claim, item, object, OTHER_STACK, STACK } from '../../../../support/facts';
@@ -66,7 +67,7 @@ describe('a member of a release', () => {
     ['another stack has', held(created, { stackId: OTHER_STACK }), undefined],
     ['another stack has, with Adopt', { ...held(created, { stackId: OTHER_STACK }), adopt: true }, 'adopted'],
     ['no stack ever had, even with Adopt', { adopt: true }, undefined],
-    ['is a CRD of crds/ that exists', { item: { ...member, role: 'crd' } }, 'system'],
+    ['is a CRD of crds/ that exists', { item: withWanted(member, { role: 'crd' }) }, 'system'],
   ])('that %s', (_, facts, origin) => {
     expect(decide({ item: member, ...facts }).origin).toBe(origin);
   });

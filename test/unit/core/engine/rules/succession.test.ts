@@ -1,19 +1,26 @@
-import { FORWARD } from '../../../../../core/engine/rules/direction';
+import { FORWARD } from '../../../../../core/engine/claims/claim';
 import { succeed, unanswered } from '../../../../../core/engine/rules/succession';
 import { claim, item, STACK } from '../../../../support/facts';
 
 const request = { stackId: STACK, logicalId: 'App', id: 'second', order: '2', startedAt: 1 };
 const items = (names) =>
   [...names].map((name) => item(name, { origin: 'created', uid: name, holdsData: name === 'v' }));
-const namesIn = (one) => one?.items.map(({ address, role }) => address.name + (role ? ` ${role}` : '')).join() ?? '';
+const namesIn = (one) =>
+  one?.items.map(({ address, wanted: { role } }) => address.name + (role ? ` ${role}` : '')).join() ?? '';
 
 function update(from, to, prune, more = {}, course = {}) {
   const desired = { type: 'Custom::Kubernetes', digest: 'new', properties: { Prune: prune } };
   const wanted = { items: items(to), outputs: {}, secrets: {} };
-  return succeed(request, { key: 'held' }, { current: claim(items(from)), ...more }, desired, wanted, {
-    direction: FORWARD,
-    ...course,
-  });
+  return succeed(
+    request,
+    { key: 'held' },
+    { current: claim(items(from)), ...more },
+    { ...desired, ...wanted },
+    {
+      direction: FORWARD,
+      ...course,
+    },
+  );
 }
 
 test.each([

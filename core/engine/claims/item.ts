@@ -1,0 +1,163 @@
+import type { Path } from '../../basics/tree';
+import type { ImageMirror } from '../../contract/image-mirror';
+import type { Mode, WaitCondition } from '../../contract/kubernetes';
+import type { FieldPath } from '../../fields/managed-fields';
+import { holdsData } from '../../objects/data';
+import {
+  type Address,
+  addressOf,
+  groupKind,
+  identity,
+  isBuiltIn,
+  namespaceAddress,
+  providedBy,
+} from '../../objects/identity';
+import { hasKeepPolicy } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+
+/** One object of a claim, in three records. Only `ledger.ts` changes an item. Other code makes a new one. */
+export interface Item {
+  readonly address: Address;
+  readonly wanted: Wanted;
+  readonly ownership: Ownership;
+  readonly progress: Progress;
+  /** Of a release: its objects. */
+  readonly members?: readonly Item[];
+}
+
+/** What a resource asks for. */
+export interface Wanted {
+  readonly entry: string;
+  readonly mode: Mode;
+  /**
+   * Why the claim has an item that is no ordinary part of the template:
+   * - `implied`: the namespace of CreateNamespace.
+   * - `crd`: from a chart's `crds/`.
+   * - `kept`: it has left the template and stays, for good with `retain`, else until the next request.
+   * - `leaving`: a member that its release no longer renders.
+   */
+  readonly role?: 'implied' | 'crd' | 'kept' | 'leaving';
+  /** The kind is not served yet, and so may turn out to be cluster-scoped. */
+  readonly scopeUnknown?: boolean;
+  /** Of a member, which has no content: its release, and whether it holds data. */
+  readonly memberOf?: Address;
+  readonly holdsData?: boolean;
+  /** The object as the template has it, with its placeholders. */
+  readonly content?: KubeObject;
+  /** The content came as a mapping, so its numbers and booleans are text. */
+  readonly untyped?: boolean;
+  /** Where text content has the value of a parameter that may be a number or a boolean. */
+  readonly parameters?: Path[];
+  /** For an object with pods: the resource's ImageMirror. */
+  readonly mirror?: ImageMirror;
+  /** With RestartOnChange: the resource's ConfigMaps and Secrets that the object's pods read. */
+  readonly restartOn?: readonly Address[];
+  /** The download that the content came from. */
+  readonly source?: string;
+  /** For a Namespace or CRD: the name by which other objects need it. */
+  readonly provides?: string;
+  readonly dependsOn?: readonly string[];
+  readonly depth?: number;
+  readonly waitFor?: WaitCondition;
+  readonly retain?: boolean;
+  readonly recreate?: boolean;
+  readonly ignore?: readonly string[];
+  /** The object's irreversible fields, such as a volume's size, match the last template that succeeded. */
+  readonly unchanged?: boolean;
+}
+
+/** Whose the object is. Empty if it is not the stack's, or not known yet. */
+export interface Ownership {
+  /** Only `created` objects are ever deleted. Without a `uid` it is an intention, which the object's mark confirms. */
+  readonly origin?: 'created' | 'adopted' | 'system';
+  readonly uid?: string;
+  /** The request that adopted the object with `Adopt: Own`. Once that has committed, the object counts as created. */
+  readonly takenBy?: string;
+  /** For a patch: the values of the object's owner that it replaced. */
+  readonly before?: readonly ReplacedValue[];
+}
+
+/** A value of a Secret is kept `aside`, in that Secret's namespace. */
+export interface ReplacedValue {
+  readonly path: FieldPath;
+  readonly value?: unknown;
+  readonly aside?: boolean;
+}
+
+/** How far the claim's request has got, for the invocation that carries it on. */
+export interface Progress {
+  readonly writtenAt?: number;
+  /** The last version seen, from which the outcome of a Job that has gone can be read. */
+  readonly resourceVersion?: string;
+  /** Nothing more is awaited. Of a member it says that the request left the object alone. */
+  readonly ready?: boolean;
+}
+
+export function newItem(address: Address, wanted: Wanted, ownership: Ownership = {}): Item {
+  return { address, wanted, ownership, progress: {} };
+}
+
+export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item {
+  return newItem(addressOf(object), {
+    entry: parent.wanted.entry,
+    mode: 'Apply',
+    role,
+    memberOf: parent.address,
+    provides: providedBy(object),
+    holdsData: holdsData(object) || undefined,
+    retain: hasKeepPolicy(object) || undefined,
+  });
+}
+
+export function withWanted(item: Item, changes: Partial<Wanted>): Item {
+  return { ...item, wanted: { ...item.wanted, ...changes } };
+}
+
+/** The record of an object that has left the template and is retained. */
+export function asKept({ address, wanted, ownership: { origin, uid, takenBy } }: Item): Item {
+  const { entry, provides, memberOf, holdsData } = wanted;
+  const kept: Wanted = { entry, provides, memberOf, holdsData, mode: 'Apply', role: 'kept', retain: true };
+  return newItem(address, kept, { origin, uid, takenBy });
+}
+
+/** The item as merely adopted, since a rollback never deletes what `Adopt: Own` took. */
+export function notOwned(item: Item): Item {
+  return { ...item, ownership: { ...item.ownership, takenBy: undefined }, members: item.members?.map(notOwned) };
+}
+
+/** Whether the item stands for the whole object, as opposed to patching or reading someone else's. */
+export function isWhole({ wanted: { mode } }: Item): boolean {
+  return mode === 'Apply' || mode === 'CreateOnly';
+}
+
+/** The items, and the members of those that have any. */
+export function withMembers(items: readonly Item[]): Item[] {
+  return items.flatMap((item) => (item.members ? [item, ...item.members] : item));
+}
+
+/** Whether the stack merely found the object in place, and has no say in it. */
+export function isFound({ wanted: { role }, ownership }: Item): boolean {
+  return (role === 'implied' || role === 'crd') && ownership.origin === 'system';
+}
+
+/** Equal when one item can carry on from the other. */
+export function itemKey(item: Item): string {
+  return `${isWhole(item) ? 'whole' : item.wanted.mode} ${identity(item.address)}`;
+}
+
+/** The Namespace and CRD that an object lives in. */
+export function needsOf({ address }: Pick<Item, 'address'>): string[] {
+  return [
+    ...(address.namespace ? [identity(namespaceAddress(address.namespace))] : []),
+    ...(isBuiltIn(address.apiVersion) ? [] : [groupKind(address)]),
+  ];
+}
+
+export function needsOfAll(items: readonly Item[]): string[] {
+  const implied = items.filter(({ wanted }) => wanted.role === 'implied').map(({ address }) => identity(address));
+  return [...new Set([...withMembers(items).filter(isWhole).flatMap(needsOf), ...implied])];
+}
+
+export function isSameParent({ wanted: a }: Item, { wanted: b }: Item): boolean {
+  return !!a.memberOf && !!b.memberOf && identity(a.memberOf) === identity(b.memberOf);
+}

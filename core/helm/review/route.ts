@@ -1,0 +1,53 @@
+import type { Write } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
+import type { Route } from '../../engine/write/routes';
+import { droppingUnknownFields } from '../../engine/write/unknown-fields';
+import { withoutFilledFields } from '../../fields/filled-fields';
+import { normalize } from '../../fields/normalize';
+import { hasStaleManagers } from '../../kube/errors';
+import type { HttpResponse } from '../../net/http';
+import { MEMBER_MANAGER } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import type { Call } from '../gateway/calls';
+
+/** Writes a member by the request that Helm has made for it. */
+export class HelmRoute implements Route {
+  readonly manager = MEMBER_MANAGER;
+  /** The server's answer to Helm's own request, if that was the last to be sent. */
+  response?: HttpResponse;
+
+  constructor(
+    private readonly session: Session,
+    private readonly call: Call,
+    /** What Helm has sent: the object, or client-side a patch. */
+    private readonly sent: KubeObject,
+    private readonly write: Write,
+    readonly isUnchanged: () => Promise<boolean>,
+  ) {}
+
+  reread(): Promise<KubeObject | undefined> {
+    return this.session.objects.read(this.write.item.address, 'metadata');
+  }
+
+  async send(body: KubeObject, _live: KubeObject | undefined, isCleared: boolean): Promise<KubeObject> {
+    const isAsHelmHasIt = body === this.write.object;
+    if (this.call.isApply) return this.pass(isAsHelmHasIt ? this.sent : body);
+    // A patch removes nothing that the chart never had, whoever owns it, and cannot say what a concession keeps. An apply can.
+    const applied =
+      (isCleared || !isAsHelmHasIt) &&
+      (await droppingUnknownFields(normalize(body), (known) =>
+        this.session.objects.apply(known, { manager: this.manager }),
+      ));
+    return applied && !isAsHelmHasIt ? applied : this.pass(this.sent);
+  }
+
+  private async pass(content: KubeObject): Promise<KubeObject> {
+    const { address } = this.write.item;
+    const body = withoutFilledFields(content, address);
+    this.response = await this.call.send(body).catch(async (error: unknown) => {
+      if (!hasStaleManagers(error) || !(await this.session.objects.renewManagers(address))) throw error;
+      return this.call.send(body);
+    });
+    return JSON.parse(this.response.body.toString()) as KubeObject;
+  }
+}
