@@ -105,7 +105,7 @@ export class Comparison {
         generated.dated(liveFieldsOf(await inventory.added()), step, this.pickedByChart),
       ),
     );
-    return differencesBetween(helm, ours).filter((difference) => !isIntended(difference));
+    return differencesBetween(helm, ours).filter((difference) => !isIntended(difference, helm));
   }
 
   /** The controllers of the two clusters work at their own pace, so a difference counts only if it lasts. */

@@ -16,7 +16,7 @@ export const fieldsOf = (objects): Fields =>
 
 /** What a controller made of another object follows from that object, at a pace and under a name of its own. */
 function isDerived({ kind, metadata }) {
-  const onlyWriterIs = (name: string) => metadata.managedFields?.every(({ manager }) => manager === name);
+  const onlyWriterIs = (name: string) => (metadata.managedFields ?? []).every(({ manager }) => manager === name);
   return (
     metadata.ownerReferences?.length ||
     (kind === 'PersistentVolume' && metadata.name.startsWith('pvc-')) ||
