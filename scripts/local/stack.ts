@@ -1,6 +1,5 @@
 import { HELM_RESOURCE_TYPE } from '../../core/contract/helm';
 import type { ResourceHandler, ResourceRequest, ResourceResponse } from '../../core/cloudformation/stack/handler';
-import { Stack } from '../../core/cloudformation/stack/stack';
 import { emptyState, type StackEvent } from '../../core/cloudformation/stack/state';
 import { splitAttribute } from '../../core/cloudformation/template/intrinsics';
 import { transformedFor } from '../../core/cloudformation/template/read';
@@ -10,10 +9,11 @@ import { partitionOf } from './aws/account';
 import { publishStandIn } from './charts/stand-in';
 import type { LocalCloud } from './cloud';
 import type { Outcome } from './cloudformation/custom-resources';
+import { DescribedStack, type NestingOptions } from './cloudformation/described-stack';
 import { awsResourceHandler, inventedAttribute } from './resources';
 import type { StandInContext } from './resources/stand-in';
 
-export interface LocalStackOptions extends Pick<StandInContext, 'assets' | 'env'> {
+export interface LocalStackOptions extends Pick<StandInContext, 'assets' | 'env'>, NestingOptions {
   readonly name: string;
   /** What lies outside the stack, by the evaluator's names, such as `import:NAME` or `ssm:NAME`. */
   readonly values?: Readonly<Record<string, unknown>>;
@@ -25,7 +25,7 @@ export interface LocalStackOptions extends Pick<StandInContext, 'assets' | 'env'
 }
 
 /** A stack in the local cloud. Its custom resources are served by the functions that their tokens name. */
-export function createLocalStack(cloud: LocalCloud, options: LocalStackOptions): Stack {
+export function createLocalStack(cloud: LocalCloud, options: LocalStackOptions): DescribedStack {
   const { name, assets, onEvent, deliver = (request) => cloud.cloudFormation.deliver(request) } = options;
   const { region, partition, id } = cloud.account;
   const values: Record<string, unknown> = {
@@ -51,18 +51,15 @@ export function createLocalStack(cloud: LocalCloud, options: LocalStackOptions):
     return own(values, wanted) ?? (canInvent ? inventedAttribute(resource, attribute, cloud.account) : undefined);
   }
 
-  const stack: Stack = new Stack({
+  const stack: DescribedStack = new DescribedStack(cloud, {
     name,
     handler,
     lookup,
     transform: transformedFor,
     onEvent,
+    nestedStackOf: options.nestedStackOf,
     state: emptyState(cloud.cloudFormation.stackId(name)),
   });
-  cloud.stackDescriptions.stacks.set(stack.state.stackId, () => ({
-    status: stack.state.status,
-    physicalIds: Object.fromEntries(Object.values(stack.state.resources).map((one) => [one.logicalId, one.physicalId])),
-  }));
   return stack;
 }
 

@@ -1,6 +1,8 @@
+import type { StackStatus } from '../../core/cloudformation/stack/state';
 import type { Outcome, SendOptions } from '../../scripts/local/cloudformation/custom-resources';
 import type { Properties } from '../../scripts/local/cloudformation/event';
 import type { LocalFunction } from '../../scripts/local/lambda/function';
+import type { Simulation } from './simulated-stack';
 import type { World } from './world';
 
 export interface ResourceOptions {
@@ -10,8 +12,11 @@ export interface ResourceOptions {
   type?: string;
   /** Default: the world's own. */
   function?: LocalFunction;
-  /** The stack answers DescribeStacks, with the status that goes with each event. It must be this test's own. */
-  described?: boolean | { disableRollback: true };
+  /**
+   * The stack can be asked, and has the status that goes with each event. It must be this test's own. It commits at
+   * `cleanup()`, and when `update` or `delete` follows a Create that succeeded.
+   */
+  described?: boolean | Simulation;
 }
 
 interface State {
@@ -24,6 +29,8 @@ export class Resource {
   private current?: State;
   /** The state before an update that is neither cleaned up nor rolled back yet. */
   private previous?: State;
+  /** How often the stack had committed when the Create succeeded. */
+  private commitsAtCreation?: number;
 
   constructor(
     private readonly world: World,
@@ -41,6 +48,7 @@ export class Resource {
     this.current = { physicalId: invented, properties };
     const outcome = await this.send('CREATE', 'Create', { properties }, options);
     this.current = { physicalId: outcome.physicalId ?? invented, properties };
+    this.commitsAtCreation = outcome.status === 'SUCCESS' ? this.simulation?.commits : undefined;
     return outcome;
   }
 
@@ -49,6 +57,7 @@ export class Resource {
    * After a failure, or with `cleanup: false`, the test goes on with `cleanup()` or `rollback()`.
    */
   async update(properties: Properties, { cleanup = true, ...options }: SendOptions & { cleanup?: boolean } = {}) {
+    this.commitCreation();
     const old = (this.previous = this.current!);
     const outcome = await this.send('UPDATE', 'Update', { ...old, properties, oldProperties: old.properties }, options);
     this.current = { physicalId: outcome.physicalId ?? old.physicalId, properties };
@@ -58,6 +67,7 @@ export class Resource {
 
   /** Deletes the old id if the update replaced it. Otherwise there is no event and no outcome. */
   async cleanup(options?: SendOptions): Promise<Outcome | undefined> {
+    this.simulation?.commit();
     const old = this.previous!;
     this.previous = undefined;
     return old.physicalId === this.physicalId
@@ -84,6 +94,7 @@ export class Resource {
   }
 
   delete(options?: SendOptions): Promise<Outcome> {
+    this.commitCreation();
     return this.send('DELETE', 'Delete', this.current!, options);
   }
 
@@ -92,12 +103,18 @@ export class Resource {
     return this.send('ROLLBACK', 'Delete', this.current!, options);
   }
 
-  private send(phase: string, type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+  private get simulation() {
     const { described, stack } = this.options;
-    if (described) {
-      const description = { status: `${phase}_IN_PROGRESS`, physicalIds: {}, ...Object(described) };
-      this.world.cloud.stackDescriptions.stacks.set(this.world.stackId(stack), () => description);
-    }
+    return described ? Object.assign(this.world.simulatedStack(stack), { settings: Object(described) }) : undefined;
+  }
+
+  private commitCreation() {
+    const { simulation } = this;
+    if (simulation && simulation.commits === this.commitsAtCreation) simulation.commit();
+  }
+
+  private send(phase: string, type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+    this.simulation?.enter(`${phase}_IN_PROGRESS` as StackStatus);
     return this.world.send(this.world.event(type, { ...this.options, logicalId: this.logicalId, ...state }), options);
   }
 }

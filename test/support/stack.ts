@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Outcome as Delivery } from '../../scripts/local/cloudformation/custom-resources';
+import type { LocalDeployOptions } from '../../scripts/local/cloudformation/described-stack';
 import { createLocalStack, type LocalStackOptions } from '../../scripts/local/stack';
 import type { ResourceRequest } from '../../core/cloudformation/stack/handler';
-import type { DeployOptions } from '../../core/cloudformation/stack/stack';
 import type { StackEvent } from '../../core/cloudformation/stack/state';
 import { readTemplate } from '../../core/cloudformation/template/read';
 import type { TemplateSource } from '../../core/cloudformation/template/template';
@@ -44,7 +44,7 @@ export function localStack(world: World, template: TestTemplate, options: TestSt
     },
   });
 
-  function update(next: TestTemplate, deployOptions: DeployOptions = {}) {
+  function update(next: TestTemplate, deployOptions: LocalDeployOptions = {}) {
     const source = 'locate' in next ? next : withDefaults(next, (options.function ?? world.defaultFunction).arn);
     const cluster = source.template.Parameters.ClusterName && { ClusterName: world.cluster.name };
     const parameters = { ...cluster, ...options.parameters, ...deployOptions.parameters };
@@ -60,8 +60,9 @@ export function localStack(world: World, template: TestTemplate, options: TestSt
     get outputs() {
       return stack.state.outputs;
     },
-    deploy: (deployOptions?: DeployOptions) => update(template, deployOptions),
+    deploy: (deployOptions?: LocalDeployOptions) => update(template, deployOptions),
     update,
+    stackIdOf: stack.stackIdOf.bind(stack),
     rollback: stack.rollback.bind(stack),
     delete: stack.delete.bind(stack),
   };

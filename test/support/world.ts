@@ -15,6 +15,7 @@ import { run } from '../../scripts/tools/run';
 import { PROJECT_ROOT, toolPath } from '../../scripts/tools/tools';
 import { removeClaims } from './claims';
 import { Resource, type ResourceOptions } from './resource';
+import { SimulatedStack } from './simulated-stack';
 
 export const BUNDLE = join(PROJECT_ROOT, 'dist/lambda/index.js');
 
@@ -59,6 +60,7 @@ export class World {
   roleArn!: string;
   defaultFunction!: LocalFunction;
   private readonly stackIds = new Map<string, string>();
+  private readonly simulations = new Map<string, SimulatedStack>();
   private readonly running: { stop(): unknown }[] = [];
 
   async start({ privateCluster, realNode, withoutWebhooks, region, function: settings }: WorldOptions = {}) {
@@ -157,6 +159,12 @@ export class World {
   stackId(name = 'stack') {
     if (!this.stackIds.has(name)) this.stackIds.set(name, this.cloud.cloudFormation.stackId(name));
     return this.stackIds.get(name)!;
+  }
+
+  /** The status and events of the stack of this name. A `described` resource keeps them in step with its own. */
+  simulatedStack(name = 'stack') {
+    if (!this.simulations.has(name)) this.simulations.set(name, new SimulatedStack(this, name));
+    return this.simulations.get(name)!;
   }
 
   resource(logicalId = this.uniqueName('Resource').replace('-', ''), options: ResourceOptions = {}): Resource {

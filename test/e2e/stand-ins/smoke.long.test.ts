@@ -26,7 +26,7 @@ async function smoke(args, options?) {
     cwd: PROJECT_ROOT,
   });
   const [bucket] = /cfn-kubernetes-probe-\w+/.exec(result.stdout) ?? [];
-  const stacks = [...api.stacks.values()].map(({ stack }) => stack.state.status);
+  const stacks = [...api.stacks.values()].map((stack) => stack.state.status);
   const left = { stacks, bucket: s3.exists(bucket), functions: lambda.functions.size - functions };
   const rows = (result.stdout.match(/^\| .*/gm) ?? []).slice(2);
   return { ...result, left, rows, others: rows.filter((row) => !row.startsWith('| same |')) };

@@ -80,7 +80,10 @@ export class History {
     const stack = localStack(world, { Resources: {} }, { function: proxy.function, intercept });
     const history = new History(world, seed, setting, stateNamespace, courier, stack, proxy);
     // Half of the stacks cannot be asked for their status.
-    if (dice.oneIn(2)) world.cloud.stackDescriptions.stacks.delete(stack.state.stackId);
+    const { stacks } = world.cloud.stackDescriptions;
+    const describe = stacks.get(stack.state.stackId)!;
+    if (dice.oneIn(2)) stacks.delete(stack.state.stackId);
+    else stacks.set(stack.state.stackId, () => ({ ...describe(), disableRollback: false }));
     try {
       await history.unfold(dice, updates);
       return { ...history.counts, ...courier.counts };
