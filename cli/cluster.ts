@@ -40,6 +40,11 @@ export class Cluster {
     return this.connection.name;
   }
 
+  /** The context in use, if the command line did not choose the cluster. */
+  get unchosenContext(): string | undefined {
+    return this.options.context === undefined ? this.connection.context : undefined;
+  }
+
   async session<T>(work: (session: Session) => Promise<T>, settings: Partial<SessionOptions> = {}): Promise<T> {
     const options: SessionOptions = {
       drivers,
@@ -53,7 +58,7 @@ export class Cluster {
       ...settings,
     };
     return Session.run(this.connection, options, work).catch((error: unknown) => {
-      throw new Failure(options.redactor.redact(messageOf(error)));
+      throw new Failure(sink.shown(messageOf(error)));
     });
   }
 }

@@ -1,10 +1,17 @@
 import type { Session } from '../core/engine/session/session';
 import { dataIn } from '../core/objects/data';
-import { groupKind, NAMESPACE } from '../core/objects/identity';
+import { CRD, groupKind, isBuiltIn, type Kind, NAMESPACE } from '../core/objects/identity';
 import { field, type KubeObject } from '../core/objects/object';
 import { sizeChanges } from '../core/objects/volume-sizes';
 
 const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
+
+const BUILT_IN_WITH_DATA = new Set(['/PersistentVolumeClaim', '/PersistentVolume', 'apps/StatefulSet', NAMESPACE, CRD]);
+
+/** False only for a kind of which `dataLossOf` never reports an object. `apply` makes no plan for a stack of those. */
+export function mayHoldData(kind: Kind): boolean {
+  return !isBuiltIn(kind.apiVersion) || BUILT_IN_WITH_DATA.has(groupKind(kind));
+}
 
 /** What is lost for good when this object is deleted or replaced by `successor`, if anything. */
 export async function dataLossOf(

@@ -99,6 +99,7 @@ define(
     clusterOf,
     ...clusterOptions,
     new Option('--no-rollback', 'after a failure, undo nothing'),
+    new Option('-y, --yes', 'do not ask before deleting data'),
     json,
   ],
   applyStack,

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { isDeepStrictEqual } from 'node:util';
 import type { StackOutcome } from '../../core/cloudformation/stack/stack';
 import {
   isSameResource,
@@ -10,34 +11,50 @@ import {
 import { Evaluator } from '../../core/cloudformation/template/evaluate';
 import { splitAttribute } from '../../core/cloudformation/template/intrinsics';
 import { own, type TemplateSource } from '../../core/cloudformation/template/template';
-import { Failure } from '../../core/contract/failure';
+import { type Failure, withRemarks } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
 import { isIntact } from '../deployed/drift';
+import { type Deployed, findStack } from '../deployed/find';
 import { usedIn } from '../deployed/no-echo';
-import { type HeldStack, holdStack, StackRun } from '../deployed/operation';
+import { type HeldStack, holdStack, refuseCloudFormations, StackRun } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
+import { confirms, requireTerminal } from '../output/confirm';
 import { ProgressOutput } from '../output/progress';
-import { print, printable, printError, printJson } from '../output/terminal';
+import { dataWarning, describeLoss } from '../output/report';
+import { print, printable, printAside, printError, printJson } from '../output/terminal';
+import { lossesOf } from '../safety/losses';
+import { requestFor, type StackRequest } from '../safety/request';
 import { Secrets } from '../secrets';
 import { Input } from '../template/input';
-import { select, type Selection } from '../template/selection';
+import { refuseUnusable, type Selection } from '../template/selection';
 import { sink } from '../template/sink';
 import { standalone } from '../template/standalone';
 import { withMarkers } from '../template/unknowns';
 
-export async function applyStack(template: string, options: Options): Promise<number> {
-  const input = new Input(template, options);
-  const secrets = new Secrets(options);
-  const selection = select(input.evaluator(), options.clusterOf);
-  const source = standalone(input, selection, secrets);
-  const cluster = await Cluster.find(options, secrets);
-  const progress = new ProgressOutput(options.json);
-  progress.note(`Applying stack ${input.stack} to ${cluster.name}.`);
+/** A request, with its template as it will be run. */
+interface Run extends StackRequest {
+  readonly source: TemplateSource;
+}
 
-  return holdStack(cluster, input.stack, progress, async (held) => {
-    if (options.stackName === undefined) refuseStranger(held, selection);
+export async function applyStack(template: string, options: Options): Promise<number> {
+  const given = new Input(template, options);
+  refuseUnusable(given.evaluator());
+  const cluster = await Cluster.find(options, new Secrets(options));
+  // Refuse before taking the lock, which would write to a cluster that may be the wrong one.
+  const seen = await cluster.session((session) => findStack(session, given.stack));
+  refuseCloudFormations(given.stack, seen);
+  const expected = await runFor(cluster, seen, given, options);
+  const progress = new ProgressOutput(options.json);
+  progress.note(`Applying stack ${given.stack} to ${cluster.name}.`);
+
+  return holdStack(cluster, given.stack, progress, async (held) => {
+    const isAsSeen = isDeepStrictEqual(seen?.record, held.deployed?.record);
+    const run = isAsSeen ? expected : await runFor(cluster, held.deployed, given, options);
+    const { input, selection, note } = run;
+    if (note) progress.note(note);
     await unsettleDrifted(held, selection);
-    const { outcome, state, interrupted } = await deploy(held, progress, input, source, options);
+    if (!options.yes && !(await agreesToLosses(held, run))) return EXIT.found;
+    const { outcome, state, interrupted } = await deploy(held, progress, run, options);
     const { status, failures } = outcome;
     // Attributes are safe to print, because the engine refuses an output that holds a secret.
     sink.allow(Object.values(state.resources).map(({ attributes }) => attributes));
@@ -50,11 +67,30 @@ export async function applyStack(template: string, options: Options): Promise<nu
   });
 }
 
+async function runFor(cluster: Cluster, deployed: Deployed | undefined, given: Input, options: Options): Promise<Run> {
+  const refuse = (failure: Failure): never => {
+    throw failure;
+  };
+  const request = await cluster.session((session) =>
+    requestFor(session, deployed, { given, cluster, options }, refuse),
+  );
+  return { ...request, source: standalone(request.input, request.selection, request.secrets) };
+}
+
+async function agreesToLosses({ name, cluster, deployed }: HeldStack, run: Run): Promise<boolean> {
+  const losses = await cluster
+    .session((session) => lossesOf(session, deployed, run, run.source))
+    .catch((error: unknown) => Promise.reject(withRemarks(error, ['Nothing was changed.'])));
+  if (losses.length === 0) return true;
+  requireTerminal(`that this deletes data: ${losses.map(describeLoss).join('; ')}. Nothing was changed`);
+  dataWarning(losses).forEach(printAside);
+  return confirms(`Apply stack ${name} to ${cluster.name}?`);
+}
+
 async function deploy(
   held: HeldStack,
   progress: ProgressOutput,
-  input: Input,
-  source: TemplateSource,
+  { input, source, inputs }: Run,
   options: Options,
 ): Promise<{ outcome: StackOutcome; state: StackState; interrupted: boolean }> {
   const { lookup, parameters } = input;
@@ -66,7 +102,13 @@ async function deploy(
     if (status !== 'DELETE_FAILED') return;
     undeleted.push(...all(stack.state).filter((one) => one.logicalId === logicalId && one.physicalId === physicalId));
   };
-  const { stack, record }: StackRun = new StackRun(held, progress, { lookup, onEvent, interrupt: signal, noEcho });
+  const { stack, record }: StackRun = new StackRun(held, progress, {
+    lookup,
+    onEvent,
+    interrupt: signal,
+    noEcho,
+    inputs,
+  });
   const outcome = await stack.deploy(source, { parameters, signal, disableRollback: !options.rollback });
   const { state } = stack;
   // CloudFormation abandons a resource that its cleanup fails to delete. The command tries again in the next run.
@@ -84,18 +126,6 @@ async function deploy(
     !(await held.session.claims.list()).some(({ stackId }) => stackId === state.stackId);
   await (isGone ? held.store.remove() : held.store.save(record));
   return { outcome, state, interrupted: signal.aborted };
-}
-
-/**
- * Refuses a stack that shares no resource with the template. A stack is named after its file by default, so a second
- * project's template.yaml would delete the first project's resources as removed.
- */
-function refuseStranger({ name, deployed }: HeldStack, selection: Selection): void {
-  const held = Object.keys(deployed?.state.resources ?? {});
-  if (held.length === 0 || held.some((id) => selection.has(id))) return;
-  throw new Failure(`Stack ${name} exists, and has none of this template's resources`, {
-    remedy: `Choose another --stack-name, or confirm with --stack-name ${name} to replace ${held.join(', ')}.`,
-  });
 }
 
 /** A resource whose objects have drifted is applied again, even if its properties are the same. */

@@ -1,24 +1,32 @@
-import { createInterface } from 'node:readline/promises';
-import { Failure } from '../../core/contract/failure';
+import { withRemarks } from '../../core/contract/failure';
 import { Cluster } from '../cluster';
-import { findStack } from '../deployed/find';
+import { type Deployed, findStack } from '../deployed/find';
 import { holdStack, refuseCloudFormations, StackRun } from '../deployed/operation';
 import { EXIT, type Options } from '../options';
+import { confirms, requireTerminal } from '../output/confirm';
 import { ProgressOutput } from '../output/progress';
 import { printPlan } from '../output/report';
 import { printError, printJson } from '../output/terminal';
 import { planDestruction } from '../planner';
-import { stackOf } from '../template/input';
+import { clustersOf, unchosenContextRefusal } from '../safety/cluster';
+import { reusedParameters } from '../safety/parameters';
+import { comparePlaces, locate } from '../safety/place';
+import { otherProjectRefusal } from '../safety/project';
+import { Input, stackOf, templateFile } from '../template/input';
+import { engineResources } from '../template/selection';
 
 export async function destroy(template: string | undefined, options: Options): Promise<number> {
   const name = stackOf(template, options);
-  if (!options.yes && !process.stdin.isTTY) {
-    throw new Failure(`There is no terminal to confirm the deletion of stack ${name}`, { remedy: 'Add --yes.' });
-  }
+  if (!options.yes) requireTerminal(`the deletion of stack ${name}`);
   const cluster = await Cluster.find(options);
   const progress = new ProgressOutput(options.json);
   const deployed = await cluster.session((session) => findStack(session, name));
   refuseCloudFormations(name, deployed);
+  if (deployed && template !== undefined) await refuseOtherProject(cluster, deployed, template, options);
+  if (cluster.unchosenContext !== undefined) {
+    const refusal = unchosenContextRefusal(cluster, name, clustersNamed(deployed, template, options));
+    if (refusal) throw refusal;
+  }
   if (!deployed) {
     progress.note(`There is no stack ${name} in ${cluster.name}.`);
     if (options.json) printJson({ stack: name, status: 'NOT_CREATED', changes: [], failures: [] });
@@ -40,10 +48,36 @@ export async function destroy(template: string | undefined, options: Options): P
   });
 }
 
-async function confirms(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ''), closed]);
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+async function refuseOtherProject(
+  cluster: Cluster,
+  deployed: Deployed,
+  template: string,
+  options: Options,
+): Promise<void> {
+  if (options.stackName !== undefined) return;
+  const location = locate(templateFile(template, options));
+  if (comparePlaces(deployed.record?.provenance?.place, location) === 'same') return;
+  const claimant = { input: read(template, options), location, secrets: cluster.secrets };
+  const refusal = await cluster.session((session) => otherProjectRefusal(session, deployed, claimant));
+  if (refusal) throw refusal;
+}
+
+/** The clusters that the stack was applied for, and those that the template names now. */
+function clustersNamed(deployed: Deployed | undefined, template: string | undefined, options: Options): string[] {
+  const recorded = deployed?.record?.provenance?.clusters ?? [];
+  if (template === undefined) return [...recorded];
+  const given = read(template, options);
+  const reused = reusedParameters(given.source.template.Parameters, given.parameters, deployed?.record);
+  const evaluator = given.withRecorded(reused).evaluator();
+  return [...recorded, ...clustersOf(evaluator, engineResources(evaluator))];
+}
+
+function read(template: string, options: Options): Input {
+  try {
+    const input = new Input(template, options);
+    input.evaluator();
+    return input;
+  } catch (error) {
+    throw withRemarks(error, ['To destroy the stack without its template, give only --stack-name.']);
+  }
 }

@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/basics/group-by';
 import { emptyState, type ResourceState, type StackState } from '../../core/cloudformation/stack/state';
 import { Failure } from '../../core/contract/failure';
-import { isLive, newestFirst } from '../../core/engine/claims/claim';
+import { type Claim, isLive, newestFirst } from '../../core/engine/claims/claim';
 import type { Listed } from '../../core/engine/claims/listing';
 import { stackName } from '../../core/engine/claims/request';
 import type { Session } from '../../core/engine/session/session';
@@ -52,6 +52,11 @@ export async function findStack(
 /** The claim that a stack holds for a resource. */
 export function heldBy({ state, listing }: Deployed, { physicalId }: ResourceState): Listed | undefined {
   return listing.find((head) => head.stackId === state.stackId && head.physicalId === physicalId && isLive(head));
+}
+
+/** All of a stack's claims, those of failed and replaced resources included. */
+export function claimsOf(session: Session, { state, listing }: Deployed): Promise<Claim[]> {
+  return session.claims.loadAll(listing.filter(({ stackId }) => stackId === state.stackId));
 }
 
 /**

@@ -15,7 +15,7 @@ import type { ProgressOutput } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
 import { type Deployed, findStack } from './find';
 import { usedIn } from './no-echo';
-import { RecordStore, type StackRecord } from './record';
+import { type Inputs, RecordStore, type StackRecord } from './record';
 
 /** Comes early when the user interrupts. */
 class InterruptibleDeadline extends Deadline {
@@ -42,6 +42,7 @@ class InterruptibleDeadline extends Deadline {
 export class StackRun {
   readonly stack: Stack;
   readonly record: StackRecord;
+  private readonly lastGood: Inputs;
 
   constructor(
     private readonly held: HeldStack,
@@ -49,6 +50,7 @@ export class StackRun {
     private readonly settings: Pick<StackOptions, 'lookup' | 'onEvent'> & {
       interrupt?: AbortSignal;
       noEcho?: readonly string[];
+      inputs?: Inputs;
     } = {},
   ) {
     const { name, deployed } = held;
@@ -58,11 +60,29 @@ export class StackRun {
       lookup: settings.lookup,
       handler: (request) => this.handle(request),
       onEvent: (event: StackEvent) => {
+        this.noteInputs();
         progress.event(event);
         settings.onEvent?.(event);
       },
     });
     this.record = { requests: {}, clock: 0, ...(deployed?.record ?? { noEcho: [] }), state: this.stack.state };
+    const { baseline, parameters } = this.stack.state;
+    const { lastGood, provenance } = this.record;
+    this.lastGood = (baseline && lastGood) ?? { parameters, provenance };
+  }
+
+  /**
+   * Records the run's inputs from its first event on, as a run that is killed or not rolled back leaves objects that
+   * were made from them. The rollback of an update brings back the last good ones.
+   */
+  private noteInputs(): void {
+    const { record, settings, lastGood } = this;
+    const { state } = record;
+    if (!settings.inputs) return;
+    const { parameters, provenance } = state.status.startsWith('UPDATE_ROLLBACK') ? lastGood : settings.inputs;
+    state.parameters = parameters;
+    record.provenance = provenance;
+    record.lastGood = state.baseline && lastGood;
   }
 
   private async handle(asked: ResourceRequest): Promise<ResourceResponse> {

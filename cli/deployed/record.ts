@@ -19,6 +19,34 @@ export interface StackRecord {
   clock: number;
   /** The NoEcho values in the resources' properties. Absent where an older version applied some of them. */
   noEcho?: string[];
+  /** Absent where only older versions have applied the stack. */
+  provenance?: Provenance;
+  /** What a rollback returns to. It counts only while `state.baseline` is present. */
+  lastGood?: Inputs;
+}
+
+/** Where a run's template and values came from. */
+export interface Provenance {
+  readonly place: Place;
+  /** The parameters whose values came from a command line, and not from a default. */
+  readonly given: readonly string[];
+  /** The clusters that the applied resources name. */
+  readonly clusters: readonly string[];
+}
+
+/** Where a template is kept. */
+export interface Place {
+  /** A hash of the machine's name and the file's path. */
+  readonly file: string;
+  /** In a git checkout with an origin: a hash of that address, and the file's path in the repository. */
+  readonly repository?: string;
+  readonly path?: string;
+}
+
+/** What the record remembers of one run, for the next. */
+export interface Inputs {
+  readonly parameters: Readonly<Record<string, string>>;
+  readonly provenance?: Provenance;
 }
 
 /**

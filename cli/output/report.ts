@@ -59,9 +59,18 @@ export function printPlan(rows: readonly Row[], template?: Template): void {
   const totals = Object.entries(totalsOf(rows)).map(([action, amount]) => `${amount} ${action}`);
   print(`${exitCodeOf(rows) === EXIT.fine ? 'No changes' : 'Plan'}: ${totals.join(', ') || 'no objects'}.`);
   printMissingValues(rows, template);
-  const losses = rows.filter(({ dataLoss }) => dataLoss);
-  if (losses.length > 0) print('', bold(red('WARNING: THIS DELETES DATA')));
-  print(...losses.map(({ object, dataLoss }) => red(printable(`  ${displayName(object as Address)}: ${dataLoss}`))));
+  const warning = dataWarning(rows);
+  if (warning.length > 0) print('', ...warning);
+}
+
+/** The lines that name each object whose data is deleted, if there is any. */
+export function dataWarning(rows: readonly Row[]): string[] {
+  const losses = rows.filter(({ dataLoss }) => dataLoss).map((row) => red(printable(`  ${describeLoss(row)}`)));
+  return losses.length > 0 ? [bold(red('WARNING: THIS DELETES DATA')), ...losses] : [];
+}
+
+export function describeLoss({ object, dataLoss }: Row): string {
+  return `${displayName(object as Address)}: ${dataLoss}`;
 }
 
 export function printRows(rows: readonly Row[]): void {

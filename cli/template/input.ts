@@ -30,15 +30,19 @@ export class Input {
   readonly parameters: ParameterValues;
   readonly values: ParameterValues;
 
-  constructor(location: string, options: Options) {
+  constructor(
+    private readonly location: string,
+    private readonly options: Options,
+    recorded: ParameterValues = {},
+  ) {
     const file = templateFile(location, options);
     this.stack = stackOf(location, options);
-    this.parameters = parseAssignments(options.parameter ?? []);
+    this.parameters = { ...recorded, ...parseAssignments(options.parameter ?? []) };
     this.values = parseAssignments(options.value ?? []);
     this.written = readTemplate(file, { parameters: this.parameters, lookup: this.lookup });
     // Here, so that no command can have a NoEcho value that the sink does not know.
     this.hiddenValues().forEach((value) => sink.add(value));
-    sink.allow([this.stack, this.written.template.Resources]);
+    sink.allow([this.stack, this.written.template.Resources, Object.keys(this.written.template.Parameters)]);
     this.uploaded = withLocalSources(expandProviders(this.written));
     this.source = withAssets(this.uploaded);
     const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
@@ -50,6 +54,11 @@ export class Input {
 
   readonly lookup: Lookup = (name) =>
     own(this.values, name) ?? (name === 'AWS::StackName' ? stackName(this.stack) : undefined);
+
+  /** With a stack's values for parameters that were not given. The file is read again, as a loop may run over one. */
+  withRecorded(recorded: ParameterValues): Input {
+    return Object.keys(recorded).length === 0 ? this : new Input(this.location, this.options, recorded);
+  }
 
   /** The values of the `NoEcho` parameters. */
   hiddenValues(): string[] {
@@ -81,7 +90,7 @@ export function stackOf(location: string | undefined, options: Options): string 
   return synthesizedStack(file)?.name ?? stem.replace(/[^A-Za-z0-9]+/g, '-').replace(/^(?![A-Za-z])/, 'stack-');
 }
 
-function templateFile(location: string, options: Options): string {
+export function templateFile(location: string, options: Options): string {
   const stats = statSync(location, { throwIfNoEntry: false });
   if (!stats) throw new Failure(`${location} does not exist.`);
   return stats.isDirectory() ? stackIn(location, options.stackName && stackName(options.stackName)).file : location;

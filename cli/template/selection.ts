@@ -33,20 +33,25 @@ export function misspeltTypes(source: TemplateSource): TemplateProblem[] {
   });
 }
 
+/** Refuses a template that cannot be run whatever a stack has recorded, so that this needs no cluster. */
+export function refuseUnusable({ source }: Evaluator): void {
+  // A resource with a misspelt type would count as removed from the template, and its objects would be deleted.
+  const misspelt = misspeltTypes(source);
+  if (misspelt.length > 0) throw new InvalidTemplate(misspelt);
+  if (source.missing.length === 0 && !Object.values(source.template.Resources).some(({ Type }) => isEngineType(Type))) {
+    throw new Failure(`${source.file} has no Custom::Kubernetes or Custom::HelmRelease resource.`);
+  }
+}
+
 /**
  * Selects the resources to run. A command works on one cluster, so if the template has several, `clusterOf` must name
  * resources of the cluster that is meant.
  */
 export function select(evaluator: Evaluator, clusterOf: readonly string[] = []): Selection {
   const { file, template, missing } = evaluator.source;
-  // A resource with a misspelt type would count as removed from the template, and its objects would be deleted.
-  const misspelt = misspeltTypes(evaluator.source);
-  if (misspelt.length > 0) throw new InvalidTemplate(misspelt);
+  refuseUnusable(evaluator);
   if (missing.length > 0) {
     throw new Failure(`${file} needs values for its transform`, { remedy: `Add ${flagsFor(missing, template)}` });
-  }
-  if (!Object.values(template.Resources).some(({ Type }) => isEngineType(Type))) {
-    throw new Failure(`${file} has no Custom::Kubernetes or Custom::HelmRelease resource.`);
   }
   const all = engineResources(evaluator);
   const stray = clusterOf.find((id) => !all.includes(id));
@@ -74,12 +79,18 @@ export function providerOf({ source }: Evaluator, id: string): string | undefine
     .find((name) => Resources[name]?.Type === 'AWS::Lambda::Function');
 }
 
+/** A resource's `Cluster`, else that of its provider. */
+export function namedCluster(evaluator: Evaluator, id: string): unknown {
+  const provider = providerOf(evaluator, id);
+  return (
+    evaluator.properties(id).Cluster ??
+    (provider && field(evaluator.properties(provider), 'Environment', 'Variables', PROVIDER_VARIABLES.clusterName))
+  );
+}
+
 /** Equal for resources that name the same cluster, even if only AWS knows its name. */
 export function clusterName(evaluator: Evaluator, id: string): string | undefined {
-  const provider = providerOf(evaluator, id);
-  const cluster =
-    evaluator.properties(id).Cluster ??
-    (provider && field(evaluator.properties(provider), 'Environment', 'Variables', PROVIDER_VARIABLES.clusterName));
+  const cluster = namedCluster(evaluator, id);
   if (!isMapping(cluster) || 'names' in cluster) return cluster === undefined ? undefined : String(cluster);
   return [cluster.Name, cluster.Region, cluster.KubeconfigSecret, cluster.Context].filter(Boolean).join(' ');
 }

@@ -26,6 +26,7 @@ export async function connectToContext(context: KubeContext, subject: string, de
   const { ca, cert, key, servername, rejectUnauthorized } = await credentials.get();
   return {
     name: `Cluster ${context.name}`,
+    context: context.name,
     server: `${server.origin}${server.pathname.replace(/\/$/, '')}`,
     tls: {
       ca: ca ? certificateAuthority(ca.toString(), `${subject}: the certificate authority`) : undefined,

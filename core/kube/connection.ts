@@ -4,6 +4,8 @@ import { Failure } from '../contract/failure';
 export interface Connection {
   /** For messages, such as `EKS cluster prod`. */
   readonly name: string;
+  /** The context that the connection was made from, if it comes from a kubeconfig. */
+  readonly context?: string;
   /** The API server's URL, which may have a path prefix. */
   readonly server: string;
   /** Certificates and keys are PEM text. */

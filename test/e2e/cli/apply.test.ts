@@ -50,13 +50,13 @@ test.concurrent('applies, updates and destroys a template, passing by its AWS re
       { Parameters: { Stage: { Type: 'String' } }, Outputs: { Address: { Value: { 'Fn::GetAtt': 'Web.Ip' } } } },
     );
   write('settings');
-  const refused = await app.cli('apply', app.file);
+  const refused = await app.cli('apply', app.file, '--context', 'local');
   expect(refused).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('--value Bucket=VALUE --parameter Stage=VALUE'),
   });
 
-  const flags = ['--value', 'Bucket=files', '--parameter', 'Stage=dev'];
+  const flags = ['--value', 'Bucket=files', '--parameter', 'Stage=dev', '--context', 'local'];
   const applied = await app.cli('apply', app.file, ...flags);
   const { clusterIP } = (await app.get('web', 'Service')).spec;
   expect(applied).toMatchObject({ code: 0, stderr: '' });
@@ -77,7 +77,10 @@ test.concurrent('applies, updates and destroys a template, passing by its AWS re
 
   expect(await app.cli('destroy', app.file)).toMatchObject({ code: 2, stderr: expect.stringContaining('Add --yes') });
   expect(await app.get('renamed')).toBeDefined();
-  expect(await app.json('destroy', '--yes')).toMatchObject({ code: 0, status: 'DELETE_COMPLETE' });
+  expect(await app.json('destroy', '--yes', '--context', 'local')).toMatchObject({
+    code: 0,
+    status: 'DELETE_COMPLETE',
+  });
   expect([await app.get('renamed'), await app.get('web', 'Service')]).toEqual([undefined, undefined]);
   expect(await app.get('kept')).toBeDefined();
 });
@@ -187,7 +190,7 @@ test.concurrent("refuses CloudFormation's stack, another template of the same na
   expect(await app.json('apply')).toMatchObject({ code: 0 });
 
   app.template({ Other: app.objects([configMap('other')]) });
-  expect((await app.cli('apply', app.file)).stderr).toContain("has none of this template's resources");
+  expect((await app.cli('apply', app.file)).stderr).toContain("seems to be another project's");
   app.template({
     First: app.objects([configMap('first')]),
     Second: { ...app.objects([configMap('second')]), Type: 'Custom::Kubernets' },

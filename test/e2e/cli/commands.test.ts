@@ -65,7 +65,7 @@ test.concurrent('reads a stack of cdk.out, with the assets that cdk deploy would
   };
   const chosen = ['cdk.out', '--stack-name', app.name];
   expect(await json('validate', ...chosen)).toMatchObject({ code: 0, findings: [] });
-  expect(await json('apply', ...chosen)).toMatchObject({ code: 0 });
+  expect(await json('apply', ...chosen, '--context', 'local')).toMatchObject({ code: 0 });
   expect(summary(await json('plan', 'cdk.out/Shop.template.json'))).toEqual([
     'unchanged ConfigMap large',
     'unchanged ConfigMap small',

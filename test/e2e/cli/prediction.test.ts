@@ -109,7 +109,7 @@ test.concurrent.each(histories.map((history, number) => ({ history, number })))(
       const before = await snapshot(namespace);
       const { changes } = await app.json('plan');
       expect(await snapshot(namespace)).toEqual(before);
-      expect(await app.json('apply')).toMatchObject({ code: 0, failures: [] });
+      expect(await app.json('apply', '--yes')).toMatchObject({ code: 0, failures: [] });
       const after = await snapshot(namespace);
 
       const rows = changes.map((row) => ({

@@ -216,7 +216,7 @@ describeWithReleased('the command', () => {
       const [app, stateNamespace] = [await project(world), world.uniqueName('claims')];
       const cli = (version, ...args) => {
         const all = [...args, app.file, '--state-namespace', stateNamespace];
-        return version === 'today' ? app.cli(...all) : releasedCli(version, app, ...all);
+        return version === 'today' ? app.cli(...all, '--yes') : releasedCli(version, app, ...all);
       };
       const subjects = [];
       for (const what of LONG ? [OBJECTS, RELEASE] : [OBJECTS]) subjects.push(await SUBJECTS[what](await scene(world)));
