@@ -1,6 +1,7 @@
 import { connect, connectLikeKubectl } from '../core/clusters/connect';
 import { Failure, messageOf } from '../core/contract/failure';
 import { Session, type SessionOptions } from '../core/engine/session/session';
+import { phaseOf } from '../core/engine/session/stack-phase';
 import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
 import { Deadline } from '../core/net/deadline';
@@ -54,7 +55,7 @@ export class Cluster {
       redactor: sink,
       readSecret: this.secrets.read,
       log: () => undefined,
-      askStack: async () => ({ rollingBack: false, rollbackOff: false }),
+      askStack: async () => phaseOf('UPDATE_IN_PROGRESS'),
       ...settings,
     };
     return Session.run(this.connection, options, work).catch((error: unknown) => {

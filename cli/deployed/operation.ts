@@ -9,6 +9,7 @@ import { orderOf, type Request, stackName } from '../../core/engine/claims/reque
 import { Lock } from '../../core/engine/locks/lock';
 import { type Door, perform } from '../../core/engine/perform';
 import type { Session } from '../../core/engine/session/session';
+import { phaseOf } from '../../core/engine/session/stack-phase';
 import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
 import type { ProgressOutput } from '../output/progress';
@@ -104,10 +105,10 @@ export class StackRun {
     const interrupt =
       this.settings.interrupt?.aborted || asked.RequestType === 'Delete' ? undefined : this.settings.interrupt;
     const deadline = interrupt ? new InterruptibleDeadline(timeoutMs, interrupt) : Deadline.after(timeoutMs);
-    const rollingBack = /ROLLBACK.*_IN_PROGRESS/.test(this.stack.state.status);
+    const phase = phaseOf(this.stack.state.status);
     const { cluster, store } = this.held;
     const settings = {
-      askStack: async () => ({ rollingBack, rollbackOff: false }),
+      askStack: async () => phase,
       log: this.progress.logOf(logicalId),
     };
     const door: Door = {
@@ -125,7 +126,7 @@ export class StackRun {
       type: asked.ResourceType,
       properties,
       // Going forward, `apply` sends an Update with the same properties to repair drift.
-      oldProperties: rollingBack ? asked.OldResourceProperties : undefined,
+      oldProperties: phase.rollingBack ? asked.OldResourceProperties : undefined,
       physicalId: heldId,
     });
     if (!error) return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data: outputs };

@@ -37,7 +37,7 @@ export const PROVIDER_ACTIONS = {
    * The stacks that the function may serve: `stack/*` in its account and region, as any of them can use its service
    * token.
    */
-  describeStacks: ['cloudformation:DescribeStacks'],
+  describeStacks: ['cloudformation:DescribeStacks', 'cloudformation:DescribeStackEvents'],
   /** Each role named in `Cluster.RoleArn`. */
   assumeRole: ['sts:AssumeRole'],
   /** Each secret named in `Secrets`, `Credentials` or `KubeconfigSecret`. */

@@ -22,7 +22,9 @@ export async function objectDriver(session: Session): Promise<Driver> {
     async compare(claim, item, live, object) {
       const manager = item.wanted.mode === 'Patch' ? patchManagerOf(claim) : FIELD_MANAGER;
       // Another resource's patch is meant to differ from this object's content.
-      return difference(session, { item, object, live, manager }, (other) => other.startsWith(PATCH_MANAGER_PREFIX));
+      return difference(session, claim, { item, object, live, manager }, (other) =>
+        other.startsWith(PATCH_MANAGER_PREFIX),
+      );
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
     delete: (permit) => objects.remove(permit),

@@ -31,7 +31,7 @@ export function releaseDriver(session: Session): Driver {
     },
     compare: async (claim, item, live, object) =>
       isAsWanted(live, object, claim.stackId)
-        ? driftOfMembers(session, item, live)
+        ? driftOfMembers(session, claim, item, live)
         : [{ item, state: 'differs', live, object }],
     mark: (live, marks) => markRelease(session, live, marks),
     delete: (permit) => uninstall(session, permit).then(() => true),

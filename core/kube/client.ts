@@ -11,7 +11,7 @@ import type { KubeObject, Metadata } from '../objects/object';
 import { jsonForYaml } from '../yaml/json-for-yaml';
 import type { Connection } from './connection';
 import type { DeletionPermit, RecordName } from './deletion';
-import { refusalOf, webhookDownIn } from './errors';
+import { hasCode, refusalOf, webhookDownIn } from './errors';
 
 export interface ApiRequest extends Pick<HttpRequest, 'onData' | 'signal'> {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH';
@@ -33,7 +33,12 @@ export interface Terms {
   readonly onWebhookDown?: (webhook: string, path: string) => Promise<boolean>;
   /** A request that such a webhook stops is not repeated, so that other work can go first. */
   readonly impatient?: boolean;
+  /** The caller can do without what its role may not read, so a denial is not repeated. */
+  readonly mayBeDenied?: boolean;
 }
+
+/** Thrown only on terms that allow a denial. */
+export class Denied extends Failure {}
 
 /** Thrown only on impatient terms. */
 export class WebhookDown extends Failure {}
@@ -100,6 +105,7 @@ export class KubeClient {
         const webhook = webhookDownIn(error);
         const isCleared = webhook && (await this.terms.onWebhookDown?.(webhook, request.path));
         if (webhook && !isCleared && this.terms.impatient) throw new WebhookDown(messageOf(error));
+        if (this.terms.mayBeDenied && hasCode(error, 403)) throw new Denied(error.problem);
         if (!(error instanceof NetworkFailure)) throw error;
         if (error.kind === 'timeout') timeoutMs *= 2;
         const { name, remedies } = this.connection;

@@ -109,6 +109,12 @@ export class Discovery {
     return [...preferred.values()].filter(({ namespaced, verbs }) => namespaced && verbs.includes('list'));
   }
 
+  /** The kinds that can be listed in the group and version of this one, itself included. */
+  async kindsBeside({ apiVersion }: Kind): Promise<ApiResource[]> {
+    const resources = await this.cached(versionPath(apiVersion), describe(apiVersion));
+    return (resources ?? []).filter(({ verbs }) => verbs.includes('list'));
+  }
+
   private async remedyForMissing(kind: Kind): Promise<string> {
     const other = await this.find(kind);
     if (other) return `Use apiVersion ${other.apiVersion}.`;

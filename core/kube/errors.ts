@@ -235,3 +235,8 @@ export function withoutValues(message: string): string {
     .replace(/, got &\S.*/g, '')
     .replace(/\n(@@|\s+core\.).*/s, '');
 }
+
+/** For a write to an object that may have gone, or have been replaced, since it was read. */
+export function ignoreReplaced(error: unknown): void {
+  if (!hasCode(error, 404, 409) && !isOvertaken(error)) throw error;
+}

@@ -12,6 +12,9 @@ export type Kind = Pick<Address, 'apiVersion' | 'kind'>;
 
 export const NAMESPACE = '/Namespace';
 export const JOB = 'batch/Job';
+export const STATEFUL_SET = 'apps/StatefulSet';
+export const VOLUME = '/PersistentVolume';
+export const VOLUME_CLAIM = '/PersistentVolumeClaim';
 export const CRD = 'apiextensions.k8s.io/CustomResourceDefinition';
 
 export function addressOf({ apiVersion, kind, metadata }: KubeObject): Address {
@@ -40,6 +43,8 @@ export function identity(address: Address): string {
 export function displayName({ kind, namespace, name }: Address): string {
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
+
+export const VOLUME_CLAIM_KIND: Kind = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
 export function namespaceAddress(name: string): Address {
   return { apiVersion: 'v1', kind: 'Namespace', name };

@@ -9,6 +9,8 @@ export const STACK_ANNOTATION = 'cfn-kubernetes/stack';
 export const UID_ANNOTATION = 'cfn-kubernetes/uid';
 export const RETAINED_LABEL = 'cfn-kubernetes/retained';
 export const RETAINED_BY_ANNOTATION = 'cfn-kubernetes/retained-by';
+/** On a volume claim that a StatefulSet of the stack has made, once that is gone. It holds the digest of the stack's id. */
+export const MADE_FOR_ANNOTATION = 'cfn-kubernetes/made-for';
 /** Says that the keep policy beside it is the provider's, until a move into a chart is settled. */
 export const MOVING_ANNOTATION = 'cfn-kubernetes/moving';
 

@@ -11,7 +11,7 @@ export interface Metadata extends Mapping {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];
-  ownerReferences?: { kind: string; name: string; uid: string }[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string }[];
   managedFields?: ManagedFields[];
   /** The stack's mark on an item that has only labels, for which its id is too long. No API server sends this. */
   stackDigest?: string;

@@ -11,8 +11,8 @@ export function sizeOf(claim: unknown): string | undefined {
 }
 
 /** By the name of each of a StatefulSet's volumeClaimTemplates. */
-function templateSizes(set: KubeObject): Map<unknown, string | undefined> {
-  return new Map(templatesOf(set).map((template) => [field(template, 'metadata', 'name'), sizeOf(template)]));
+function templateSizes(set: KubeObject): Map<string, string | undefined> {
+  return new Map(templatesOf(set).map((template) => [String(field(template, 'metadata', 'name')), sizeOf(template)]));
 }
 
 /** For each template that both StatefulSets have, with different sizes. */
@@ -35,12 +35,18 @@ export function withSizesOf(set: KubeObject, other: KubeObject): KubeObject {
 
 /** The size that a StatefulSet wants for a claim, if the claim is one of its own. That includes those of former pods. */
 export function sizeWantedFor(claim: KubeObject, set: KubeObject): string | undefined {
+  const template = templateOf(claim, set);
+  return template && templateSizes(set).get(template);
+}
+
+/** The name of the StatefulSet's template that a volume claim stands for, if any. */
+export function templateOf(claim: KubeObject, set: KubeObject): string | undefined {
   const name = claim.metadata.name.replace(/-\d+$/, '');
   const labels = Object.entries(field<Mapping>(set, 'spec', 'selector', 'matchLabels') ?? {});
   // Two sets can form the same names: data-a with db, and data with a-db. The controller copies the selector's labels.
   const isOthers = labels.some(([key, value]) => (claim.metadata.labels?.[key] ?? value) !== value);
   if (name === claim.metadata.name || isOthers) return undefined;
-  return [...templateSizes(set)].find(([template]) => name === `${template}-${set.metadata.name}`)?.[1];
+  return [...templateSizes(set).keys()].find((template) => name === `${template}-${set.metadata.name}`);
 }
 
 /** Positive if `a` is the larger quantity, and NaN if either is none. */

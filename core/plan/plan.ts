@@ -93,19 +93,17 @@ export class Plan {
   /** A Create or Update. It does not wait, so an output that no object holds yet is unknown. */
   async apply(resource: PlannedResource, properties: Mapping): Promise<Performed> {
     const { claims } = this.session;
-    const keptIn = (some: readonly Claim[]): Address[] =>
-      withMembers(some.flatMap(({ items }) => items)).flatMap(({ address, wanted }) =>
-        wanted.role === 'kept' ? address : [],
-      );
+    const keptIn = (some: readonly Claim[]): Item[] =>
+      withMembers(some.flatMap(({ items }) => items)).filter(({ wanted }) => wanted.role === 'kept');
     const own = async (): Promise<Claim[]> => claims.loadAll((await claims.listOwn(resource)).filter(isLive));
-    const already = new Set(keptIn(await own()).map(identity));
+    const already = new Set(keptIn(await own()).map(({ address }) => identity(address)));
     const performed = await this.perform(resource.physicalId ? 'Update' : 'Create', resource, properties);
-    for (const address of keptIn(await own()).filter((one) => !already.has(identity(one)))) {
+    for (const { address, wanted } of keptIn(await own()).filter((one) => !already.has(identity(one.address)))) {
       this.kept.set(identity(address), {
         logicalId: resource.logicalId,
         address,
         action: 'keep',
-        why: 'Prune is Never',
+        why: wanted.waitsSince === undefined ? 'Prune is Never' : "it goes with the resource's next event",
       });
     }
     return performed;

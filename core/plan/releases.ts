@@ -77,7 +77,7 @@ export class DryRunReleases {
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       if (earlier) return { object: live, action: 'unchanged' };
       const admitted = await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
-      const drifts = await driftOfMembers(this.real, request.item, live, { admitted: true });
+      const drifts = await driftOfMembers(this.real, claim, request.item, live, { admitted: true });
       await this.writeAll(
         session,
         request,

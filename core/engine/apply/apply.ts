@@ -131,7 +131,10 @@ async function dropWhatIsLeft(
   if (isUndo(claim.direction)) await dropClaims(session, abandoned, { waits: true });
   await dropLeftovers(session, isUndo(claim.direction) ? unfinished : [...abandoned, ...unfinished]);
   for (const { address, wanted } of withMembers(claim.items)) {
-    if (wanted.role !== 'kept' || wanted.retain) continue;
-    session.leave(address, "it holds data and rollback is off, so it goes with the resource's next event");
+    if (wanted.waitsSince === undefined || wanted.retain) continue;
+    session.leave(
+      address,
+      "no cleanup follows, so it goes with the resource's next event after the stack has succeeded",
+    );
   }
 }

@@ -13,7 +13,8 @@ import type { Session } from '../session/session';
 import { Gate } from '../write/gate';
 import { staleOwnersOf } from '../write/owners';
 import { assign, type Assignment, orPassedBy } from './check';
-import { fatesOf } from './dropped-members';
+import { anyScalesVolumesAway } from './commit';
+import { fatesOf, mayGetCleanup } from './dropped-members';
 
 /** What a request knows of a release's members once they are in its claim. */
 export interface Admitted {
@@ -66,6 +67,7 @@ export async function admitMembers(
       holdings,
       adopt: request.adopt,
       parentExists,
+      isParentAdopted: parent.ownership.origin === 'adopted',
     });
   };
 
@@ -82,7 +84,10 @@ export async function admitMembers(
     needs: members.flatMap(needsOf).filter((need) => !claim.needs.includes(need)),
   };
   const all = [...absent.filter(stays), ...members, ...(fates?.staying ?? [])];
-  if (fates?.needsCleanup) await session.ledger.moveToNewKey(claim, parent, all);
+  const scalesDown =
+    !!prune && prune !== 'Immediate' && (await anyScalesVolumesAway(session, objects, request.direction));
+  if (fates?.needsCleanup || (scalesDown && (await mayGetCleanup(session, claim))))
+    await session.ledger.moveToNewKey(claim, parent, all);
   else await session.ledger.recordMembers(claim, parent, all);
   if (prune && (gate ? overlapsOthers(newcomers, gate.listing) : added.length > 0))
     await awaitDeletesInFlight(session, claim);
@@ -91,13 +96,14 @@ export async function admitMembers(
 
 /** Makes the write of each object that has been admitted, from the write of its release. */
 export function memberWrites(
-  { claim, item: parent, adopt, direction }: Write,
+  { claim, item: parent, adopt, direction, prune }: Write,
   { live }: Admitted,
 ): (object: KubeObject) => Write {
   const members = new Map(parent.members?.map((member) => [identity(member.address), member]));
   return (object) => {
     const id = identity(addressOf(object));
-    return { claim, item: members.get(id) ?? memberFor(parent, object), object, live: live.get(id), adopt, direction };
+    const item = members.get(id) ?? memberFor(parent, object);
+    return { claim, item, object, live: live.get(id), adopt, direction, prune };
   };
 }
 

@@ -1,12 +1,15 @@
-import { type Claim, type Head, isLive } from '../claims/claim';
+import type { CommonProperties } from '../../contract/common';
+import { type Claim, type Direction, type Head, isLive } from '../claims/claim';
+import { type Item, withMembers } from '../claims/item';
 import { isFromElsewhere, parsePhysicalId, type PhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { decideDirection } from '../rules/direction';
 import { resolveReferences } from '../rules/references';
-import { isSameSet, storedSources, succeed, unanswered } from '../rules/succession';
+import { type Course, isSameSet, type Lineage, storedSources, succeed, unanswered } from '../rules/succession';
 import { loadWithMembers } from '../session/lookup';
 import type { Session } from '../session/session';
 import { completeAddresses } from './addresses';
+import { anyScalesVolumesAway, dueAmong } from './commit';
 import type { Desired } from './desired';
 
 export interface Application {
@@ -63,11 +66,28 @@ export async function prepare(session: Session, application: Application, own: r
   );
   const located = await completeAddresses(session, listed, desired.properties.Namespace);
   const { items, outputs, secrets } = resolveReferences(located, desired.properties);
-  const wouldReplace = current && !reverted && desired.properties.Prune !== 'Immediate' && !isSameSet(current, items);
-  const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;
+  const course = await courseOf(session, { current, reverted }, items, direction, desired.properties.Prune);
   const wish = { type: desired.type, digest: desired.digest, properties: desired.properties, items, outputs, secrets };
-  const succession = succeed(request, held, { current, reverted }, wish, { direction, rollbackOff });
+  const succession = succeed(request, held, { current, reverted }, wish, course);
   const isLost =
     held && !held.unclaimed && !own.some(({ key }) => key === held.key) && !isFromElsewhere(held.key, request.home);
   return { ...succession, earlier, lostId: isLost ? held : undefined };
+}
+
+/** Asks the cluster and the stack only what can change the succession. */
+async function courseOf(
+  session: Session,
+  { current, reverted }: Lineage,
+  items: readonly Item[],
+  direction: Direction,
+  prune: CommonProperties['Prune'],
+): Promise<Course> {
+  if (!current || reverted || prune === 'Immediate') return { direction };
+  const applied = items.flatMap(({ address, wanted: { mode, content } }) =>
+    mode === 'Apply' && content ? { ...content, metadata: { ...content.metadata, namespace: address.namespace } } : [],
+  );
+  const needsCleanup = await anyScalesVolumesAway(session, applied, direction);
+  const wouldReplace = needsCleanup || !isSameSet(current, items);
+  const rollbackOff = wouldReplace && (await session.options.askStack?.())?.rollbackOff;
+  return { direction, rollbackOff, needsCleanup, due: await dueAmong(session, withMembers(current.items), direction) };
 }

@@ -109,6 +109,6 @@ export function prunedKeyOf({ stackId, logicalId, requestId }: Owner & Pick<Head
 
 /** A claim that wants nothing, for the items that leave `claim` without a Delete. It dates from `base`. */
 export function setAside(base: Claim, claim: Claim, leaving: readonly Item[]): Claim {
-  const items = mayBeUndo(claim.direction) ? leaving.map(notOwned) : leaving;
+  const items = mayBeUndo(claim.direction) ? leaving.map((item) => notOwned(item)) : leaving;
   return { ...base, key: prunedKeyOf(claim), state: 'releasing', items, needs: needsOfAll(items), fallback: undefined };
 }

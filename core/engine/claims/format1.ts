@@ -51,7 +51,7 @@ export function toStored(claim: Claim): { head: Head; body: StoredBody } {
 export function fromStored({ items, fallback, rollback, unsure, ...rest }: Head & StoredBody): Claim {
   return {
     ...rest,
-    items: items.map(fromStoredItem),
+    items: items.map((item) => fromStoredItem(withTimes(item, rest))),
     fallback: fallback && fromStoredFallback(fallback),
     direction: { way: rollback ? 'undo' : 'forward', sure: !unsure },
   };
@@ -84,14 +84,29 @@ function toStoredItem({ address, wanted, ownership, progress, members }: Item): 
 }
 
 export function fromStoredItem(stored: StoredItem): Item {
-  const { address, members, wasMember, origin, uid, takenBy, before, writtenAt, resourceVersion, ready, ...wanted } =
-    stored;
+  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, before, ...rest } = stored;
+  const { writtenAt, resourceVersion, ready, ...wanted } = rest;
   return {
     address,
     wanted,
-    ownership: { origin: wasMember && origin ? 'created' : origin, uid, takenBy, before },
+    ownership: { origin: wasMember && origin ? 'created' : origin, uid, takenBy, takenAt, replacing, before },
     progress: { writtenAt, resourceVersion, ready },
     members: members?.map(fromStoredItem),
+  };
+}
+
+/**
+ * Commit 408d9e0 stored no times. What waits was kept by the claim's last request, and for what an earlier request took,
+ * any commit of the stack is evidence enough.
+ */
+function withTimes(item: StoredItem, head: Head): StoredItem {
+  const { role, retain, takenBy } = item;
+  const takenAt = takenBy === head.requestId ? head.startedAt : 0;
+  return {
+    ...(role === 'kept' && !retain && { waitsSince: head.startedAt }),
+    ...(takenBy && { takenAt }),
+    ...item,
+    members: item.members?.map((member) => withTimes(member, head)),
   };
 }
 

@@ -3,6 +3,7 @@ import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mode, WaitCondition } from '../../contract/kubernetes';
 import type { FieldPath } from '../../fields/managed-fields';
 import { holdsData } from '../../objects/data';
+import { isDisposableKind } from '../../objects/disposable';
 import {
   type Address,
   addressOf,
@@ -33,10 +34,12 @@ export interface Wanted {
    * Why the claim has an item that is no ordinary part of the template:
    * - `implied`: the namespace of CreateNamespace.
    * - `crd`: from a chart's `crds/`.
-   * - `kept`: it has left the template and stays, for good with `retain`, else until the next request.
+   * - `kept`: it has left the template and stays, until the stack has committed if it has `waitsSince`, else for good.
    * - `leaving`: a member that its release no longer renders.
    */
   readonly role?: 'implied' | 'crd' | 'kept' | 'leaving';
+  /** When a kept item left the template, where no cleanup would follow. */
+  readonly waitsSince?: number;
   /** The kind is not served yet, and so may turn out to be cluster-scoped. */
   readonly scopeUnknown?: boolean;
   /** Of a member, which has no content: its release, and whether it holds data. */
@@ -73,6 +76,9 @@ export interface Ownership {
   readonly uid?: string;
   /** The request that adopted the object with `Adopt: Own`. Once that has committed, the object counts as created. */
   readonly takenBy?: string;
+  readonly takenAt?: number;
+  /** The object is being deleted, to be created anew. Its successor has its origin, and no fewer than these replicas. */
+  readonly replacing?: { readonly replicas?: number };
   /** For a patch: the values of the object's owner that it replaced. */
   readonly before?: readonly ReplacedValue[];
 }
@@ -114,15 +120,31 @@ export function withWanted(item: Item, changes: Partial<Wanted>): Item {
 }
 
 /** The record of an object that has left the template and is retained. */
-export function asKept({ address, wanted, ownership: { origin, uid, takenBy } }: Item): Item {
+export function asKept({ address, wanted, ownership: { origin, uid, takenBy, takenAt } }: Item): Item {
   const { entry, provides, memberOf, holdsData } = wanted;
   const kept: Wanted = { entry, provides, memberOf, holdsData, mode: 'Apply', role: 'kept', retain: true };
-  return newItem(address, kept, { origin, uid, takenBy });
+  return newItem(address, kept, { origin, uid, takenBy, takenAt });
 }
 
-/** The item as merely adopted, since a rollback never deletes what `Adopt: Own` took. */
-export function notOwned(item: Item): Item {
-  return { ...item, ownership: { ...item.ownership, takenBy: undefined }, members: item.members?.map(notOwned) };
+/** The record of an object that has left the template, and goes once there is evidence that the stack has committed. */
+export function asWaiting(item: Item, now: number): Item {
+  return withWanted(asKept(item), { retain: item.wanted.retain, waitsSince: item.wanted.waitsSince ?? now });
+}
+
+/** Whether an item's object must outlast an operation that may yet be rolled back, as far as its record shows. */
+export function isPrecious({ address, wanted, ownership }: Item): boolean {
+  const takesVolumes = wanted.holdsData ?? (!!wanted.content && holdsData(wanted.content));
+  return !isDisposableKind(address) || takesVolumes || !!ownership.takenBy;
+}
+
+/** The item as merely adopted, since `Adopt: Own` holds only once the operation that took the object has committed. */
+export function notOwned(item: Item, isCommitted: (ownership: Ownership) => boolean = () => false): Item {
+  const { ownership } = item;
+  return {
+    ...item,
+    ownership: isCommitted(ownership) ? ownership : { ...ownership, takenBy: undefined, takenAt: undefined },
+    members: item.members?.map((member) => notOwned(member, isCommitted)),
+  };
 }
 
 /** Whether the item stands for the whole object, as opposed to patching or reading someone else's. */

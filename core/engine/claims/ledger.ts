@@ -76,6 +76,12 @@ export class Ledger {
     if (ownership.origin !== origin || (uid !== undefined && ownership.uid !== uid)) await this.store.save(claim);
   }
 
+  /** Due before an object is deleted to be created anew, so that a kill in between changes nothing. */
+  async recordReplacement(claim: Claim, item: Item, replicas: number | undefined): Promise<void> {
+    noteOwnership(item, { ...item.ownership, replacing: { replicas } });
+    await this.store.save(claim);
+  }
+
   /** The object is about to be created anew, or just has been, with this UID. */
   async recordNewObject(claim: Claim, item: Item, uid?: string): Promise<void> {
     noteUid(item, uid);
@@ -147,7 +153,7 @@ export function noteOwnership(item: Item, ownership: Ownership): void {
 }
 
 export function noteUid(item: Item, uid: string | undefined): void {
-  noteOwnership(item, { ...item.ownership, uid });
+  noteOwnership(item, { ...item.ownership, uid, replacing: uid ? undefined : item.ownership.replacing });
 }
 
 export function noteProgress(item: Item, changes: Progress): void {

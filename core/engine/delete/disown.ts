@@ -1,4 +1,4 @@
-import { hasCode, isOvertaken } from '../../kube/errors';
+import { hasCode, ignoreReplaced } from '../../kube/errors';
 import { displayName } from '../../objects/identity';
 import {
   FIELD_MANAGER,
@@ -78,8 +78,4 @@ export async function finishMove(
   }
   const annotations = marksEndingMove(live);
   if (annotations) await mark(session, live, { annotations });
-}
-
-function ignoreReplaced(error: unknown): void {
-  if (!hasCode(error, 404, 409) && !isOvertaken(error)) throw error;
 }

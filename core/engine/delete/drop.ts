@@ -26,18 +26,24 @@ export async function beginDropping(session: Session, heads: readonly Pick<Head,
   const claims: Claim[] = [];
   for (const { key } of heads) {
     const claim = await loadWithMembers(session, key);
-    if (claim && isLive(claim)) {
-      const items = (await mayUndoAdoption(session, claim)) ? claim.items.map(notOwned) : claim.items;
-      claims.push(await session.ledger.release({ ...claim, items }));
-    } else if (claim) claims.push(claim);
+    if (claim && isLive(claim)) claims.push(await session.ledger.release(await withCommittedTakings(session, claim)));
+    else if (claim) claims.push(claim);
   }
   return claims;
 }
 
-async function mayUndoAdoption(session: Session, claim: Claim): Promise<boolean> {
-  const takers = withMembers(claim.items).flatMap(({ ownership }) => ownership.takenBy ?? []);
-  if (takers.length === 0) return false;
-  return (await session.options.askStack?.())?.rollingBack ?? takers.includes(claim.requestId);
+/** The claim without its hold on what `Adopt: Own` took in an operation that is not known to have committed. */
+async function withCommittedTakings(session: Session, claim: Claim): Promise<Claim> {
+  const takings = new Map(withMembers(claim.items).map(({ ownership }) => [ownership.takenBy, ownership.takenAt]));
+  takings.delete(undefined);
+  const phase = takings.size > 0 ? await session.options.askStack?.() : undefined;
+  const committed = new Set<string | undefined>();
+  for (const [taker, at = claim.startedAt] of phase?.rollingBack ? [] : takings) {
+    // Where the stack's events are closed to us, a later request is the only sign. With rollback off it may be a retry.
+    if ((await phase?.hasCommittedSince(at)) ?? (taker !== claim.requestId && !phase?.rollbackOff))
+      committed.add(taker);
+  }
+  return { ...claim, items: claim.items.map((item) => notOwned(item, ({ takenBy }) => committed.has(takenBy))) };
 }
 
 export async function dropClaims(

@@ -65,6 +65,8 @@ class Pass {
   /** Done only if this look is the last. */
   readonly afterwards: (() => Promise<void>)[] = [];
   private readonly isListed: (name: string) => boolean;
+  /** The items whose objects go to another resource, or were never the stack's. */
+  private readonly passedOn = new Set<Item>();
 
   constructor(
     private readonly session: Session,
@@ -91,8 +93,9 @@ class Pass {
     for (const member of parent.members) noteProgress(member, { writtenAt: parent.progress.writtenAt });
     const others = this.permits.splice(0);
     await this.decideAll(parent.members);
+    const skipsHooks = parent.members.some((member) => this.passedOn.has(member) && !member.wanted.provides);
     this.permits = others.some(({ item }) => item === parent)
-      ? others.map((permit) => (permit.item === parent ? { ...permit, members: this.permits } : permit))
+      ? others.map((permit) => (permit.item === parent ? { ...permit, members: this.permits, skipsHooks } : permit))
       : [...others, ...this.permits];
   }
 
@@ -102,15 +105,19 @@ class Pass {
     const judgement = await gate.judge(item, 'drop');
     if (!judgement) {
       // A recreation may have been killed after it had deleted the object.
-      const heirs = item.wanted.recreate ? heirsAmong(gate.holdingsOf(item), item, claim.stackId) : [];
+      const heirs =
+        item.wanted.recreate || item.ownership.replacing ? heirsAmong(gate.holdingsOf(item), item, claim.stackId) : [];
       return restorer.handOver(session, item, undefined, heirs);
     }
 
-    const { live, verdict, heirs, permit, isRendered } = judgement;
+    const { live, verdict, facts, heirs, permit, isRendered } = judgement;
+    if (heirs.length > 0 || !facts.origin || facts.origin === 'adopted') this.passedOn.add(item);
     if (permit) this.permits.push(permit);
     else if (verdict.action === 'delete on commit') this.cascading.push({ item, live });
     else if (verdict.action === 'keep') this.afterwards.push(() => this.keep(item, judgement));
-    else if (!isRendered) {
+    else {
+      await restorer.finishScalingDown(session, item, live, heirs);
+      if (isRendered) return;
       await restorer.handOver(session, item, live, heirs);
       this.afterwards.push(async () => {
         if (!heirs.some((heir) => isSameParent(heir.item, item))) session.record('kept', item.address, verdict.why);
@@ -135,15 +142,17 @@ class Pass {
     if (wanted.role === 'crd') return;
     // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim lists those.
     const isInDanger = needsOf(item).some(this.isListed);
-    const retainedBy = facts.retained ? claim.stackId : undefined;
+    // A stack of the same name takes back what is retained, and what has stayed for another object's sake.
+    const isRetained = facts.retained || !!facts.companion;
+    const retainedBy = isRetained ? claim.stackId : undefined;
     if (!facts.origin) {
       // Under another UID the object may have been restored from a backup, and is as precious as before.
-      const isPrecious = wanted.retain || ownership.origin === 'adopted' || facts.holdsData;
-      if (isPrecious && isInDanger && heirs.length === 0)
+      const mustStay = wanted.retain || ownership.origin === 'adopted' || facts.holdsData;
+      if (mustStay && isInDanger && heirs.length === 0)
         await mark(session, live, { labels: { [RETAINED_LABEL]: 'true' } });
     } else if (wanted.memberOf) {
       if (isInDanger) await disown(session, live, true, retainedBy);
     } else if (ownership.origin === 'system' && !facts.retained) await withdrawFields(session, live);
-    else await disown(session, live, facts.retained || isInDanger, retainedBy);
+    else await disown(session, live, isRetained || isInDanger, retainedBy);
   }
 }

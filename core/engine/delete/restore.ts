@@ -1,5 +1,6 @@
 import { about } from '../../contract/failure';
 import { normalize } from '../../fields/normalize';
+import { deletesVolumesOnScaling, hasTemplatesReplicas } from '../../fields/replicas';
 import { PromiseCache } from '../../net/promise-cache';
 import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
@@ -10,6 +11,7 @@ import type { Holding } from '../claims/holdings';
 import { isFound, isSameParent, type Item, newItem } from '../claims/item';
 import { noteRestoring } from '../claims/ledger';
 import { describeOwner, sameOwner } from '../claims/request';
+import { isCleanedUpAfter } from '../rules/succession';
 import type { Written } from '../session/driver';
 import type { Session } from '../session/session';
 import { isRefusal } from '../write/not-restored';
@@ -58,6 +60,17 @@ export class Restorer {
       (other.ownership.uid ?? uid) !== uid && (!other.wanted.memberOf || !!other.wanted.holdsData);
     if (live && item.ownership.origin === 'created' && !isStamped(live) && heirs.some(isUnknownTo)) {
       await this.attempt(item, () => mark(session, live, { annotations: { [UID_ANNOTATION]: uid } }));
+    }
+  }
+
+  /** A scale-down that deletes volumes has waited for this cleanup, so the StatefulSet gets its heir's content now. */
+  async finishScalingDown(session: Session, item: Item, live: KubeObject, heirs: readonly Holding[]): Promise<void> {
+    const heir = heirs.find(
+      (one) => isCleanedUpAfter(this.dropped, one.claim) && one.item.wanted.mode === 'Apply' && !one.item.wanted.role,
+    );
+    const mayBeDue = heir?.claim.state === 'applied' && deletesVolumesOnScaling(live) && hasTemplatesReplicas(live);
+    if (mayBeDue && this.restoredTo.get(item) !== heir.claim.key) {
+      await this.attempt(item, () => this.restore(session, item, live, heir));
     }
   }
 

@@ -1,10 +1,12 @@
 import { ownedFields, setValueAt, valueAt } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
+import type { Claim } from '../claims/claim';
 import type { Item } from '../claims/item';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Drift } from '../session/driver';
 import type { Session } from '../session/session';
+import { replicasAtRisk, withReplicasKept } from '../write/replicas';
 import { preview } from './preview';
 
 export function missing(item: Item): Drift[] {
@@ -18,9 +20,13 @@ export function missing(item: Item): Drift[] {
 /** How the live object differs from the wanted one, but for the fields of the managers that it gives way to. */
 export async function difference(
   session: Session,
-  { item, object, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live'>> & { manager: string },
+  claim: Claim,
+  { item, object: listed, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live'>> & { manager: string },
   givesWayTo: (manager: string) => boolean,
 ): Promise<Drift[]> {
+  // A repair takes no replicas away that an update would leave.
+  const risk = item.wanted.mode === 'Patch' ? undefined : await replicasAtRisk(session, claim, listed, live);
+  const object = risk ? withReplicasKept(listed, risk) : listed;
   const wanted = (now: KubeObject): KubeObject =>
     withFieldsOf(object, now, (other) => other !== manager && givesWayTo(other));
   try {

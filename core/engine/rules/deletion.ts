@@ -1,6 +1,4 @@
-import { addressOf, displayName } from '../../objects/identity';
 import type { Ownership } from '../claims/item';
-import { type CascadeFacts, occupantOf } from './cascade';
 
 /**
  * Who wants the object gone. `drop` is a Delete or a prune, `upgrade` is a release that no longer renders it, and
@@ -20,9 +18,19 @@ export interface DeletionFacts {
   /** It is from a chart's `crds/`. */
   readonly isChartCrd?: boolean;
   readonly holdsClaims?: boolean;
+  /** It is, or owns, a volume or the like. */
   readonly holdsData: boolean;
+  /** It is not disposable, or the stack has adopted it. */
+  readonly isPrecious: boolean;
+  /** The name of an object that must stay, and could not without this one. */
+  readonly companion?: string;
   /** For a Namespace or CRD, which takes its contents along. */
-  readonly cascade?: CascadeFacts;
+  readonly cascade?: {
+    /** A claim has objects in it. */
+    readonly needed?: boolean;
+    /** Absent until they have been looked at. */
+    readonly contents?: 'listed' | 'unlistable';
+  };
 }
 
 export interface Verdict {
@@ -44,14 +52,13 @@ export function decideDeletion(facts: DeletionFacts): Verdict {
   const holdsData = facts.holdsData || cascade !== undefined;
   if (cause === 'replace') return holdsData ? keep('it holds data') : { action: 'delete', why: 'it is created anew' };
   if (origin !== 'created') return keep('the stack did not create it');
-  if (cause === 'upgrade' && holdsData) return { action: 'delete on commit', why: 'it holds data' };
+  if (cause === 'upgrade' && (facts.isPrecious || holdsData))
+    return { action: 'delete on commit', why: 'it is precious' };
+  if (facts.companion) return keep(`${facts.companion} depends on it`);
   if (!cascade) return { action: 'delete', why: 'the stack created it, and nothing wants it' };
 
   if (cascade.needed) return { action: 'delete on commit', why: "until other resources' objects have left it" };
   if (!cascade.contents) return { action: 'delete on commit', why: 'until its contents have been listed' };
   if (cascade.contents === 'unlistable') return keep('its contents could not be listed');
-  const occupant = occupantOf(cascade.contents, cascade.takesContentsAlong);
-  return occupant
-    ? keep(`${displayName(addressOf(occupant))} depends on it`)
-    : { action: 'delete', why: 'nothing in it is wanted' };
+  return { action: 'delete', why: 'nothing in it is wanted' };
 }

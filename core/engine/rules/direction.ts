@@ -1,12 +1,5 @@
 import { type Claim, type Direction, FORWARD, isUndo, UNDO } from '../claims/claim';
 
-/** What a stack says of itself. */
-export interface StackPhase {
-  readonly rollingBack: boolean;
-  /** A stack with rollback off would refuse a replacement. */
-  readonly rollbackOff: boolean;
-}
-
 export interface DirectionFacts {
   /** Of the request's properties. */
   readonly digest: string;
@@ -28,7 +21,7 @@ export interface DirectionVerdict extends Direction {
 }
 
 /** Which way a request goes. Decide once without `status`, and again with it if the verdict says to ask. */
-export function decideDirection(facts: DirectionFacts, status?: StackPhase): DirectionVerdict {
+export function decideDirection(facts: DirectionFacts, status?: { rollingBack: boolean }): DirectionVerdict {
   const { digest, isCreate, begun, current, isReverse } = facts;
   if (begun) return { ...begun.direction, isRepeat: true, why: 'this request has been here before' };
   const isReturn = current?.fallback?.digest === digest;

@@ -1,6 +1,7 @@
 import type { Adoption } from '../../contract/common';
 import { Failure } from '../../contract/failure';
 import { holdsData } from '../../objects/data';
+import { isDisposable } from '../../objects/disposable';
 import { HELM_HOOK } from '../../objects/hooks';
 import {
   belongsTo,
@@ -30,6 +31,8 @@ export interface OwnershipFacts {
   readonly hasLostClaim?: boolean;
   /** For a member: its release has been installed before this request. */
   readonly parentExists?: boolean;
+  /** For a member: someone else has installed its release. */
+  readonly isParentAdopted?: boolean;
 }
 
 export interface OwnershipVerdict {
@@ -44,7 +47,11 @@ export interface OwnershipVerdict {
 export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
   const { item, live, holdings, stackId, adopt } = facts;
   const isSystem = isSystemObject(item.address);
-  if (!live || live.metadata.deletionTimestamp) return { origin: isSystem ? 'system' : 'created', why: 'it is new' };
+  if (!live || live.metadata.deletionTimestamp) {
+    const record = holdings.find((one) => one.claim.stackId === stackId && one.item.ownership.replacing);
+    if (record) return { origin: record.item.ownership.origin, record, why: 'the stack is replacing it' };
+    return { origin: isSystem ? 'system' : 'created', why: 'it is new' };
+  }
   const recorded = holdings.filter((holding) => isRecorded(holding, live) && !isFound(holding.item));
   const record = recorded.find(({ claim }) => claim.stackId === stackId);
   if (record) return { origin: record.item.ownership.origin, record, why: 'the stack has it already' };
@@ -58,7 +65,8 @@ export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
   const isHook =
     facts.parentExists && !heldElsewhere && !parentOf(live) && HELM_HOOK in (live.metadata.annotations ?? {});
   if (memberOf && (isHook || belongsTo(memberOf, live))) {
-    return facts.parentExists && (isHook || isWrittenBy(memberOf, live)) && !holdsData(live)
+    const isReleasesAlone = facts.isParentAdopted ? isDisposable(live) : !holdsData(live);
+    return facts.parentExists && (isHook || isWrittenBy(memberOf, live)) && isReleasesAlone
       ? { origin: 'created', why: 'its release made it' }
       : { origin: 'adopted', why: "it has its release's marks" };
   }
@@ -85,12 +93,14 @@ export function ownershipFor(
   const { item, live, adopt } = facts;
   const { origin, record, why } = decideOwnership({ ...facts, stackId: claim.stackId });
   if (!origin) return { why };
-  const earlierTaker = record?.item.ownership.takenBy;
+  const earlier = record?.item.ownership ?? {};
   // Going back from Own must not leave the object owned.
-  const undoesTaking = isUndo(claim.direction) && adopt !== 'Own' && record?.claim.requestId === earlierTaker;
-  const taker = (undoesTaking ? undefined : earlierTaker) ?? (adopt === 'Own' ? claim.requestId : undefined);
+  const undoesTaking = isUndo(claim.direction) && adopt !== 'Own' && record?.claim.requestId === earlier.takenBy;
+  const takingNow: Ownership = adopt === 'Own' ? { takenBy: claim.requestId, takenAt: claim.startedAt } : {};
+  const { takenBy, takenAt } = origin !== 'adopted' ? {} : earlier.takenBy && !undoesTaking ? earlier : takingNow;
   const uid = live?.metadata.deletionTimestamp ? undefined : live?.metadata.uid;
-  return { ownership: { ...item.ownership, origin, uid, takenBy: origin === 'adopted' ? taker : undefined }, why };
+  const replacing = uid ? undefined : earlier.replacing;
+  return { ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing }, why };
 }
 
 export class NotOurs extends Failure {

@@ -1,6 +1,5 @@
 import { groupBy } from '../../basics/group-by';
 import type { CommonProperties } from '../../contract/common';
-import { holdsData } from '../../objects/data';
 import type { KubeObject } from '../../objects/object';
 import {
   type Claim,
@@ -9,12 +8,13 @@ import {
   type Fallback,
   type Head,
   isLive,
+  isSureUndo,
   isUndo,
   setAside,
   settled,
   type StoredSources,
 } from '../claims/claim';
-import { asKept, isWhole, type Item, itemKey, needsOfAll, withWanted } from '../claims/item';
+import { asKept, asWaiting, isPrecious, isWhole, type Item, itemKey, needsOfAll, withWanted } from '../claims/item';
 import { formatPhysicalId, keyOf, type PhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { hasOneWayChanges, isSameOneWay } from './one-way';
@@ -44,6 +44,10 @@ export interface Wish extends Pick<Claim, 'type' | 'digest' | 'items' | 'outputs
 export interface Course {
   readonly direction: Direction;
   readonly rollbackOff?: boolean;
+  /** Although the set of objects may be the same, something must wait for the cleanup. */
+  readonly needsCleanup?: boolean;
+  /** The waiting items that the stack has since committed to be without. */
+  readonly due?: ReadonlySet<Item>;
 }
 
 export function isSameSet(current: Claim, items: readonly Item[]): boolean {
@@ -61,22 +65,25 @@ export function succeed(
   held: PhysicalId | undefined,
   { current, reverted }: Lineage,
   { properties, ...wish }: Wish,
-  { direction, rollbackOff }: Course,
+  { direction, rollbackOff, needsCleanup, due }: Course,
 ): Succession {
   const { Prune } = properties;
-  const staysInPlace = current && (isSameSet(current, wish.items) || Prune === 'Immediate' || rollbackOff);
+  const leavesNothing = current && isSameSet(current, wish.items) && !needsCleanup;
+  const staysInPlace = leavesNothing || Prune === 'Immediate' || rollbackOff;
   const overwritten = reverted ?? (staysInPlace ? current : undefined);
 
   const keys = new Set(wish.items.map(itemKey));
   const removed = (overwritten ?? current)?.items.filter((item) => !keys.has(itemKey(item))) ?? [];
-  const waits = (item: Item): boolean =>
-    !!rollbackOff && Prune === 'OnCommit' && item.wanted.role !== 'kept' && isData(item);
+  // Under a new physical id, the old claim holds all that is removed until the cleanup.
+  const waits = (item: Item): boolean => {
+    if (!overwritten || Prune !== 'OnCommit') return false;
+    if (item.wanted.role === 'kept') return item.wanted.waitsSince !== undefined && !due?.has(item);
+    return !!rollbackOff && !isSureUndo(direction) && item.wanted.role !== 'implied' && isPrecious(item);
+  };
   const kept = removed.filter(isWhole).flatMap((item) => {
-    // Of a release only the data stays.
-    const parts = item.members?.filter(isData) ?? [item];
-    return Prune === 'Never'
-      ? parts.map(asKept)
-      : parts.filter(waits).map((one) => withWanted(asKept(one), { retain: one.wanted.retain }));
+    // A release itself goes, and of its objects only the precious ones stay.
+    const parts = item.members?.filter((member) => member.wanted.role !== 'crd' && isPrecious(member)) ?? [item];
+    return Prune === 'Never' ? parts.map(asKept) : parts.filter(waits).map((one) => asWaiting(one, request.startedAt));
   });
   const listed = [...withUnchangedNoted(wish.items, current), ...kept];
   const items = isUndo(direction) ? withRecreationBack(listed, current?.items ?? []) : listed;
@@ -104,10 +111,6 @@ export function succeed(
     direction: { way: direction.way, sure: direction.sure },
   };
   return { claim, pruned: overwritten && leaving.length > 0 ? setAside(overwritten, claim, leaving) : undefined };
-}
-
-function isData({ wanted: { role, content, holdsData: recorded } }: Item): boolean {
-  return role !== 'crd' && (recorded ?? (!!content && holdsData(content)));
 }
 
 /** What an earlier rollback could not take back must not fail the updates that leave it alone. */
@@ -171,4 +174,10 @@ export function unanswered(own: readonly Head[], held: PhysicalId | undefined): 
   if (!held) return own.filter(({ fromCreate, state }) => fromCreate && state === 'applying');
   const heldOrder = own.find(({ key }) => key === held.key)?.order ?? '';
   return own.filter((head) => isLive(head) && head.replaces === held.key && head.order > heldOrder);
+}
+
+/** Whether the stack drops one claim only once it has committed to another that lists the same object. */
+export function isCleanedUpAfter(old: Head, successor: Head): boolean {
+  if (old.stackId !== successor.stackId || old.order >= successor.order) return false;
+  return old.logicalId !== successor.logicalId || successor.replaces === old.key;
 }

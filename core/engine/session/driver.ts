@@ -41,6 +41,12 @@ export interface Permit extends DeletionPermit {
   readonly item: Item;
   /** Of a release: the members that go with it. */
   readonly members?: readonly Permit[];
+  /** Of a release: some of its objects are someone else's from now on, so its delete hooks must not run. */
+  readonly skipsHooks?: boolean;
+  /** The object's dependents that must outlast it. */
+  readonly spared: readonly KubeObject[];
+  /** The volume claims that the object has made for the stack. They are marked so, as nothing else will show it. */
+  readonly made?: { readonly stackId: string; readonly volumes: readonly KubeObject[] };
 }
 
 /** An item that is waited for, with what one look at it must pass on to the next. */

@@ -6,8 +6,10 @@ import { parentOf } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { type Claim, FORWARD } from '../claims/claim';
 import { hasUnlistedMembers, withInferredMembers } from '../claims/format1';
+import { type Holding, holdingsIn } from '../claims/holdings';
 import { type Item, memberFor, newItem, withMembers } from '../claims/item';
 import { among, type Listed, mentions, namesOf, overlapping } from '../claims/listing';
+import { sharing } from '../claims/sieve';
 import { DamagedClaim } from '../claims/store';
 import type { Session } from './session';
 
@@ -34,6 +36,14 @@ export async function claimsListing(
     if (claim) claims.push(claim);
   });
   return claims;
+}
+
+/** All claims' records of an object that is not one of the request's own. */
+export async function holdingsOfObject(session: Session, stackId: string, object: KubeObject): Promise<Holding[]> {
+  const item = newItem(addressOf(object), { entry: object.metadata.name, mode: 'Apply' });
+  const listing = await session.claims.list(sharing({ items: [item], needs: [] }));
+  const live = new Map([[identity(item.address), object]]);
+  return holdingsIn(await claimsListing(session, listing, stackId, [item], live))(item);
 }
 
 /** A release that was claimed without its members gets them from its own record. */

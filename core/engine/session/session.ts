@@ -1,7 +1,7 @@
 import { copyWith } from '../../basics/copy-with';
 import { groupBy } from '../../basics/group-by';
 import type { SecretReference } from '../../contract/common';
-import { KubeClient, type Terms } from '../../kube/client';
+import { Denied, KubeClient, type Terms } from '../../kube/client';
 import type { Connection } from '../../kube/connection';
 import { Discovery } from '../../kube/discovery';
 import { type Detail, type LiveObjects, Objects } from '../../kube/objects';
@@ -13,10 +13,10 @@ import type { KubeObject } from '../../objects/object';
 import type { Redactor } from '../../secrets/redact';
 import { Ledger } from '../claims/ledger';
 import { type ClaimReader, ClaimStore } from '../claims/store';
-import type { StackPhase } from '../rules/direction';
 import type { Action, Change, Notice } from './change';
 import type { Driver } from './driver';
 import type { Report } from './report';
+import type { StackPhase } from './stack-phase';
 
 export const DEFAULT_STATE_NAMESPACE = 'cfn-kubernetes';
 
@@ -128,6 +128,14 @@ export class Session {
     const store = copyWith(this.claims, { client });
     const ledger = copyWith(this.ledger, { store });
     return copyWith(this, { client, discovery, objects, schemas, claims: store, ledger });
+  }
+
+  /** For a look at objects that are not the resource's. Undefined if the role may not read them. */
+  async unlessDenied<T>(look: (objects: Objects) => Promise<T>): Promise<T | undefined> {
+    return look(this.with({ mayBeDenied: true }).objects).catch((error: unknown) => {
+      if (error instanceof Denied) return undefined;
+      throw error;
+    });
   }
 
   /** For work that must not hold up the operation for long. */

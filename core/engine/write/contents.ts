@@ -5,14 +5,14 @@ import { RETAINED_LABEL } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { conditionOf, holds } from '../../readiness/verdict';
 import type { Item } from '../claims/item';
-import { type CascadeFacts, isByProduct, takesContentsAlong } from '../rules/cascade';
+import { mayOccupy, takesContentsAlong } from '../rules/cascade';
 import type { Session } from '../session/session';
 
 // One of several API servers may not serve a kind yet, and a CRD may be on its way out.
 const UNLISTED_FOR_MS = 5000;
 
-/** What is in a Namespace or CRD. Only a list that the server really gave is proof. */
-export async function contentsOf(session: Session, item: Item): Promise<CascadeFacts['contents']> {
+/** What is in a Namespace or CRD, and may keep it. Only a list that the server really gave is proof. */
+export async function contentsOf(session: Session, item: Item): Promise<KubeObject[] | 'unlistable'> {
   const list = groupKind(item.address) === NAMESPACE ? objectsInNamespace : instancesOf;
   for (let attempt = 0, since = Date.now(); ; attempt++) {
     try {
@@ -31,7 +31,7 @@ async function objectsInNamespace(session: Session, item: Item): Promise<KubeObj
   if (!kinds) throw new NotListed('A group is not served.');
   const found: KubeObject[][] = [];
   await session.client.each(kinds, async (kind) => {
-    const labelSelector = takesContentsAlong(item) || isByProduct(kind) ? `${RETAINED_LABEL}=true` : undefined;
+    const labelSelector = mayOccupy(kind, takesContentsAlong(item)) ? undefined : `${RETAINED_LABEL}=true`;
     found.push(
       await session.objects.list(kind, {
         namespace: item.address.name,

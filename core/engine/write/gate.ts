@@ -1,21 +1,26 @@
+import { digest } from '../../basics/digest';
+import { ignoreReplaced } from '../../kube/errors';
 import type { LiveObjects } from '../../kube/objects';
 import { PromiseCache } from '../../net/promise-cache';
 import { holdsData } from '../../objects/data';
-import { addressOf, identity, namespaceAddress, providedBy } from '../../objects/identity';
-import { belongsTo, hasKeepPolicy, isRetained } from '../../objects/marks';
+import { isDisposableKind } from '../../objects/disposable';
+import { addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
+import { belongsTo, hasKeepPolicy, isRetained, MADE_FOR_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import type { Claim } from '../claims/claim';
 import { heirsAmong, type Holding, holdingsIn, isRecorded, wanting } from '../claims/holdings';
-import { isSameParent, isWhole, type Item, newItem, type Wanted, withMembers } from '../claims/item';
-import { type Listed, mentions } from '../claims/listing';
+import { isSameParent, isWhole, type Item, needsOf, newItem, type Wanted, withMembers } from '../claims/item';
+import { among, type Listed, mentions } from '../claims/listing';
 import { describeOwner, sameOwner } from '../claims/request';
 import { sharing, sharingOrNeeding } from '../claims/sieve';
-import { type CascadeFacts, takesContentsAlong } from '../rules/cascade';
 import { type Cause, decideDeletion, type DeletionFacts, type Verdict } from '../rules/deletion';
 import type { Permit } from '../session/driver';
 import { claimsListing, readForRules } from '../session/lookup';
 import type { Session } from '../session/session';
+import { boundCompanionOf, occupantOf } from './companions';
 import { contentsOf } from './contents';
+import { anchor, Dependents, type Descendants, NO_DESCENDANTS } from './dependents';
+import { OwnerChains } from './owner-chains';
 
 /**
  * Why an object is to go.
@@ -53,6 +58,8 @@ export class Gate {
   readonly holdingsOf: (item: Pick<Item, 'address'>) => Holding[];
   private readonly parents: ReadonlyMap<Item, Item>;
   private readonly rendered = new PromiseCache<ReadonlySet<string>>();
+  private readonly dependents: Dependents;
+  private isListed?: (name: string) => boolean;
 
   private constructor(
     private readonly session: Session,
@@ -63,6 +70,7 @@ export class Gate {
     others: readonly Claim[],
   ) {
     this.holdingsOf = holdingsIn(others);
+    this.dependents = new Dependents(session, live);
     this.parents = new Map(
       items.flatMap((parent) => (parent.members ?? []).map((member) => [member, parent] as const)),
     );
@@ -114,23 +122,61 @@ export class Gate {
     const isRendered = occasion === 'drop' && (await this.isRendered(item));
     const isUsedByResource =
       !!claim && !hasSuccessor && wanting(item, holdings).some((one) => sameOwner(one.claim, claim));
-    const facts: DeletionFacts = {
+    const own: DeletionFacts = {
       cause: CAUSES[occasion],
       origin: !isOurs ? undefined : ownership.takenBy ? 'created' : ownership.origin,
       heir: heirs[0] && describeOwner(heirs[0].claim),
       retained:
         (isRetained(live) && !ownership.takenBy) ||
-        (!!wanted.memberOf && hasKeepPolicy(live)) ||
+        (hasKeepPolicy(live) && (!!wanted.memberOf || CAUSES[occasion] === 'drop')) ||
         [item, ...holdings.map((one) => one.item)].some((one) => one.wanted.retain),
       stillUsed: isRendered || isUsedByResource,
       isChartCrd: wanted.role === 'crd',
       holdsClaims: identity(item.address) === identity(namespaceAddress(session.options.stateNamespace)),
       holdsData: occasion !== 'resize' && occasion !== 'discard' && (!!wanted.holdsData || holdsData(live)),
-      cascade: wanted.provides ? await this.cascadeOf(item, occasion) : undefined,
+      isPrecious: !isDisposableKind(live) || holdsData(live) || !!ownership.takenBy,
+      cascade: wanted.provides ? {} : undefined,
     };
+    // Other objects are looked at only for one that may go on its own account.
+    const { action } = decideDeletion(own);
+    const mayGo =
+      !!claim && !item.members && (action === 'delete' || (action === 'delete on commit' && occasion === 'sweep'));
+    const descendants = mayGo ? await this.descendantsOf(item, live, occasion) : NO_DESCENDANTS;
+    const others = mayGo && CAUSES[occasion] === 'drop' ? await this.companionFacts(claim, item, occasion) : {};
+    const facts = { ...own, ...others, holdsData: own.holdsData || descendants.hasVolume };
     const verdict = decideDeletion(facts);
-    const permit = { item, live, ifUnchanged: occasion === 'upgrade', orphans: occasion === 'resize' } as Permit;
+    const { spared, leftVolumes } = descendants;
+    const terms = { ifUnchanged: occasion === 'upgrade', orphans: occasion === 'resize' };
+    const made =
+      leftVolumes.length > 0 && facts.origin === 'created'
+        ? { stackId: claim?.stackId, volumes: leftVolumes }
+        : undefined;
+    const permit = { item, live, ...terms, spared, made } as Permit;
     return { live, verdict, facts, heirs, isRendered, permit: verdict.action === 'delete' ? permit : undefined };
+  }
+
+  private async descendantsOf(item: Item, live: KubeObject, occasion: Occasion): Promise<Descendants> {
+    const found = await this.dependents.of(live);
+    // A volume claim's maker matters only to the deletion of its Namespace, which some claim must list.
+    this.isListed ??= among(this.listing.map(({ objectPrints }) => objectPrints));
+    const leftVolumes = needsOf(item).some(this.isListed) ? found.leftVolumes : [];
+    return { ...(occasion === 'resize' ? NO_DESCENDANTS : found), leftVolumes };
+  }
+
+  private async companionFacts(claim: Claim, item: Item, occasion: Occasion): Promise<Partial<DeletionFacts>> {
+    const { session } = this;
+    const { chains } = this.dependents;
+    const named = (object: KubeObject | undefined): string | undefined => object && displayName(addressOf(object));
+    if (occasion !== 'sweep') return { companion: named(await boundCompanionOf(session, claim, item, chains)) };
+    const isNeeded = mentions([item.wanted.provides as string]);
+    if (this.listing.some(({ state, needPrints }) => state !== 'lingering' && isNeeded(needPrints))) {
+      return { cascade: { needed: true } };
+    }
+    const contents = await contentsOf(session, item);
+    if (contents === 'unlistable') return { cascade: { contents } };
+    // What the gate read when it was opened may have been deleted since.
+    const occupant = await occupantOf(session, claim, item, contents, new OwnerChains(session));
+    return { cascade: { contents: 'listed' }, companion: named(occupant) };
   }
 
   private async isRendered(member: Item): Promise<boolean> {
@@ -143,14 +189,6 @@ export class Gate {
       return new Set(objects?.map((object) => identity(addressOf(object))));
     });
     return rendered.has(identity(member.address));
-  }
-
-  private async cascadeOf(item: Item, occasion: Occasion): Promise<CascadeFacts> {
-    const facts = { takesContentsAlong: takesContentsAlong(item) };
-    if (occasion !== 'sweep') return facts;
-    const isNeeded = mentions([item.wanted.provides as string]);
-    const needed = this.listing.some(({ state, needPrints }) => state !== 'lingering' && isNeeded(needPrints));
-    return { ...facts, needed, contents: needed ? undefined : await contentsOf(this.session, item) };
   }
 }
 
@@ -179,5 +217,12 @@ export async function judgeUnclaimed(
 
 /** Every deletion of a user's object ends here. Says whether the object is gone already. */
 export async function deleteObject(session: Session, permit: Permit): Promise<boolean> {
-  return !permit.live.metadata.deletionTimestamp && (await session.driverOf(permit.live)).delete(permit);
+  const { live, spared, made } = permit;
+  if (live.metadata.deletionTimestamp) return false;
+  await session.client.each(spared, (dependent) => anchor(session, dependent));
+  await session.client.each(made?.volumes ?? [], async (volume) => {
+    const annotations = { [MADE_FOR_ANNOTATION]: digest(made?.stackId) };
+    await session.objects.merge(volume, { metadata: { annotations } }).catch(ignoreReplaced);
+  });
+  return (await session.driverOf(live)).delete(permit);
 }

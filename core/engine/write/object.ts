@@ -1,4 +1,5 @@
 import { Failure } from '../../contract/failure';
+import { withReplicas } from '../../fields/replicas';
 import {
   ApiError,
   BRIEFLY,
@@ -23,6 +24,7 @@ import { awaitAccount } from './account';
 import { adoptFields, sendClearing } from './clear';
 import { sendConceding } from './concede';
 import { clearForRecreation, mayRecreate, staysHeadless } from './recreate';
+import { handOverReplicas, keepReplicas } from './replicas';
 import { entryRoute, type Route } from './routes';
 import { droppingUnknownFields } from './unknown-fields';
 import { growClaims, resizeVolumes } from './volumes';
@@ -56,6 +58,8 @@ class Writer {
   private readonly object: KubeObject;
   private isStale: boolean;
   private isReplaced = false;
+  /** The replicas that the last attempt left as they were. */
+  private keptReplicas?: number;
   /** When the server first said that the replaced object's port or quota is still taken. */
   private heldSince?: number;
 
@@ -98,7 +102,30 @@ class Writer {
   }
 
   /** Undefined if a concession has left nothing to send. */
-  private send(live: KubeObject | undefined): Promise<KubeObject | undefined> {
+  private async send(live: KubeObject | undefined): Promise<KubeObject | undefined> {
+    const { session, write } = this;
+    if (live) {
+      const { object, kept } = await keepReplicas(session, write, this.object, live);
+      this.keptReplicas = kept;
+      return this.sendAdjusted(live, object);
+    }
+    // The object that this one replaces had more replicas than its template names.
+    const inherited = write.item.ownership.replacing?.replicas;
+    if (inherited === undefined) return this.sendAdjusted(undefined, this.object);
+    const created = await this.sendAdjusted(undefined, withReplicas(this.object, inherited));
+    await retry(session.deadline, async () => {
+      const now = await session.objects.read(write.item.address);
+      return (
+        now &&
+        handOverReplicas(session, now).catch((error: unknown) =>
+          isOvertaken(error) ? new NotYet('keeps changing.') : Promise.reject(error),
+        )
+      );
+    });
+    return created;
+  }
+
+  private sendAdjusted(live: KubeObject | undefined, adjusted: KubeObject): Promise<KubeObject | undefined> {
     const conceding = (object: KubeObject): Promise<KubeObject | undefined> =>
       sendConceding(
         this.session,
@@ -107,7 +134,7 @@ class Writer {
         (body) => this.sendOver(live, body),
         (whole) => this.mayConcede(whole),
       );
-    return this.route.dropsUnknownFields ? droppingUnknownFields(this.object, conceding) : conceding(this.object);
+    return this.route.dropsUnknownFields ? droppingUnknownFields(adjusted, conceding) : conceding(adjusted);
   }
 
   private async sendOver(live: KubeObject | undefined, body: KubeObject): Promise<KubeObject> {
@@ -169,9 +196,9 @@ class Writer {
   private async replace(live: KubeObject, refusal: Failure): Promise<NotYet> {
     const { session, write, object } = this;
     if (this.isReplaced) throw refusal;
-    if (!(await resizeVolumes(session, { ...write, object }, this.route.manager))) {
+    if (!(await resizeVolumes(session, { ...write, object }, this.route.manager, this.keptReplicas))) {
       if (!this.isEntry) throw refusal;
-      await clearForRecreation(session, write, live, refusal);
+      await clearForRecreation(session, write, live, refusal, this.keptReplicas);
       await growClaims(session, object, true);
     }
     this.isReplaced = true;

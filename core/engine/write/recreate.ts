@@ -21,6 +21,7 @@ export async function clearForRecreation(
   { claim, item, object }: Write,
   live: KubeObject,
   refusal: Failure,
+  keptReplicas?: number,
 ): Promise<void> {
   const refuse = (remedy: string): Failure => new Failure(refusal.problem, { remedy });
   const rename = 'Undo the change, or give the object a new name.';
@@ -45,6 +46,7 @@ export async function clearForRecreation(
     );
   }
   await validateInPlaceOf(session.objects, whole, object);
+  await session.ledger.recordReplacement(claim, item, keptReplicas);
   await deleteObject(session, permit);
   await session.ledger.recordNewObject(claim, item);
 }

@@ -64,9 +64,7 @@ export async function reread(session: Session, { claim, item, adopt }: Write): P
   const live = await session.read(item.address);
   const { ownership, why } = ownershipFor(claim, { item, live, holdings: [{ claim, item }], adopt });
   if (!ownership) throw new NotOurs([`${displayName(item.address)} (${why})`]);
-  // Recreating an adopted object does not make it the stack's to delete.
-  const staysAdopted = item.ownership.origin === 'adopted' && item.wanted.recreate;
-  await session.ledger.recordOwnership(claim, item, staysAdopted ? { ...ownership, origin: 'adopted' } : ownership);
+  await session.ledger.recordOwnership(claim, item, ownership);
   return live;
 }
 

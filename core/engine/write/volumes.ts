@@ -2,9 +2,16 @@ import { about, Failure } from '../../contract/failure';
 import { normalize } from '../../fields/normalize';
 import { hasCode, isImmutable } from '../../kube/errors';
 import { NotYet, retry } from '../../net/retry';
-import { type Address, addressOf, displayName, groupKind } from '../../objects/identity';
+import {
+  type Address,
+  addressOf,
+  displayName,
+  groupKind,
+  STATEFUL_SET,
+  VOLUME_CLAIM_KIND,
+} from '../../objects/identity';
 import { UID_ANNOTATION } from '../../objects/marks';
-import { field, type KubeObject } from '../../objects/object';
+import type { KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
 import { compareSizes, sizeChanges, sizeOf, sizeWantedFor, withSizesOf } from '../../objects/volume-sizes';
 import { mayBeUndo } from '../claims/claim';
@@ -12,8 +19,6 @@ import type { Permit, Write } from '../session/driver';
 import type { Session } from '../session/session';
 import { deleteObject, judgeAlone } from './gate';
 
-const STATEFUL_SET = 'apps/StatefulSet';
-const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 // Stored in users' clusters. It owns a claim's size and nothing else, and does not make the claim the stack's.
 const SIZE_MANAGER = 'cfn-kubernetes-volumes';
 
@@ -23,7 +28,12 @@ type Resize = Pick<Write, 'claim' | 'item' | 'object' | 'direction'>;
  * Kubernetes lets no size in a StatefulSet's volumeClaimTemplates change. If nothing else keeps `object` from being
  * applied, this grows the claims and replaces the StatefulSet under its running pods. Says whether it did.
  */
-export async function resizeVolumes(session: Session, request: Resize, manager: string): Promise<boolean> {
+export async function resizeVolumes(
+  session: Session,
+  request: Resize,
+  manager: string,
+  keptReplicas?: number,
+): Promise<boolean> {
   const { claim, item, direction } = request;
   const live = groupKind(item.address) === STATEFUL_SET ? await session.objects.read(item.address) : undefined;
   const changes = live ? sizeChanges(live, request.object) : [];
@@ -31,16 +41,6 @@ export async function resizeVolumes(session: Session, request: Resize, manager: 
   const object = normalize(request.object);
   if (!(await isAcceptedButForSizes(session, object, live, manager))) return false;
 
-  // The pods and volumes stay. But after a kill the StatefulSet is made from the template, which may scale it down.
-  const [running = 1, wanted = 1] = [live, object].map((set) => field<number>(set, 'spec', 'replicas'));
-  if (running > wanted && field(live, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenScaled') === 'Delete') {
-    throw new Failure(
-      'a new size in volumeClaimTemplates needs it replaced, which could scale it down and delete volumes',
-      {
-        remedy: 'First set its whenScaled policy to Retain.',
-      },
-    );
-  }
   const { permit, verdict } = (await judgeAlone(session, claim, item, 'resize')) ?? {};
   if (!permit) {
     throw new Failure(`a new size in volumeClaimTemplates needs it replaced, but ${verdict?.why ?? 'it has gone'}`, {
@@ -55,6 +55,7 @@ export async function resizeVolumes(session: Session, request: Resize, manager: 
     });
   }
   await growClaims(session, object, settlesForLess);
+  await session.ledger.recordReplacement(claim, item, keptReplicas);
   await replaceUnderPods(session, request, permit, manager);
   return true;
 }
@@ -74,7 +75,7 @@ function isAcceptedButForSizes(
 /** Gives a StatefulSet's claims the size of its templates. One that cannot have it is named in the reply, or stops all. */
 export async function growClaims(session: Session, set: KubeObject, settlesForLess: boolean): Promise<void> {
   if (groupKind(set) !== STATEFUL_SET || !set.spec) return;
-  const claims = await session.objects.list(VOLUME_CLAIM, { namespace: set.metadata.namespace });
+  const claims = await session.objects.list(VOLUME_CLAIM_KIND, { namespace: set.metadata.namespace });
   const growing: KubeObject[] = [];
   const refused: { address: Address; why: string }[] = [];
   for (const claim of claims.filter(({ metadata }) => !metadata.deletionTimestamp)) {
@@ -84,7 +85,7 @@ export async function growClaims(session: Session, set: KubeObject, settlesForLe
     if (!(growth > 0)) continue;
     const { name, namespace, uid } = claim.metadata;
     const grown = {
-      ...VOLUME_CLAIM,
+      ...VOLUME_CLAIM_KIND,
       metadata: { name, namespace, uid },
       spec: { resources: { requests: { storage } } },
     };

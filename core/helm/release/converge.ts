@@ -134,7 +134,7 @@ async function undoHandEdits(session: Session, live: KubeObject, request: Write)
   const values = valuesOf({ items: [], outputs: {} }, new Map());
   await retry(session.deadline, async () => {
     const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
-    const found = await driftOfMembers(session, item, live, { admitted: true });
+    const found = await driftOfMembers(session, claim, item, live, { admitted: true });
     const drifts = request.direction.way === 'undo' ? found.filter((drift) => !hasRun(drift)) : found;
     const repaired = await repairAll(session, { claim, values, drifts });
     const isDone = repaired === drifts.filter(isRepairable).length;
@@ -147,7 +147,7 @@ async function clearUnfinished(session: Session, live: KubeObject, { claim, item
   await requireIdle(session, live, claim);
   if (!storedIn(live).latest.status.startsWith('uninstall')) return failOurPending(session, live);
   // Without permits the release's objects stay, for the install that follows.
-  await uninstall(session, { item, live });
+  await uninstall(session, { item, live, skipsHooks: true });
   return true;
 }
 

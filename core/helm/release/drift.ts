@@ -1,3 +1,4 @@
+import type { Claim } from '../../engine/claims/claim';
 import { type Item, memberFor, withWanted } from '../../engine/claims/item';
 import { difference, missing } from '../../engine/drift/difference';
 import type { Drift } from '../../engine/session/driver';
@@ -26,6 +27,7 @@ function comparableForm(object: KubeObject): KubeObject[] {
  */
 export async function driftOfMembers(
   session: Session,
+  claim: Claim,
   item: Item,
   live: KubeObject,
   { admitted = false } = {},
@@ -48,7 +50,7 @@ export async function driftOfMembers(
     const isController = (other: string): boolean =>
       !other.startsWith('kubectl') && !(admitted && other === FIELD_MANAGER);
     const compare = (object: KubeObject, live: KubeObject): Promise<Drift[]> =>
-      difference(session, { item: member, object, live, manager }, isController);
+      difference(session, claim, { item: member, object, live, manager }, isController);
     drifts.set(content, now ? await droppingUnknownFields(content, (known) => compare(known, now)) : missing(member));
   });
   return members.flatMap((content) => drifts.get(content) ?? []);

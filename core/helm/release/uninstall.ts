@@ -5,7 +5,7 @@ import { Awaited, type Permit } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { OutOfTime } from '../../net/deadline';
 import { NotYet, retry } from '../../net/retry';
-import { addressOf, identity } from '../../objects/identity';
+import { addressOf, displayName, identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { stageOf } from '../../objects/order';
 import { remarkOnChart, specOf } from '../chart/spec';
@@ -28,7 +28,7 @@ const NEW_FOR_MS = 2 * 3_600_000;
 /** Uninstalls this very release, and returns once the members that go with it are gone. */
 export async function uninstall(
   session: Session,
-  { item, live: release, members = [] }: Pick<Permit, 'item' | 'live' | 'members'>,
+  { item, live: release, members = [], skipsHooks }: Pick<Permit, 'item' | 'live' | 'members' | 'skipsHooks'>,
 ): Promise<void> {
   const { address } = item;
   await retry(session.deadline, async () => {
@@ -36,6 +36,11 @@ export async function uninstall(
     if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
     if (item.wanted.content) remarkOnChart(session, specOf(item.wanted.content), storedIn(live).record.chart?.metadata);
     await requireIdle(session, live);
+    if (skipsHooks && hasDeleteHooks(live)) {
+      await dropDeleteHooks(session, live, 'all');
+      session.notify(`The delete hooks of ${displayName(address)} did not run, as some of its objects stay in use.`);
+      return new NotYet('is being uninstalled without its hooks.');
+    }
     const admission = new Admission(session, { item, permits: members, hooks: storedIn(live).record.hooks });
     if (storedIn(live).latest.status !== 'uninstalled') {
       const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
@@ -86,13 +91,17 @@ async function runUninstall(
     await removeInOrder(session, dependents);
     for (const { item } of dependents) deleted.set(identity(item.address), true);
   }
-  if (!events.some((event) => event.endsWith('-delete')) || !(await neverCameUp(session, live))) return run();
+  if (!hasDeleteHooks(live) || !(await neverCameUp(session, live))) return run();
   // The hooks may well fail as the release did, which must not block the rollback of its Create.
   await run(helm.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2))).catch(async (error) => {
     session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
     await dropDeleteHooks(session, live, 'all');
     if ((await historyOf(session, addressOf(live)))[0]?.status !== 'uninstalled') await run();
   });
+}
+
+function hasDeleteHooks(live: KubeObject): boolean {
+  return storedIn(live).record.hooks.some(({ events }) => events.some((event) => /^(pre|post)-delete$/.test(event)));
 }
 
 async function neverCameUp(session: Session, live: KubeObject): Promise<boolean> {

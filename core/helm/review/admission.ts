@@ -144,7 +144,8 @@ export class Admission {
       kind,
       metadata: { ...whole.metadata, name, namespace },
     });
-    const write = { claim: release.claim, item, object, live, adopt: release.adopt, direction: release.direction };
+    const { claim, adopt, direction, prune } = release;
+    const write = { claim, item, object, live, adopt, direction, prune };
     const route = new HelmRoute(session, call, sent, write, async () =>
       isSameOneWay(
         object,

@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import type { Route } from '../../engine/write/routes';
 import { droppingUnknownFields } from '../../engine/write/unknown-fields';
 import { withoutFilledFields } from '../../fields/filled-fields';
 import { normalize } from '../../fields/normalize';
+import { withReplicas } from '../../fields/replicas';
 import { hasStaleManagers } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
 import { MEMBER_MANAGER } from '../../objects/marks';
@@ -31,14 +33,17 @@ export class HelmRoute implements Route {
 
   async send(body: KubeObject, _live: KubeObject | undefined, isCleared: boolean): Promise<KubeObject> {
     const isAsHelmHasIt = body === this.write.object;
-    if (this.call.isApply) return this.pass(isAsHelmHasIt ? this.sent : body);
+    if (this.call.isApply || this.call.method === 'POST') return this.pass(isAsHelmHasIt ? this.sent : body);
+    // A patch that does not name the replicas leaves them as they are.
+    const [ours, helms] = [body, this.write.object].map((one) => withReplicas(one, undefined));
+    const patch = isAsHelmHasIt ? this.sent : isDeepStrictEqual(ours, helms) && withReplicas(this.sent, undefined);
     // A patch removes nothing that the chart never had, whoever owns it, and cannot say what a concession keeps. An apply can.
     const applied =
-      (isCleared || !isAsHelmHasIt) &&
+      (isCleared || !patch) &&
       (await droppingUnknownFields(normalize(body), (known) =>
         this.session.objects.apply(known, { manager: this.manager }),
       ));
-    return applied && !isAsHelmHasIt ? applied : this.pass(this.sent);
+    return patch ? this.pass(patch) : (applied as KubeObject);
   }
 
   private async pass(content: KubeObject): Promise<KubeObject> {

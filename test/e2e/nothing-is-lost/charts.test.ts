@@ -50,25 +50,6 @@ test.concurrent.each(LONG ? MOVES : [MOVES[0], MOVES[7]])(
   },
 );
 
-test.concurrent('an upgrade drops at once what holds no data, and a volume claim only on commit', async () => {
-  const { holder, uid } = await holders(world);
-  const release = holder('chart');
-  expect(await release.install([data, configMap('a'), configMap('b')])).toSucceed();
-  const [id, original] = [release.physicalId, await uid(data)];
-  expect(await release.change([data, configMap('b')])).toSucceed();
-  expect([release.physicalId, await uid(configMap('a'))]).toEqual([id, undefined]);
-
-  expect(await release.change([])).toSucceed();
-  expect(release.physicalId).not.toBe(id);
-  expect([await uid(data), await uid(configMap('b'))]).toEqual([original, undefined]);
-  expect(await release.rollback()).toSucceed();
-  expect([await uid(data), await uid(configMap('b'))]).toEqual([original, expect.any(String)]);
-
-  expect(await release.change([])).toSucceed();
-  expect(await release.cleanup()).toSucceed();
-  expect(await uid(data)).toBeUndefined();
-});
-
 test.concurrent('a release deletes only what it created, and says what stayed', async () => {
   const { holder, uid, Namespace } = await holders(world);
   const first = holder('chart');

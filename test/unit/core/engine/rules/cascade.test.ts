@@ -1,4 +1,5 @@
-import { occupantOf, takesContentsAlong } from '../../../../../core/engine/rules/cascade';
+import { takesContentsAlong } from '../../../../../core/engine/rules/cascade';
+import { occupantOf } from '../../../../../core/engine/write/companions';
 import { item, object } from '../../../../support/facts';
 
 const namespace = item('shop', {}, 'Namespace');
