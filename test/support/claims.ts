@@ -10,13 +10,14 @@ const headOf = ({ metadata }) => JSON.parse(metadata.annotations?.['cfn-kubernet
 const claimSecrets = (world: World, namespace) => world.kube.list('v1', 'Secret', namespace, 'cfn-kubernetes/claim');
 
 /** The heads of a stack's claims, as an administrator would read them. */
-export async function claimsOf(world: World, stackId: string, namespace = STATE_NAMESPACE) {
-  return (await claimSecrets(world, namespace)).map(headOf).filter((head) => head.stackId === stackId);
+export async function claimsOf(world: World, stackId: string | ReadonlySet<string>, namespace = STATE_NAMESPACE) {
+  const ids = typeof stackId === 'string' ? new Set([stackId]) : stackId;
+  return (await claimSecrets(world, namespace)).map(headOf).filter((head) => ids.has(head.stackId));
 }
 
-export async function removeClaims(world: World, stackIds: ReadonlySet<string>) {
-  const theirs = (await claimSecrets(world, STATE_NAMESPACE)).filter((secret) => stackIds.has(headOf(secret).stackId));
-  for (const { metadata } of theirs) await world.kube.delete('v1', 'Secret', STATE_NAMESPACE, metadata.name);
+export async function removeClaims(world: World, stackIds: ReadonlySet<string>, namespace = STATE_NAMESPACE) {
+  const theirs = (await claimSecrets(world, namespace)).filter((secret) => stackIds.has(headOf(secret).stackId));
+  for (const { metadata } of theirs) await world.kube.delete('v1', 'Secret', namespace, metadata.name);
 }
 
 /**

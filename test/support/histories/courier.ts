@@ -25,6 +25,8 @@ export class Courier {
   private readonly running: Promise<unknown>[] = [];
   private readonly answered: ResourceEvent[] = [];
   private seed = '';
+  private updated = new Set<string>();
+  private said?: string = '';
 
   constructor(
     private readonly world: World,
@@ -49,8 +51,16 @@ export class Courier {
     await Promise.all(this.running.splice(0));
   }
 
+  /** Since the last report: who was sent an Update, and the replies' reasons unless a kill may have lost one. */
+  takeReport() {
+    const { updated, said } = this;
+    [this.updated, this.said] = [new Set(), ''];
+    return { updated, said };
+  }
+
   /** Delivers a recent event once more, after the stack has moved on. */
   async echo(dice: Dice) {
+    if (this.answered.length === 0) return;
     this.counts.duplicates++;
     await this.send(dice.pick(this.answered.slice(-6)), 'late duplicate');
   }
@@ -67,6 +77,7 @@ export class Courier {
     if (physicalId && !physicalId.startsWith('cfnk8s-')) await nextSecond();
     const event = this.world.cloud.cloudFormation.event(request);
     this.counts.events++;
+    if (type === 'Update') this.updated.add(id);
     if (isRelease(id)) this.counts.helmEvents++;
     await sleep(type === 'Create' && dice.oneIn(10) ? 1500 : dice.below(30));
 
@@ -77,6 +88,7 @@ export class Courier {
       const outcome = await sendAndKill(this.world, this.proxy, event, requests);
       this.note(outcome, `to be killed at request ${requests}`);
       if (outcome.killed) this.counts.kills++;
+      if (outcome.killed) this.said = undefined;
       // The lease may be that of an overtaking Delete by now.
       if (outcome.killed && type !== 'Create') await ageLease(this.world, event, this.stateNamespace);
       if (isVictim) return { ...outcome, status: 'TIMEOUT', physicalId: undefined };
@@ -96,6 +108,7 @@ export class Courier {
   }
 
   private note({ event, status, physicalId, reason, logs }: Outcome, how: string) {
+    if (this.said !== undefined) this.said += `${reason ?? ''}\n`;
     const asked = `${event.RequestType} ${event.LogicalResourceId} ${event.PhysicalResourceId ?? ''} ${how}`;
     const actions = logs.split('\n').filter((line) => line && !/"(received|answering)"/.test(line));
     const brief = actions.map((line) => `    ${line.replace(/"(resource|request)":"[^"]*",?/g, '')}`);

@@ -1,10 +1,12 @@
-import { CHARTED, chartedIn, type Design, isRelease, mayBeMember, type Part, versionsIn } from './design';
+import { CHARTED, mayBeMember } from './catalogue';
+import { chartedIn, type Design, isRelease, type Part, versionsIn } from './design';
 import type { Dice } from './dice';
 
 // Few, so that a logical id comes back after it was removed.
 const LOGICAL_IDS = ['One', 'Two', 'Three', 'Four', 'Five', 'Six'];
 const RELEASE_IDS = ['ReleaseOne', 'ReleaseTwo', 'ReleaseThree'];
 const MOST_RESOURCES = 4;
+const ADOPT = [false, false, true, 'Own'] as const;
 
 /** Changes a design as a user edits a template. Each edit says what it did, or nothing if it does not apply. */
 export class Editor {
@@ -18,7 +20,7 @@ export class Editor {
 
   edit(design: Design): string {
     const { add, change, remove, move, swap, rename, drop, configure, install, renameRelease } = this;
-    const edits = [add, add, add, change, change, remove, move, move, move, swap, rename, drop, configure];
+    const edits = [add, add, add, add, add, change, change, remove, move, move, move, swap, rename, drop, configure];
     if (this.withReleases) edits.push(install, install, install, renameRelease, rename, change);
     for (;;) {
       const done = this.dice.pick(edits).call(this, design);
@@ -105,7 +107,7 @@ export class Editor {
     if (!id) return undefined;
     Object.assign(part, {
       rank: this.dice.below(3),
-      adopt: this.dice.oneIn(2),
+      adopt: this.dice.pick(ADOPT),
       immediate: this.dice.oneIn(isRelease(id) ? 4 : 2),
       elaborate: this.dice.oneIn(2),
     });
@@ -123,7 +125,7 @@ export class Editor {
     const ids = Object.keys(design).filter((id) => !isRelease(id));
     const isNew = ids.length < MOST_RESOURCES && this.dice.oneIn(ids.length + 1);
     const id = isNew ? this.freeId(design, LOGICAL_IDS) : this.dice.pick(ids);
-    return [id, (design[id] ??= { objects: {}, rank: this.dice.below(2), adopt: this.dice.oneIn(2) })];
+    return [id, (design[id] ??= { objects: {}, rank: this.dice.below(2), adopt: this.dice.pick(ADOPT) })];
   }
 
   private freeName(design: Design, names: readonly string[]) {
