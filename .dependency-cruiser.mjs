@@ -23,9 +23,6 @@ const LAYERS = {
   'core/helm': [['release'], ['review'], ['record'], ['chart'], ['program'], ['gateway']],
 };
 
-/** The subfolders of these are held neither to their layers nor to the rule against cycles between folders. */
-const STILL_TANGLED = ['core/clusters'];
-
 const LIBRARY_MAY_IMPORT = LAYERS.core.slice(LAYERS.core.findIndex(([first]) => first === 'packaging')).flat();
 
 const under = (...folders) => folders.map((folder) => `^${folder}/`);
@@ -50,13 +47,17 @@ export default {
       ...forbid(
         'folder-cycle',
         'Move the file that imports against the direction of the others.',
-        { pathNot: under(...STILL_TANGLED) },
+        {},
         { circular: true },
       ),
       scope: 'folder',
     },
-    ...Object.entries(LAYERS).flatMap(([parent, layers]) =>
-      STILL_TANGLED.includes(parent) ? [] : layerRules(parent, layers),
+    ...Object.entries(LAYERS).flatMap(([parent, layers]) => layerRules(parent, layers)),
+    forbid(
+      'gate',
+      'Only the gate asks the deletion rule, as only it gathers every fact.',
+      { pathNot: ['^core/engine/write/gate.ts$', '^test/'] },
+      { path: '^core/engine/rules/deletion.ts$' },
     ),
     forbid('core', 'core/ imports no door and no script.', { path: under('core') }, { pathNot: under('core') }),
     ...['lambda', 'cli'].map((door) =>

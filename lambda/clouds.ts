@@ -1,11 +1,11 @@
 import type { Context } from 'aws-lambda';
-import { handleResourceEvent } from './handle';
+import { handler as plainHandler } from './index';
 import { useReferences } from '../core/clusters/connect';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
-import { handler as plainHandler } from './index';
+import { handleResourceEvent } from './handle';
 
 useReferences(async (reference, deadline) =>
-  (await import('../core/clusters/managed/connect')).connectByReference(reference, deadline),
+  (await import('../core/clusters/connect-by-reference')).connectByReference(reference, deadline),
 );
 
 /** The plain handler, with GKE and DOKS added. */
