@@ -1,10 +1,9 @@
 import type { Session } from '../core/engine/session/session';
+import { scalesVolumesAway } from '../core/fields/replicas';
 import { dataIn } from '../core/objects/data';
-import { CRD, groupKind, isBuiltIn, type Kind, NAMESPACE } from '../core/objects/identity';
+import { CRD, groupKind, isBuiltIn, type Kind, NAMESPACE, VOLUME_CLAIM_KIND } from '../core/objects/identity';
 import { field, type KubeObject } from '../core/objects/object';
 import { sizeChanges } from '../core/objects/volume-sizes';
-
-const VOLUME_CLAIM = { apiVersion: 'v1', kind: 'PersistentVolumeClaim' };
 
 const BUILT_IN_WITH_DATA = new Set(['/PersistentVolumeClaim', '/PersistentVolume', 'apps/StatefulSet', NAMESPACE, CRD]);
 
@@ -23,7 +22,12 @@ export async function dataLossOf(
   if (successor && sizeChanges(object, successor).length > 0) return undefined;
   if (field(object, 'spec', 'persistentVolumeReclaimPolicy') === 'Retain') return undefined;
   if (groupKind(object) !== NAMESPACE) return dataIn(object);
-  const claims = await session.objects.list(VOLUME_CLAIM, { namespace: object.metadata.name, detail: 'metadata' });
+  const claims = await session.objects.list(VOLUME_CLAIM_KIND, { namespace: object.metadata.name, detail: 'metadata' });
   const names = claims.map(({ metadata }) => metadata.name).join(', ');
   return `${dataIn(object)}${names && `, with the volume claims ${names}`}`;
+}
+
+/** What is lost for good when this object is changed in place, if anything. */
+export function dataLossOfUpdate(before: KubeObject, after: KubeObject): string | undefined {
+  return scalesVolumesAway(after, before) ? 'the volume claims of the replicas that go' : undefined;
 }

@@ -14,7 +14,7 @@ import type { Session } from '../core/engine/session/session';
 import { field } from '../core/objects/object';
 import { UnknownKind } from '../core/plan/discovery';
 import { Plan } from '../core/plan/plan';
-import { dataLossOf } from './data-loss';
+import { dataLossOf, dataLossOfUpdate } from './data-loss';
 import { constructsOf, DeployedEvaluator } from './deployed/constructs';
 import { isIntact } from './deployed/drift';
 import { type Deployed, heldBy } from './deployed/find';
@@ -189,7 +189,9 @@ async function rowsOf(session: Session, plan: Plan, noEcho: NoEcho): Promise<Row
       unknown,
       fields: isEdit ? fieldChanges(before, after, maskingOf(address), action === 'replace') : undefined,
       dataLoss:
-        before && (action === 'delete' || action === 'replace') ? await dataLossOf(session, before, after) : undefined,
+        before && (action === 'delete' || action === 'replace')
+          ? await dataLossOf(session, before, after)
+          : before && after && dataLossOfUpdate(before, after),
     });
   }
   return rows;

@@ -3,7 +3,7 @@ import { checkNesting } from '../basics/tree';
 import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { isMapping, type Mapping } from '../contract/schema';
-import { type OnSlip, parseYamlDocuments } from '../yaml/documents';
+import { type OnMistake, parseYamlDocuments } from '../yaml/documents';
 import type { KubeObject } from './object';
 
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/i;
@@ -11,15 +11,15 @@ const KIND = /^[a-z][a-z0-9-]*$/i;
 /** The API server's own rule for every name, as each one is a segment of a URL. */
 const UNSAFE_SEGMENT = /^\.\.?$|[/%]/;
 
-const refuse: OnSlip = (slip) => {
-  throw slip;
+const refuse: OnMistake = (mistake) => {
+  throw mistake;
 };
 
 /** The objects of one entry, in order, with lists flattened. */
-export function parseManifest(content: string | Mapping, onSlip = refuse, budget?: Budget): KubeObject[] {
+export function parseManifest(content: string | Mapping, onMistake = refuse, budget?: Budget): KubeObject[] {
   if (typeof content !== 'string') checkNesting(content);
   const documents =
-    typeof content === 'string' ? parseYamlDocuments(content, onSlip, budget) : [structuredClone(content)];
+    typeof content === 'string' ? parseYamlDocuments(content, onMistake, budget) : [structuredClone(content)];
   const objects = documents.flatMap((document, index) =>
     objectsInDocument(document, documents.length > 1 ? `Document ${index + 1}` : 'The content'),
   );

@@ -28,7 +28,7 @@ export function withSizesOf(set: KubeObject, other: KubeObject): KubeObject {
   const sizes = templateSizes(other);
   for (const template of templatesOf(copy)) {
     const requests = field<Mapping>(template, ...STORAGE.slice(0, -1));
-    if (requests) requests.storage = sizes.get(field(template, 'metadata', 'name')) ?? requests.storage;
+    if (requests) requests.storage = sizes.get(String(field(template, 'metadata', 'name'))) ?? requests.storage;
   }
   return copy;
 }

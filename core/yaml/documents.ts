@@ -5,11 +5,14 @@ import { Failure } from '../contract/failure';
 import { LIMITS } from '../contract/limits';
 import { HEAD_KEYS, ValueBuilder, YamlProblem } from './value-builder';
 
+/** The text is not YAML, as opposed to YAML that holds something wrong. */
+export class UnreadableYaml extends Failure {}
+
 /** Receives a mistake in a text that can be read all the same. */
-export type OnSlip = (slip: Failure) => void;
+export type OnMistake = (mistake: Failure) => void;
 
 /** The documents of YAML or JSON text, read as kubectl reads them. Empty documents are left out. */
-export function parseYamlDocuments(text: string, onSlip?: OnSlip, budget = new Budget()): unknown[] {
+export function parseYamlDocuments(text: string, onMistake?: OnMistake, budget = new Budget()): unknown[] {
   if (Buffer.byteLength(text) > LIMITS.manifestBytes) {
     throw new Failure(`The text is larger than the limit of ${LIMITS.manifestBytes / 2 ** 20} MiB`, {
       remedy: 'Split it across several entries.',
@@ -26,7 +29,7 @@ export function parseYamlDocuments(text: string, onSlip?: OnSlip, budget = new B
   let linesBefore = 0;
   return chunks
     .flatMap((chunk) => {
-      const documents = parseJson(chunk, budget) ?? parseYaml(chunk, linesBefore, budget, onSlip);
+      const documents = parseJson(chunk, budget) ?? parseYaml(chunk, linesBefore, budget, onMistake);
       linesBefore += countLines(chunk);
       return documents;
     })
@@ -110,7 +113,7 @@ function checkPieces(document: string): void {
   }
 }
 
-function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: OnSlip): unknown[] {
+function parseYaml(text: string, linesBefore: number, budget: Budget, onMistake?: OnMistake): unknown[] {
   checkPieces(text);
   let source = text.endsWith('\n') ? text : `${text}\n`;
   let stillOpenAt: number | undefined;
@@ -119,7 +122,7 @@ function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: O
   const onRepeatedHead = (key: string, position: number): void => {
     if (hasSlipped) return;
     hasSlipped = true;
-    onSlip?.(
+    onMistake?.(
       new Failure(`A document repeats ${key} at line ${lineAt(position)}, which would drop the object before it`, {
         remedy: 'Put a "---" line between the objects, or remove the repeated key.',
       }),
@@ -138,7 +141,7 @@ function parseYaml(text: string, linesBefore: number, budget: Budget, onSlip?: O
         }
       }
       const hint = stillOpenAt ? `Check the quote or bracket that is still open at line ${stillOpenAt}.` : undefined;
-      throw new Failure(`Cannot read the YAML at line ${lineAt(error.position)}: ${error.message}.`, {
+      throw new UnreadableYaml(`Cannot read the YAML at line ${lineAt(error.position)}: ${error.message}.`, {
         remedy: error.remedy ?? hint,
       });
     }

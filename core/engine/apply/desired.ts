@@ -14,7 +14,7 @@ import { objectsInDocument, parseManifest } from '../../objects/parse';
 import { podSpecOf } from '../../objects/pod-spec';
 import { hasAmbiguousScalars } from '../../schemas/retype';
 import { findNearPlaceholder, withParameters } from '../../secrets/placeholders';
-import { parseYamlDocuments } from '../../yaml/documents';
+import { parseYamlDocuments, UnreadableYaml } from '../../yaml/documents';
 import { type Content, type Direction, FORWARD, mayBeUndo, type StoredSources } from '../claims/claim';
 import { isWhole, type Item, newItem, withWanted } from '../claims/item';
 
@@ -45,12 +45,12 @@ export function desiredObjects(given: Mapping): Desired {
   const entries = properties.Objects;
   checkNames(entries);
   const propertiesDigest = digestOfProperties(given);
-  const slips: Error[] = [];
+  const mistakes: Error[] = [];
   const inlineBudget = new Budget();
   const inline = new Map(
     entries.map((entry) => [
       entry,
-      entry.content === undefined ? [] : read(entry, entry.content, properties, slips, inlineBudget),
+      entry.content === undefined ? [] : read(entry, entry.content, properties, mistakes, inlineBudget),
     ]),
   );
 
@@ -70,7 +70,7 @@ export function desiredObjects(given: Mapping): Desired {
       copy && (entry.sha256 || direction.way === 'undo')
         ? copy
         : await download(entry, entry.source, deadline).then(
-            (text) => read(entry, text, properties, slips, budget),
+            (text) => read(entry, text, properties, mistakes, budget),
             (error: unknown) => copy ?? Promise.reject(error),
           );
     // An upload that went wrong must not pass for the wish to delete everything.
@@ -100,7 +100,7 @@ export function desiredObjects(given: Mapping): Desired {
         items.push(...more);
       }
       // An earlier release may have accepted it, and a rollback cannot correct it.
-      if (slips[0] && !mayBeUndo(direction)) throw slips[0];
+      if (mistakes[0] && !mayBeUndo(direction)) throw mistakes[0];
       return withImpliedNamespace(withoutHooks(items, notify), properties);
     },
   };
@@ -151,20 +151,20 @@ function read(
   entry: Entry,
   content: NonNullable<Entry['content']>,
   properties: CommonProperties,
-  slips: Error[],
+  mistakes: Error[],
   budget: Budget,
 ): Content[] {
   const { Parameters } = properties;
-  const onSlip = (slip: Error): void => void slips.push(about(`Entry ${entry.name}`, slip));
+  const onMistake = (mistake: Error): void => void mistakes.push(about(`Entry ${entry.name}`, mistake));
   try {
-    const objects = parseManifest(content, onSlip, budget);
+    const objects = parseManifest(content, onMistake, budget);
     // An empty List says so on purpose.
     if (objects.length === 0 && typeof content === 'string' && parseYamlDocuments(content).length === 0) {
-      onSlip(new Failure('its content holds no objects', { remedy: 'Check the content, or remove the entry.' }));
+      onMistake(new Failure('its content holds no objects', { remedy: 'Check the content, or remove the entry.' }));
     }
     for (const object of objects) {
       const near = findNearPlaceholder(object, properties);
-      if (near) onSlip(about(displayName(addressOf(object)), near));
+      if (near) onMistake(about(displayName(addressOf(object)), near));
     }
     if (Object.keys(Parameters).length === 0) return objects.map((object) => ({ content: object }));
     return objects.flatMap((object) => {
@@ -185,7 +185,7 @@ function read(
 
 /** `Fn::Sub` escapes nothing, so a customer's quote or line break can break text that the vendor never saw fail. */
 function withEscapingHint(error: unknown): unknown {
-  if (!(error instanceof Failure) || !error.problem.startsWith('Cannot read the YAML')) return error;
+  if (!(error instanceof UnreadableYaml)) return error;
   const hint = "If Fn::Sub puts a value there, declare it in Parameters and write '{{parameter:Name}}' instead.";
   return new Failure(error.problem, { remedy: [error.details.remedy, hint].filter(Boolean).join(' ') });
 }

@@ -3,7 +3,7 @@ import { displayName, identity } from '../../objects/identity';
 import { RETAINED_LABEL } from '../../objects/marks';
 import { inRanks, stageOf } from '../../objects/order';
 import type { Claim } from '../claims/claim';
-import { heirsAmong, wanting } from '../claims/holdings';
+import { heirsAmong, isRecorded, wanting } from '../claims/holdings';
 import { isFound, isSameParent, type Item, needsOf } from '../claims/item';
 import { noteMembers, noteProgress } from '../claims/ledger';
 import { among, listedPrints } from '../claims/listing';
@@ -138,7 +138,7 @@ class Pass {
     const { session, claim } = this;
     const { wanted, ownership } = item;
     if (wanted.role === 'implied' || isFound(item)) return;
-    if (!isRendered) session.leave(item.address, verdict.why);
+    if (!isRendered && !heirs.some((heir) => isRecorded(heir, live))) session.leave(item.address, verdict.why);
     if (wanted.role === 'crd') return;
     // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim lists those.
     const isInDanger = needsOf(item).some(this.isListed);

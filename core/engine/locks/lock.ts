@@ -179,9 +179,9 @@ export class Lock {
     await this.renewal;
   }
 
-  /** If this fails, the lease lapses. */
+  /** If this fails, the lease lapses, so it is not tried for longer than that takes. */
   private async giveUp(): Promise<void> {
-    const late = copyWith<Lock>(this, { session: this.session.inGrace(1) });
+    const late = copyWith<Lock>(this, { session: this.session.inGrace(1).within(LEASE_MS) });
     await late.whileHeld(() => ({})).catch(() => undefined);
   }
 

@@ -9,7 +9,7 @@ import {
 } from '../../fields/replicas';
 import { isWorkload } from '../../objects/disposable';
 import { addressOf, groupKind, STATEFUL_SET, VOLUME_CLAIM_KIND } from '../../objects/identity';
-import type { KubeObject } from '../../objects/object';
+import { field, type KubeObject } from '../../objects/object';
 import { templateOf } from '../../objects/volume-sizes';
 import { type Claim, isLive, isSureUndo, mayBeUndo } from '../claims/claim';
 import { isMadeByKubernetes, outlastsOwner } from '../rules/cascade';
@@ -39,10 +39,12 @@ export async function replicasAtRisk(
   object: KubeObject,
   metadata: KubeObject,
 ): Promise<KeptReplicas | undefined> {
-  if (ownersOfReplicas(metadata).length === 0) return undefined;
   const wanted = replicasOf(object);
+  const isUnset = (field(object, 'spec', 'replicas') ?? undefined) === undefined;
+  // What is no number is for the server to refuse. A count that no template has set has no owner, even once it is scaled.
+  if (wanted === undefined && (!isUnset || ownersOfReplicas(metadata).length === 0)) return undefined;
   // Another kind's `replicas` may mean anything, and leaving it out is how one asks for the default.
-  const isHandedOver = wanted === undefined && (isWorkload(metadata) || bringsAutoscaler(claim));
+  const isHandedOver = isUnset && (isWorkload(metadata) || bringsAutoscaler(claim));
   const isUnasked = isHandedOver || (await isAutoscaled(session, claim, metadata));
   if (!isUnasked && groupKind(metadata) !== STATEFUL_SET) return undefined;
   const live = metadata.spec ? metadata : await session.objects.read(addressOf(metadata));

@@ -1,5 +1,6 @@
 import { Failure } from '../../contract/failure';
 import type { Session } from '../../engine/session/session';
+import { OutOfTime } from '../../net/deadline';
 import { type Address, displayName } from '../../objects/identity';
 import { hasSoundMetadata, parseRendered } from '../record/manifest';
 import { type Hook, recordOf, type Revision, rewrite } from '../record/storage';
@@ -20,6 +21,7 @@ export async function dropMalformedHooks(
   command: 'rollback' | 'delete',
   error: unknown,
 ): Promise<boolean> {
+  if (error instanceof OutOfTime) return false;
   const isForCommand = (event: string): boolean => event.endsWith(`-${command}`);
   const hooks = (await recordOf(session, revision))?.hooks.filter(({ events }) => events.some(isForCommand)) ?? [];
   const malformed = new Set<string>();

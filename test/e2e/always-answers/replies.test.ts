@@ -32,16 +32,16 @@ describe('before time runs out', () => {
   });
 });
 
-test('the answer does not wait for the lock to be given up, and the invocation does', async () => {
+test('a lock that cannot be given up fails nothing, and lapses', async () => {
   const [proxy, Namespace] = [await world.faultProxy(), await world.namespace()];
   const isRelease = ({ method, path, body }) =>
     method === 'PUT' && path.includes('/events/') && !body.includes('holder');
-  let invocation;
-  proxy.reset((request) => (isRelease(request) && !invocation.logs().includes('"answering"') ? 503 : undefined));
-  const properties = { Namespace, Objects: asEntries(settings('a')) };
-  const event = world.event('Create', { function: proxy.function, properties });
-  expect(await world.send(event, { onStart: (started) => (invocation = started) })).toSucceed();
-  expect(proxy.requests.filter(isRelease).at(-1).status).toBe(200);
+  proxy.reset((request) => (isRelease(request) ? 503 : undefined));
+  const resource = world.resource(undefined, { function: proxy.function });
+  expect(await resource.create({ Namespace, Objects: asEntries(settings('a')) })).toSucceed();
+  expect(proxy.requests.filter(isRelease).length).toBeGreaterThan(0);
+  proxy.reset();
+  expect(await resource.delete()).toSucceed();
 });
 
 test('an upload that fails is repeated', async () => {

@@ -15,13 +15,13 @@ const hook = (event, image, spec = {}) => ({
   metadata: { name: 'hook', annotations: { 'helm.sh/hook': event } },
 });
 
-async function scene() {
+async function scene(options = {}) {
   const Namespace = await world.namespace();
   const proxy = await world.faultProxy();
   return {
     Namespace,
     proxy,
-    release: helmResource(world, { function: proxy.function }),
+    release: helmResource(world, { function: proxy.function, ...options }),
     having: (...objects) => ({ Name: 'app', Namespace, Chart, Values: JSON.stringify({ objects }) }),
     accounts: async () =>
       (await world.kube.list('v1', 'ServiceAccount', Namespace, 'app.kubernetes.io/managed-by=Helm')).map(
@@ -32,7 +32,11 @@ async function scene() {
 }
 
 test.concurrent('an upgrade that failed half way leaves nothing after a rollback, a fix or a delete', async () => {
-  const { release, having, accounts } = await scene();
+  // Only with rollback off does a fix or a deletion follow a failed update.
+  const { release, having, accounts } = await scene({
+    stack: world.uniqueName(),
+    described: { disableRollback: true },
+  });
   const broken = having(account('added'), account('invalid', { a: 'not a label' }));
   expect(await release.create(having(account('first')))).toSucceed();
   expect(await release.update(broken)).toFailWith('not a label');
@@ -44,6 +48,7 @@ test.concurrent('an upgrade that failed half way leaves nothing after a rollback
 
   await release.update(broken);
   expect(await release.update(having(account('fixed')))).toSucceed();
+  expect(await release.update(having(account('fixed', { after: 'the-commit' })))).toSucceed();
   expect(await accounts()).toEqual(['fixed']);
 
   await release.update(broken);

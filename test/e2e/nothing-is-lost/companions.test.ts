@@ -137,7 +137,12 @@ test.concurrent.each([
     },
   });
   const contents = { claim: volumeClaim('data', { storageClassName: '', volumeName: Namespace }), volume };
-  const Objects = Object.entries(contents).map(([name, content]) => ({ name, content, retain: !!retain[name] }));
+  const Objects = Object.entries(contents).map(([name, content]) => ({
+    name,
+    content,
+    retain: !!retain[name],
+    dependsOn: name === 'claim' ? ['volume'] : [],
+  }));
   const now = async () => ({
     claim: await world.kube.get('v1', 'PersistentVolumeClaim', Namespace, 'data'),
     volume: await world.kube.get('v1', 'PersistentVolume', undefined, Namespace),

@@ -9,11 +9,11 @@ import { useWorld } from '../../support/world';
 const world = useWorld();
 const TYPES: Holder[] = ['manifest', 'chart'];
 const web = (replicas?, image = 'app:1') => workload('Deployment', 'web', image, { replicas });
-const db = (replicas, storage = '1Gi', more = {}) =>
+const db = (replicas, claim = {}, more = {}) =>
   workload('StatefulSet', 'db', 'app:1', {
     replicas,
     podManagementPolicy: 'Parallel',
-    volumeClaimTemplates: [volumeClaim('data', { resources: { requests: { storage } } })],
+    volumeClaimTemplates: [volumeClaim('data', claim)],
     persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete', ...more },
   });
 /** Without metrics, the real controller only keeps the count within its bounds. */
@@ -66,6 +66,18 @@ test.concurrent.each([
   expect(await replicas(web())).toBe(3);
 });
 
+test.concurrent(
+  "a count that the template names for the first time takes none of an autoscaler's replicas",
+  async () => {
+    const { holder, replicas, scale } = await setUp();
+    const [app, scaler] = [holder('manifest'), autoscaler(web(), 1)];
+    expect(await app.install([web(), scaler])).toSucceed();
+    await scale(web(), 4);
+    expect(await app.change([web(2), scaler])).toSucceed();
+    expect(await replicas(web())).toBe(4);
+  },
+);
+
 test.concurrent.each(TYPES)('an update of a %s deletes no volume of a replica that was added by hand', async (type) => {
   const { holder, replicas, scale } = await setUp();
   const app = holder(type);
@@ -106,7 +118,10 @@ test.concurrent('a kill while volumes grow changes neither whose the StatefulSet
   const { holder, byHand, replicas, scale, uid, allVolumes, volumes, Namespace, event, live } = await setUp({
     function: proxy.function,
   });
-  const set = (storage) => db(1, storage, { whenDeleted: 'Delete' });
+  const expandable = { provisioner: 'example.com/disk', allowVolumeExpansion: true };
+  await world.kube.create(sample('storage.k8s.io/v1', 'StorageClass', Namespace, expandable));
+  const set = (storage) =>
+    db(1, { storageClassName: Namespace, resources: { requests: { storage } } }, { whenDeleted: 'Delete' });
   const app = holder('manifest');
   await byHand(set('1Gi'));
   expect(await app.install([set('1Gi')], { Adopt: true })).toSucceed();

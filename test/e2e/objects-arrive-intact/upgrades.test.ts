@@ -138,15 +138,6 @@ describe('a larger volumeClaimTemplates', () => {
     },
   );
 
-  test.concurrent('replaces none that a kill could scale down at the cost of its volumes', async () => {
-    const { Namespace, create, update, live } = await scene(world);
-    const set = await database(true, { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete' } });
-    expect(await create([asText(set('1Gi'))])).toSucceed();
-    const { metadata } = await world.kube.patch('apps/v1', 'StatefulSet', Namespace, 'db', { spec: { replicas: 2 } });
-    expect(await update([asText(set('2Gi'))])).toFailWith('whenScaled policy to Retain');
-    expect((await live(set('1Gi'))).metadata.uid).toBe(metadata.uid);
-  });
-
   longTest('names the claim whose class cannot expand', async () => {
     const { Namespace, create, update, live } = await scene(world);
     const set = await database(false);

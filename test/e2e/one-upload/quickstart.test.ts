@@ -166,6 +166,7 @@ test('deleting the restored stack removes its load balancer and its volume', asy
 test("the templates' own policies allowed every call to AWS", () => {
   const calls = new Set(world.cloud.iam.calls.map(({ action, allowed }) => `${action} ${allowed}`));
   expect([...calls].sort()).toEqual([
+    'cloudformation:DescribeStackEvents true',
     'cloudformation:DescribeStacks true',
     'eks:DescribeCluster true',
     'secretsmanager:GetSecretValue true',

@@ -102,7 +102,9 @@ export class Expectations {
     for (const [name, version] of Object.entries(versionsIn(settled))) {
       // Kubernetes, Helm and the provider add labels of their own, which have a prefix.
       const labels = Object.entries(now[name].metadata.labels ?? {}).filter(([key]) => !/\/|^app$/.test(key));
-      expect({ name, labels: Object.fromEntries(labels) }).toEqual({ name, labels: labelsOf(version) });
+      // With rollback off, the fields of the resource that an object has left go with that resource's next event.
+      const compared = labels.filter(([key]) => !this.isParked(name) || key in labelsOf(version));
+      expect({ name, labels: Object.fromEntries(compared) }).toEqual({ name, labels: labelsOf(version) });
     }
     for (const name of CHARTED.map(releaseOf).filter((one) => expected.has(one))) {
       expect(now[historyOf(name)].metadata.labels).toMatchObject({ name, status: 'deployed' });

@@ -24,7 +24,7 @@ function outlive(construct) {
 }
 
 describe('a new cluster', () => {
-  test('has Auto Mode compute and one function, which holds five permissions', () => {
+  test('has Auto Mode compute and one function, which holds six permissions', () => {
     const config = use(create({ vpc: new Vpc(stack, 'vpc') }));
     expect(s.ofType(stack, 'AWS::EKS::Cluster')).toMatchObject([
       { Properties: { Name: 'prod', Version: '1.35', ComputeConfig: { Enabled: true } } },
@@ -33,6 +33,7 @@ describe('a new cluster', () => {
     expect(functionOf(config.cluster).Properties).toMatchObject({ Runtime: 'nodejs24.x', RecursiveLoop: 'Terminate' });
     expect(functionOf(config.cluster).Properties.VpcConfig).toBeUndefined();
     expect(actionsFor(config).sort()).toEqual([
+      'cloudformation:DescribeStackEvents',
       'cloudformation:DescribeStacks',
       'eks:DescribeCluster',
       'lambda:InvokeFunction',

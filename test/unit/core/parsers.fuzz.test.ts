@@ -63,8 +63,10 @@ test('placeholders', () => {
     });
     const items = await desired.items(new Map(), Deadline.after(1000));
     resolveReferences(items, desired.properties);
-    expect(findPlaceholders(items[0].content).secrets.size).toBeLessThanOrEqual(findPlaceholders(written).secrets.size);
-    expectJson(substitute(items[0].content, () => value));
+    expect(findPlaceholders(items[0].wanted.content).secrets.size).toBeLessThanOrEqual(
+      findPlaceholders(written).secrets.size,
+    );
+    expectJson(substitute(items[0].wanted.content, () => value));
   });
 });
 

@@ -115,7 +115,10 @@ describe('the provider', () => {
     const always = [
       [PROVIDER_ACTIONS.logs, 'logs-arn'],
       [PROVIDER_ACTIONS.continuation, 'arn:aws-cn:lambda:cn-north-1:1:function:Provider-uuid'],
-      [['cloudformation:DescribeStacks'], 'arn:aws-cn:cloudformation:cn-north-1:1:stack/*'],
+      [
+        ['cloudformation:DescribeStacks', 'cloudformation:DescribeStackEvents'],
+        'arn:aws-cn:cloudformation:cn-north-1:1:stack/*',
+      ],
       [PROVIDER_ACTIONS.describeCluster, 'arn:aws-cn:eks:cn-north-1:1:cluster/prod'],
       [PROVIDER_ACTIONS.secrets, ['secret-arn']],
     ];

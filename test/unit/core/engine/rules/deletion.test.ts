@@ -1,9 +1,7 @@
 import { decideDeletion } from '../../../../../core/engine/rules/deletion';
-import { object } from '../../../../support/facts';
 
-const unwanted = { cause: 'drop', origin: 'created', holdsData: false } as const;
-const retained = object({ labels: { 'cfn-kubernetes/retained': 'true' } });
-const cascade = (more) => ({ holdsData: true, cascade: { takesContentsAlong: false, ...more } });
+const unwanted = { cause: 'drop', origin: 'created', holdsData: false, isPrecious: false } as const;
+const cascade = (more) => ({ holdsData: true, cascade: more });
 
 test.each([
   ['the stack created, and nothing wants', {}, 'delete', 'created it'],
@@ -17,14 +15,15 @@ test.each([
   ['is the state namespace', { holdsClaims: true }, 'keep', 'claims'],
   ["is from a chart's crds/", { isChartCrd: true }, 'keep', 'crds/'],
   ['an upgrade drops', { cause: 'upgrade' }, 'delete', 'created it'],
-  ['an upgrade drops, and holds data', { cause: 'upgrade', holdsData: true }, 'delete on commit', 'data'],
+  ['an upgrade drops, and holds data', { cause: 'upgrade', holdsData: true }, 'delete on commit', 'precious'],
+  ['an upgrade drops, and is not disposable', { cause: 'upgrade', isPrecious: true }, 'delete on commit', 'precious'],
   ['is to be recreated', { cause: 'replace', origin: 'adopted' }, 'delete', 'anew'],
   ['is to be recreated, and holds data', { cause: 'replace', holdsData: true }, 'keep', 'data'],
   ['cascades, and that a claim needs', cascade({ needed: true }), 'delete on commit', 'other resources'],
   ['cascades, and has not been listed', cascade({}), 'delete on commit', 'listed'],
   ['cascades, and cannot be listed', cascade({ contents: 'unlistable' }), 'keep', 'could not be listed'],
-  ['cascades to a retained object', cascade({ contents: [retained] }), 'keep', 'ConfigMap shop/data depends'],
-  ['cascades to nothing', cascade({ contents: [] }), 'delete', 'nothing in it'],
+  ['another could not be without', { companion: 'ConfigMap shop/data' }, 'keep', 'ConfigMap shop/data depends'],
+  ['cascades to nothing', cascade({ contents: 'listed' }), 'delete', 'nothing in it'],
 ])('an object that %s', (_, facts, action, why) => {
   expect(decideDeletion({ ...unwanted, ...facts })).toEqual({ action, why: expect.stringContaining(why) });
 });
@@ -36,15 +35,16 @@ describe('over all combinations of facts', () => {
       (all, [name, values]) => all.flatMap((one) => values.map((value) => ({ ...one, [name]: value }))),
       [{}],
     );
-  const contents = [undefined, 'unlistable', [], [object()], [retained]];
+  const contents = [undefined, 'unlistable', 'listed'];
   const verdicts = combinations({
     cause: ['drop', 'upgrade', 'replace'],
     origin: [undefined, 'created', 'adopted', 'system'],
     heir: [undefined, 'resource B'],
     ...Object.fromEntries(
-      ['retained', 'stillUsed', 'isChartCrd', 'holdsClaims', 'holdsData'].map((name) => [name, either]),
+      ['retained', 'stillUsed', 'isChartCrd', 'holdsClaims', 'holdsData', 'isPrecious'].map((name) => [name, either]),
     ),
-    cascade: [undefined, ...combinations({ takesContentsAlong: either, needed: either, contents })],
+    companion: [undefined, 'ConfigMap shop/data'],
+    cascade: [undefined, ...combinations({ needed: either, contents })],
   }).map((facts) => ({ ...facts, action: decideDeletion(facts).action }));
   const going = verdicts.filter(({ action }) => action.startsWith('delete'));
   const deleted = going.filter(({ action }) => action === 'delete');
@@ -67,8 +67,9 @@ describe('over all combinations of facts', () => {
       (one) => (one.holdsData || one.cascade) && one.cause !== 'drop',
     ],
     ['that cascades while a claim needs it', deleted, ({ cascade }) => cascade?.needed],
-    ['that cascades without proof', deleted, ({ cascade }) => cascade && !Array.isArray(cascade.contents)],
-    ['that cascades to a retained object', deleted, ({ cascade }) => cascade?.contents.includes(retained)],
+    ['that cascades without proof', deleted, ({ cascade }) => cascade && cascade.contents !== 'listed'],
+    ['that is precious, in an upgrade', deleted, (one) => one.isPrecious && one.cause === 'upgrade'],
+    ['for good that another object depends on', deleted, (one) => one.companion && one.cause !== 'replace'],
   ])('nothing goes %s', (_, among, breaks) => {
     expect(among.length).toBeGreaterThan(0);
     expect(among.filter(breaks)).toEqual([]);

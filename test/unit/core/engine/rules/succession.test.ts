@@ -36,10 +36,12 @@ test.each([
   expect([claim.physicalId === 'cfnk8s-1-held', namesIn(claim), namesIn(pruned)]).toEqual([keepsId, listed, gone]);
 });
 
-test('with rollback off the id stays, and only what holds data waits', () => {
+test('with rollback off the id stays, and what is precious waits until the stack has committed', () => {
   const { claim, pruned } = update('abv', 'a', 'OnCommit', {}, { rollbackOff: true });
-  expect([claim.physicalId, namesIn(claim), namesIn(pruned)]).toEqual(['cfnk8s-1-held', 'a,v kept', 'b']);
-  expect(namesIn(update('', 'a', 'OnCommit', { current: claim }, { rollbackOff: true }).pruned)).toBe('v kept');
+  expect([claim.physicalId, namesIn(claim), namesIn(pruned)]).toEqual(['cfnk8s-1-held', 'a,b kept,v kept', '']);
+  const prunedNext = (due) =>
+    namesIn(update('', 'a', 'OnCommit', { current: claim }, { rollbackOff: true, due: new Set(due) }).pruned);
+  expect([prunedNext([]), prunedNext(claim.items.slice(2))]).toEqual(['', 'v kept']);
 });
 
 test('the reverse of a replacement goes back to the earlier id', () => {

@@ -22,7 +22,7 @@ const relabel = (cluster, metadata) => {
 };
 
 test.each([
-  ['nothing else is known', () => {}, 'delete,delete,delete,delete'],
+  ['nothing else is known', () => {}, 'delete,delete on commit,delete,delete'],
   ['its label retains it', ({ cluster }) => relabel(cluster, { labels: RETAINED }), 'keep,keep,keep,keep'],
   ['another has taken its name', ({ cluster }) => relabel(cluster, { uid: 'other' }), 'keep,keep,keep,keep'],
   [

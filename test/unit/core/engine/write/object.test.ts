@@ -23,10 +23,15 @@ describe('recreate', () => {
   const immutable = ({ cluster }) =>
     (cluster.refuse = ({ method, name, live }) => method === 'PATCH' && name === 'a' && !!live && IMMUTABLE);
 
-  test('records that the object is to be new between deleting and creating it', async () => {
+  test('records the replacement before it deletes the object, and that it is to be new before it creates it', async () => {
     const { cluster, error } = await update(first, second, immutable);
     expect(error).toBeUndefined();
-    expect(cluster.writes.slice(1, -1)).toEqual(['DELETE configmaps/a', 'PATCH secrets/claim', 'PATCH configmaps/a']);
+    expect(cluster.writes.slice(1, -1)).toEqual([
+      'PATCH secrets/claim',
+      'DELETE configmaps/a',
+      'PATCH secrets/claim',
+      'PATCH configmaps/a',
+    ]);
   });
 
   test('spares an object that only its label retains', async () => {
