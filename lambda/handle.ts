@@ -16,6 +16,9 @@ import { type Answer, reply, responseBody } from './reply';
 import { performOnObjects } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
 
+// Lambda waits a minute before it repeats an invocation that was killed.
+const FIRST_DELIVERY_MS = 45_000;
+
 /** Takes one event to its reply, or hands it to a further invocation. Throws only if the reply cannot be delivered. */
 export async function handleResourceEvent(
   event: ResourceEvent,
@@ -116,6 +119,7 @@ function operationOf(event: ResourceEvent, { issuedAt, arrivedAt }: Schedule): O
     oldProperties: event.RequestType === 'Update' ? (event.OldResourceProperties ?? {}) : undefined,
     physicalId: event.RequestType === 'Create' ? undefined : event.PhysicalResourceId,
     claimedId: event.Continuation?.physicalId,
+    isFirstDelivery: arrivedAt - issuedAt < FIRST_DELIVERY_MS,
   };
 }
 

@@ -5,7 +5,9 @@ import { difference } from './drift/difference';
 import type { Driver } from './session/driver';
 import type { Session } from './session/session';
 import { observe } from './wait/observe';
+import { giveObjectBack } from './write/give-back';
 import { writeObject } from './write/object';
+import { copyOf } from './write/originals';
 import { withoutStaleOwners } from './write/owners';
 import { patchManagerOf } from './write/patch';
 
@@ -18,6 +20,8 @@ export async function objectDriver(session: Session): Promise<Driver> {
     normalize: (object) => withoutStaleOwners(session, normalize(object)),
     read: (addresses, detail, listFrom) => objects.readMany(addresses, detail, listFrom),
     write: (request) => writeObject(session, request),
+    original: (item) => copyOf(session, item),
+    giveBack: (request, original) => giveObjectBack(session, request, original),
     observe: (awaited, live, operatorsAt) => observe(session, awaited, live, operatorsAt),
     async compare(claim, item, live, object) {
       const manager = item.wanted.mode === 'Patch' ? patchManagerOf(claim) : FIELD_MANAGER;

@@ -7,11 +7,19 @@ import type { Deadline } from '../net/deadline';
 import type { Log } from '../net/log';
 import { type Applied, apply, type RollOut } from './apply/apply';
 import { type Desired, digestOfProperties } from './apply/desired';
-import { formatPhysicalId, keyOf, parsePhysicalId } from './claims/physical-id';
+import type { Head } from './claims/claim';
+import {
+  formatPhysicalId,
+  formatUnwrittenId,
+  keyOf,
+  parsePhysicalId,
+  parseUnwrittenId,
+  type UnwrittenId,
+} from './claims/physical-id';
 import type { Request } from './claims/request';
-import { deleteResource, deleteUnanswered, refuseOtherCluster } from './delete/delete';
+import { deleteResource, deleteUnanswered, refuseOtherCluster, takeOutOfPlace } from './delete/delete';
 import { summarize } from './session/change';
-import type { Session } from './session/session';
+import type { Session, SessionOptions } from './session/session';
 
 /** One request for one resource, as CloudFormation words it. */
 export interface Operation {
@@ -25,6 +33,8 @@ export interface Operation {
   readonly physicalId?: string;
   /** The id that an earlier invocation for this request has claimed. */
   readonly claimedId?: string;
+  /** The request is so new that no other delivery of it can have been killed. */
+  readonly isFirstDelivery?: boolean;
 }
 
 /** What the function, the command and `plan` each bring. */
@@ -40,6 +50,7 @@ export interface Door {
   /** Resources without `Cluster` go to a cluster that the door's own settings name, and those may change. */
   readonly hasDefaultCluster?: boolean;
   readonly log?: Log;
+  readonly askStack?: SessionOptions['askStack'];
   /** The operation is answered at this moment, even if some work ignores its own deadline. */
   readonly cutOff?: Deadline;
   readonly rollOut?: RollOut;
@@ -67,7 +78,11 @@ export async function perform(door: Door, operation: Operation): Promise<Perform
     const { physicalId = performance.physicalId, outputs, notices = [] } = await (door.cutOff?.race(work) ?? work);
     return { physicalId, outputs, notices };
   } catch (error) {
-    return { physicalId: performance.physicalId, notices: [], error: withRemarks(error, performance.remarks) };
+    return {
+      physicalId: await performance.idAfterFailure(),
+      notices: [],
+      error: withRemarks(error, performance.remarks),
+    };
   }
 }
 
@@ -79,14 +94,32 @@ export function idBeforeClaim({ claimedId, physicalId, request }: Operation): st
 class Performance {
   /** The session on the resource's own cluster, once that is open. */
   private session?: Session;
+  /** The properties are valid, so the request has set out for the cluster. */
+  private hasSetOut = false;
+  /** Given if the stack holds the id of an Update that never reached its cluster. */
+  private readonly unwritten?: UnwrittenId;
 
   constructor(
     private readonly door: Door,
     private readonly operation: Operation,
-  ) {}
+  ) {
+    this.unwritten = parseUnwrittenId(operation.physicalId);
+  }
 
   get physicalId(): string {
     return this.session?.ledger.physicalId ?? idBeforeClaim(this.operation);
+  }
+
+  /** An Update that has not reached its cluster says so in its id, unless the stack will send no rollback for it. */
+  async idAfterFailure(): Promise<string> {
+    const { door, operation } = this;
+    const { request, oldProperties, physicalId: held, isFirstDelivery, claimedId } = operation;
+    const isUnwritten = this.hasSetOut && !this.session?.ledger.hasEntered && isFirstDelivery && !claimedId;
+    if (!isUnwritten || !oldProperties || !held || this.unwritten) return this.physicalId;
+    const asking = door.askStack?.() ?? Promise.resolve(undefined);
+    const phase = await (door.cutOff?.race(asking) ?? asking).catch(() => undefined);
+    if (phase?.rollingBack || phase?.rollbackOff) return held;
+    return formatUnwrittenId({ held, key: keyOf(request), oldDigest: digestOfProperties(oldProperties) });
   }
 
   get remarks(): string[] {
@@ -95,9 +128,14 @@ class Performance {
 
   async createOrUpdate(): Promise<Result> {
     const { door, operation } = this;
-    const { request, type, properties, oldProperties, physicalId } = operation;
+    const { request, type, properties, oldProperties } = operation;
+    const physicalId = this.unwritten?.held ?? operation.physicalId;
     const desired = await door.describe(type, properties);
     const { Cluster: cluster } = desired.properties;
+    // The cluster is still tried, as only the claim has the outputs.
+    if (this.unwritten?.oldDigest === desired.digest && !(await this.claimsIn(cluster)))
+      return { physicalId, notices: ['The update never reached the cluster, so there is nothing to undo.'] };
+    this.hasSetOut = true;
     const oldDigest = oldProperties && digestOfProperties(oldProperties);
     const isRenoted = oldProperties && !isDeepStrictEqual(oldProperties.Construct, properties.Construct);
     const application = { request, desired, physicalId, oldDigest, isRenoted };
@@ -113,9 +151,11 @@ class Performance {
 
   /** Needs nothing of the properties but the cluster, so that invalid ones never block it. */
   async delete(): Promise<Result> {
-    const { request, properties, physicalId = '' } = this.operation;
+    const { request, properties } = this.operation;
     const target = clusterOf(properties);
     if (!target) return {};
+    const physicalId = await this.idToDelete(target.cluster);
+    if (physicalId === undefined) return {};
     const id = parsePhysicalId(physicalId);
     // Whatever kept the Create from the cluster must not block its rollback. Only a second delivery could have claimed.
     if (id?.unclaimed && !(await this.onSideTrip(target.cluster, SIDE_TRIP_MS, ({ claims }) => claims.load(id.key))))
@@ -131,6 +171,26 @@ class Performance {
       this.door.log?.({ action: 'nothing to delete', why: error.problem });
       return { notices: [`Nothing was deleted: ${error.problem}`] };
     }
+  }
+
+  /** Undefined for the Delete that rolls back an Update which wrote nothing. */
+  private async idToDelete(cluster: ClusterReference | undefined): Promise<string | undefined> {
+    const { door, operation, unwritten } = this;
+    if (!unwritten) return operation.physicalId ?? '';
+    // A stack that has skipped the resource in a rollback may have no other id for it.
+    if ((await door.askStack?.())?.isEnding) return unwritten.held;
+    const { request } = operation;
+    const own = await this.claimsIn(cluster);
+    // Another delivery of that Update may have reached the cluster after all.
+    const written = own?.find((head) => keyOf({ ...request, id: head.requestId }) === unwritten.key);
+    if (written && written.key !== unwritten.key)
+      await this.inOwnCluster(cluster, (session) => takeOutOfPlace(session, request, written));
+    return written && formatPhysicalId({ key: unwritten.key });
+  }
+
+  /** The resource's claims. Undefined if the cluster does not answer soon. */
+  private claimsIn(cluster: ClusterReference | undefined): Promise<Head[] | undefined> {
+    return this.onSideTrip(cluster, SIDE_TRIP_MS, ({ claims }) => claims.listOwn(this.operation.request));
   }
 
   private inOwnCluster(

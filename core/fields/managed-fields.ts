@@ -120,3 +120,17 @@ export function removeOwnership(node: unknown, [step, ...rest]: FieldPath): void
   removeOwnership(child, rest);
   if (rest.length === 0 || (ledFurther && Object.keys(child).length === 0)) delete node[step];
 }
+
+/** The object, with the live value of each of its fields that one of these managers has set. */
+export function withFieldsOf(
+  object: KubeObject,
+  live: KubeObject,
+  isManager: (manager: string) => boolean,
+): KubeObject {
+  const entries = (live.metadata.managedFields ?? []).filter(({ manager }) => isManager(manager));
+  const result = entries.length > 0 ? structuredClone(object) : object;
+  for (const path of entries.flatMap(ownedFields)) {
+    if (valueAt(result, path) !== undefined) setValueAt(result, path, valueAt(live, path));
+  }
+  return result;
+}

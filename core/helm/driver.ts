@@ -7,7 +7,7 @@ import { observeRelease } from './record/observe';
 import { markRelease, readRelease } from './record/release';
 import { hasSucceeded, historyOf, recordOf } from './record/storage';
 import { isAsWanted } from './release/compare';
-import { converge } from './release/converge';
+import { converge, giveReleaseBack } from './release/converge';
 import { driftOfMembers } from './release/drift';
 import { inferMembers } from './release/inferred-members';
 import { uninstall } from './release/uninstall';
@@ -24,6 +24,8 @@ export function releaseDriver(session: Session): Driver {
       return new Map(releases.flatMap((live) => (live ? [[identity(addressOf(live)), live]] : [])));
     },
     write: (request) => converge(session, request),
+    original: async ({ address }) => ({ revision: (await historyOf(session, address))[0]?.number }),
+    giveBack: (request, original) => giveReleaseBack(session, request, original),
     observe(awaited, live) {
       const { wanted, ownership } = awaited.item;
       const isOurs = live && wanted.waitFor && live.metadata.uid === ownership.uid;

@@ -34,6 +34,7 @@ export async function performOnObjects({ operation, options, cutOff }: Invocatio
     },
     hasDefaultCluster: true,
     log: options.log,
+    askStack,
     cutOff,
   };
   return perform(door, operation);

@@ -26,6 +26,8 @@ interface State {
 
 /** One custom resource, which remembers its id and properties between events as CloudFormation does. */
 export class Resource {
+  readonly outcomes: Outcome[] = [];
+  private last?: [string, 'Create' | 'Update' | 'Delete', object];
   private current?: State;
   /** The state before an update that is neither cleaned up nor rolled back yet. */
   private previous?: State;
@@ -93,6 +95,12 @@ export class Resource {
     return this.send('UPDATE_ROLLBACK_COMPLETE_CLEANUP', 'Delete', abandoned, options);
   }
 
+  /** Sends the last request again as a new one, as continuing a failed rollback does. */
+  repeatLast(): Promise<Outcome> {
+    const [phase, type, state] = this.last!;
+    return this.send(phase, type, { ...state, physicalId: this.outcomes.at(-1)!.physicalId });
+  }
+
   delete(options?: SendOptions): Promise<Outcome> {
     this.commitCreation();
     return this.send('DELETE', 'Delete', this.current!, options);
@@ -113,8 +121,12 @@ export class Resource {
     if (simulation && simulation.commits === this.commitsAtCreation) simulation.commit();
   }
 
-  private send(phase: string, type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+  private async send(phase: string, type: 'Create' | 'Update' | 'Delete', state: object, options?: SendOptions) {
+    this.last = [phase, type, state];
     this.simulation?.enter(`${phase}_IN_PROGRESS` as StackStatus);
-    return this.world.send(this.world.event(type, { ...this.options, logicalId: this.logicalId, ...state }), options);
+    const event = this.world.event(type, { ...this.options, logicalId: this.logicalId, ...state });
+    const outcome = await this.world.send(event, options);
+    this.outcomes.push(outcome);
+    return outcome;
   }
 }

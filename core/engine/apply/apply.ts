@@ -1,14 +1,19 @@
 import { messageOf } from '../../contract/failure';
-import { type Claim, type Head, isSureUndo, isUndo, prunedKeyOf } from '../claims/claim';
+import { OutOfTime } from '../../net/deadline';
+import { identity } from '../../objects/identity';
+import { type Claim, type Head, isSureUndo, isUndo, prunedKeyOf, valuesIn } from '../claims/claim';
 import { withMembers } from '../claims/item';
+import { noteProgress } from '../claims/ledger';
 import { parsePhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { beginDropping, dropClaims, dropLeftovers } from '../delete/drop';
 import { awaitDeletesInFlight } from '../locks/in-flight';
 import { Lock, Superseded } from '../locks/lock';
+import { isUntouched } from '../rules/inverse';
 import { unanswered } from '../rules/succession';
 import type { Session } from '../session/session';
 import { NotAllRestored } from '../write/not-restored';
+import { noteOriginals } from '../write/originals';
 import { recallSecrets } from '../write/recall';
 import { readSecrets, valuesOf } from '../write/render';
 import { check } from './check';
@@ -39,9 +44,11 @@ export async function apply(
 
   return Lock.take(unlocked, application.request, held ? 'update' : 'create', async (session, { request }) => {
     const own = await session.claims.listOwn(request);
+    session.ledger.enter();
     if (own.some(({ order }) => order > request.order)) throw new Superseded();
     const prepared = await prepare(session, { ...application, request }, own);
-    if (prepared.earlier.includes(prepared.claim)) session.ledger.resume(prepared.claim);
+    if (prepared.earlier.some(({ requestId }) => requestId === prepared.claim.requestId))
+      session.ledger.resume(prepared.claim);
     const abandoned = unanswered(own, held).filter(({ key }) => key !== prepared.claim.key);
 
     let done: RolledOut = { claim: prepared.claim, prunes: false };
@@ -53,8 +60,7 @@ export async function apply(
     }
 
     await dropWhatIsLeft(session, request, done, own, abandoned);
-    const outputs = Object.entries(done.claim.outputs).map(([name, { value }]) => [name, value as string] as const);
-    return { physicalId: done.claim.physicalId, outputs: Object.fromEntries(outputs) };
+    return { physicalId: done.claim.physicalId, outputs: valuesIn(done.claim.outputs) };
   });
 }
 
@@ -74,10 +80,11 @@ async function claimObjects(
   const { Adopt: adopt, Prune: prune } = desired.properties;
   await recallSecrets(session, [prepared.claim, ...prepared.earlier]);
   const [secrets, { claim, live, overlaps }] = await Promise.all([
-    readSecrets(session, prepared.claim.secrets),
+    readSecrets(session, prepared.claim.secrets, prepared.claim.direction),
     check(session, prepared, adopt),
   ]);
   const values = valuesOf(claim, secrets);
+  await noteOriginals(session, claim.items);
   await beginDropping(session, abandoned);
   await session.ledger.begin(claim, prepared.pruned);
   if (overlaps) await awaitDeletesInFlight(session, claim);
@@ -94,10 +101,13 @@ async function rollOutAndRecord(
   const { ledger } = session;
   try {
     await writeAll(session, input);
+    await noteUntouched(session, claim);
     const prunes = (await ledger.setLeavingAside(claim)) || hasPruned;
     await ledger.succeed(claim);
     return { claim, prunes };
   } catch (error) {
+    // A write that was cut off by the clock may yet arrive.
+    if (!(error instanceof OutOfTime)) await noteUntouched(session.inGrace(0.3), claim).catch(() => undefined);
     // Without this record the objects' marks still show what was created, so its failure must not hide the cause.
     await session
       .inGrace(0.9)
@@ -114,6 +124,18 @@ async function rollOutAndRecord(
     }
     throw error;
   }
+}
+
+/** Notes which objects the update has ended without writing, before others change their versions. */
+async function noteUntouched(session: Session, claim: Claim): Promise<void> {
+  if (isUndo(claim.direction) || session.isDryRun) return;
+  const unwritten = withMembers(claim.items).filter(({ progress }) => progress.versionBefore && !progress.writtenAt);
+  const live = await session.readMany(
+    unwritten.map(({ address }) => address),
+    'metadata',
+  );
+  for (const item of unwritten)
+    noteProgress(item, { untouched: isUntouched(item, live.get(identity(item.address))) || undefined });
 }
 
 /** Drops the resource's claims for which no Delete will come: of pruned objects, and of requests that never answered. */

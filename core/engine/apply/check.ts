@@ -4,10 +4,12 @@ import { displayName, identity } from '../../objects/identity';
 import { isMarked } from '../../objects/marks';
 import { type Claim, isUndo, mayBeUndo } from '../claims/claim';
 import { type Holding, holdingsIn } from '../claims/holdings';
-import { isWhole, type Item } from '../claims/item';
+import { isWhole, type Item, itemKey } from '../claims/item';
 import { formatPhysicalId, type PhysicalId } from '../claims/physical-id';
+import { sameOwner } from '../claims/request';
 import { sharing } from '../claims/sieve';
 import { overlapsOthers } from '../locks/in-flight';
+import { aboutToWrite, isUntouched } from '../rules/inverse';
 import { NotOurs, type OwnershipFacts, ownershipFor } from '../rules/ownership';
 import { prunedBefore } from '../rules/succession';
 import { claimsListing } from '../session/lookup';
@@ -30,12 +32,15 @@ export interface Assignment {
 }
 
 /** Finds out whose each object is, and refuses all those of others in one message. Writes nothing. */
-export async function check(session: Session, { claim, earlier, lostId }: Prepared, adopt: Adoption): Promise<Checked> {
-  const isUnwritten = (item: Item): boolean => isWhole(item) && item.wanted.role !== 'kept' && !item.progress.writtenAt;
+export async function check(session: Session, prepared: Prepared, adopt: Adoption): Promise<Checked> {
+  const { claim, earlier, lostId, progressOf } = prepared;
+  const isDue = ({ wanted, progress }: Item): boolean =>
+    wanted.mode !== 'Read' && wanted.role !== 'kept' && !progress.writtenAt;
+  const isUnwritten = (item: Item): boolean => isWhole(item) && isDue(item);
   // Listed first, so that the objects of a claim that has gone are seen to be gone too.
   let listing = await session.claims.list(sharing(claim));
   const live = await session.readMany(
-    claim.items.filter(isUnwritten).map(({ address }) => address),
+    claim.items.filter(isDue).map(({ address }) => address),
     'metadata',
   );
   const pruned = mayBeUndo(claim.direction) ? prunedBefore(earlier) : [];
@@ -63,8 +68,31 @@ export async function check(session: Session, { claim, earlier, lostId }: Prepar
   );
   if (conflicts.length > 0 && !isUndo(claim.direction)) throw new NotOurs(conflicts);
 
-  const assigned = { ...claim, items: assignments.map((one) => orPassedBy(session, one)) };
-  const checked = inheriting(lostId ? underLostId(session, assigned, lostId, live) : assigned, live, others);
+  const ofOthers = holdingsIn(others.filter((other) => !sameOwner(other, claim)));
+  const withVersion = (item: Item): Item => {
+    // Where another resource may have written the object, an undo cannot leave it to what its own update did.
+    const isShared =
+      isUndo(claim.direction) &&
+      !item.members &&
+      ofOthers(item).some(
+        (one) =>
+          itemKey(one.item) === itemKey(item) &&
+          !one.item.wanted.role &&
+          !isUntouched(one.item, live.get(identity(item.address))),
+      );
+    const progress = isShared ? {} : (progressOf?.(item) ?? item.progress);
+    return aboutToWrite({ ...item, progress }, live, claim.direction);
+  };
+  const items = assignments
+    .map((one) => orPassedBy(session, one))
+    .map((item) => (isDue(item) ? withVersion(item) : item));
+  const assigned = { ...claim, items };
+  const checked = inheriting(
+    lostId ? underLostId(session, assigned, lostId, live) : assigned,
+    live,
+    others,
+    progressOf,
+  );
   return { claim: checked, live, overlaps: overlapsOthers(checked, listing) };
 }
 

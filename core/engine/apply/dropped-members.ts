@@ -9,15 +9,18 @@ import { dueAmong } from './commit';
 export interface Fates {
   /** Those that stay in the claim, as leaving or kept. */
   readonly staying: readonly Item[];
-  /** Some must wait for the stack's cleanup, which takes a new physical id. */
-  readonly needsCleanup: boolean;
+  /** Those that must wait for the stack's cleanup, which takes a new physical id. */
+  readonly forCleanup: readonly Item[];
 }
 
 export async function fatesOf(session: Session, write: Write, dropped: readonly Item[], gate: Gate): Promise<Fates> {
   const due = await dueAmong(session, dropped, write.direction);
-  const fates = [];
+  const fates: Fate[] = [];
   for (const member of dropped) fates.push(await fateOf(session, write, member, gate, due.has(member)));
-  return { staying: fates.filter((fate) => typeof fate === 'object'), needsCleanup: fates.includes('cleanup') };
+  return {
+    staying: fates.filter((fate) => typeof fate === 'object'),
+    forCleanup: dropped.filter((_, n) => fates[n] === 'cleanup'),
+  };
 }
 
 /** Whether a release that is upgraded in place can still take a new physical id, and so get a cleanup. */
@@ -26,13 +29,15 @@ export async function mayGetCleanup(session: Session, claim: Claim): Promise<boo
 }
 
 /** The member's new record, or why the claim needs none. */
+type Fate = Item | 'gone' | 'left to an earlier claim' | 'cleanup';
+
 async function fateOf(
   session: Session,
   { claim, prune, direction }: Write,
   member: Item,
   gate: Gate,
   isDue: boolean,
-): Promise<Item | 'gone' | 'left to an earlier claim' | 'cleanup'> {
+): Promise<Fate> {
   const judgement = await gate.judge(member, 'upgrade');
   if (!judgement) return 'gone';
   const { verdict, facts, heirs } = judgement;

@@ -5,12 +5,15 @@ import type { KubeObject } from '../../objects/object';
 import { isUndo, newestFirst } from '../claims/claim';
 import { holdingsIn, isRecorded } from '../claims/holdings';
 import { type Item, memberFor, needsOf } from '../claims/item';
+import { noteMembers } from '../claims/ledger';
 import { awaitDeletesInFlight, overlapsOthers } from '../locks/in-flight';
+import { aboutToWrite } from '../rules/inverse';
 import { NotOurs } from '../rules/ownership';
 import type { Write } from '../session/driver';
 import { readForRules, unlistedMembers } from '../session/lookup';
 import type { Session } from '../session/session';
 import { Gate } from '../write/gate';
+import { noteOriginals } from '../write/originals';
 import { staleOwnersOf } from '../write/owners';
 import { assign, type Assignment, orPassedBy } from './check';
 import { anyScalesVolumesAway } from './commit';
@@ -73,7 +76,11 @@ export async function admitMembers(
 
   const assignments = fresh.map((item) => assignTo(item, !!request.live));
   if (!isUndo(request.direction)) await refuseWhatCannotBeWritten(session, parent, assignments, objects);
-  const members = assignments.map((one) => orPassedBy(session, one));
+  const members = assignments.map(({ item, refusal }) => {
+    const { versionBefore, untouched } = ownRecords(item)[0]?.item.progress ?? {};
+    const known = { ...item, progress: { versionBefore, untouched } };
+    return orPassedBy(session, { item: aboutToWrite(known, live, request.direction), refusal });
+  });
   const dropped = [...listed, ...unlisted.map((item) => assignTo(item, true).item)];
   const fates = gate && (await fatesOf(session, request, dropped, gate));
 
@@ -86,9 +93,11 @@ export async function admitMembers(
   const all = [...absent.filter(stays), ...members, ...(fates?.staying ?? [])];
   const scalesDown =
     !!prune && prune !== 'Immediate' && (await anyScalesVolumesAway(session, objects, request.direction));
-  if (fates?.needsCleanup || (scalesDown && (await mayGetCleanup(session, claim))))
-    await session.ledger.moveToNewKey(claim, parent, all);
-  else await session.ledger.recordMembers(claim, parent, all);
+  await noteOriginals(session, members);
+  if (fates?.forCleanup.length || (scalesDown && (await mayGetCleanup(session, claim)))) {
+    noteMembers(parent, all);
+    await session.ledger.moveToNewKey(claim, fates?.forCleanup);
+  } else await session.ledger.recordMembers(claim, parent, all);
   if (prune && (gate ? overlapsOthers(newcomers, gate.listing) : added.length > 0))
     await awaitDeletesInFlight(session, claim);
   return { live, gate };

@@ -1,11 +1,12 @@
 import type { CommonProperties } from '../../contract/common';
-import { type Claim, type Direction, type Head, isLive } from '../claims/claim';
-import { type Item, withMembers } from '../claims/item';
+import { type Claim, type Direction, type Head, isLive, UNDO } from '../claims/claim';
+import { type Item, type Progress, withMembers } from '../claims/item';
 import { isFromElsewhere, parsePhysicalId, type PhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { decideDirection } from '../rules/direction';
+import { writesSoFar } from '../rules/inverse';
 import { resolveReferences } from '../rules/references';
-import { type Course, isSameSet, type Lineage, storedSources, succeed, unanswered } from '../rules/succession';
+import { type Course, isSameSet, type Lineage, storedSources, succeed } from '../rules/succession';
 import { loadWithMembers } from '../session/lookup';
 import type { Session } from '../session/session';
 import { completeAddresses } from './addresses';
@@ -28,6 +29,8 @@ export interface Prepared {
   readonly pruned?: Claim;
   /** The resource's stored claims that were read on the way. */
   readonly earlier: readonly Claim[];
+  /** For a new claim: what the earlier ones know of the writes that have not been undone. */
+  readonly progressOf?: (item: Item) => Progress;
   /** The id that the stack holds, if it has no claim here. */
   readonly lostId?: PhysicalId;
 }
@@ -49,14 +52,15 @@ export async function prepare(session: Session, application: Application, own: r
       ]);
   const earlier = [begun, current, reverted].filter((claim) => claim !== undefined);
 
-  // The stack takes back an update that never got as far as its claim, so there is nothing to undo.
+  // The stack takes back an update that never got as far as this claim, so the claim stays as it is.
   const hasOtherCause = oldDigest !== desired.digest || application.isRenoted;
-  const isAsItWas = current?.state === 'applied' && current.digest === desired.digest && hasOtherCause;
-  if (isAsItWas && unanswered(own, held).length === 0) return { claim: current, earlier };
+  const isSame = current?.state === 'applied' && current.digest === desired.digest;
+  if (isSame && hasOtherCause) return { claim: { ...current, direction: UNDO }, earlier };
 
   const facts = { digest: desired.digest, isCreate: !held, begun, current, isReverse: !!reverted };
   const presumed = decideDirection(facts);
-  const direction = presumed.mayAsk ? decideDirection(facts, await session.options.askStack?.()) : presumed;
+  const verdict = presumed.mayAsk ? decideDirection(facts, await session.options.askStack?.()) : presumed;
+  const direction = { ...verdict, asksNothingNew: (isSame && application.oldDigest !== undefined) || undefined };
   if (presumed.mayAsk)
     session.options.log({ action: `going ${direction.way === 'undo' ? 'back' : 'forward'}`, why: direction.why });
   if (begun) return { claim: begun, earlier };
@@ -71,7 +75,8 @@ export async function prepare(session: Session, application: Application, own: r
   const succession = succeed(request, held, { current, reverted }, wish, course);
   const isLost =
     held && !held.unclaimed && !own.some(({ key }) => key === held.key) && !isFromElsewhere(held.key, request.home);
-  return { ...succession, earlier, lostId: isLost ? held : undefined };
+  const progressOf = writesSoFar({ current, reverted }, desired.digest, direction);
+  return { ...succession, earlier, progressOf, lostId: isLost ? held : undefined };
 }
 
 /** Asks the cluster and the stack only what can change the succession. */

@@ -4,7 +4,7 @@ import { displayName, groupKind, JOB } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { isUndo } from '../claims/claim';
 import type { Item } from '../claims/item';
-import { noteProgress } from '../claims/ledger';
+import { noteOutput, noteProgress } from '../claims/ledger';
 import { producerOf } from '../rules/references';
 import type { Session } from '../session/session';
 import { isDue, type Reading, takeReading } from '../wait/outputs';
@@ -93,10 +93,10 @@ class Rollout {
         waiting.unfinished.clear();
         throw named;
       }
-      if (mode === 'Patch' && !object) {
+      if (mode === 'Patch' && !object && !isUndo(input.claim.direction)) {
         return waiting.track(item, { address: item.address, message: 'does not exist, so it cannot be patched' });
       }
-      const ready = item.progress.ready || !(waitFor || mode === 'Read') || undefined;
+      const ready = item.progress.ready || !(waitFor || mode === 'Read') || (mode === 'Patch' && !object) || undefined;
       const resourceVersion = groupKind(item.address) === JOB ? object?.metadata.resourceVersion : undefined;
       noteProgress(item, { writtenAt: Date.now(), resourceVersion, ready });
       if (!ready) written.set(item, object);
@@ -122,14 +122,24 @@ class Rollout {
     await waiting.judge(
       new Map(unready.filter((item) => item.progress.writtenAt).map((item) => [item, found(item.address)])),
     );
-    await session.client.each(outputs, async (reading) =>
-      waiting.track(
-        reading.name,
-        await takeReading(session, reading, this.input.values, found(reading.output.address)),
-      ),
-    );
+    await session.client.each(outputs, (reading) => this.read(reading, found(reading.output.address)));
     const anyRead = outputs.some(({ output }) => output.value !== undefined);
     return anyRead || patchable.length > 0 || unready.some(waiting.isSettled) ? 'moved on' : 'nothing new';
+  }
+
+  /** An undo answers with an output's earlier value, if the object cannot give one in time. */
+  private async read(reading: Reading, live: KubeObject | undefined): Promise<void> {
+    const { session, waiting } = this;
+    const { name, output } = reading;
+    const unfinished = await takeReading(session, reading, this.input.values, live).catch((error: unknown) => {
+      if (output.earlier === undefined || !isRefusal(error)) throw error;
+      return void noteOutput(output, output.earlier);
+    });
+    if (unfinished && output.earlier !== undefined && waiting.hasGivenUp) {
+      noteOutput(output, output.earlier);
+      session.notify(`Output ${name} keeps its earlier value, as ${displayName(output.address)} shows none.`);
+    }
+    waiting.track(name, output.value === undefined ? unfinished : undefined);
   }
 
   private dueOutputs(): Reading[] {

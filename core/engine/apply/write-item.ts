@@ -2,12 +2,14 @@ import type { Adoption, CommonProperties } from '../../contract/common';
 import type { LiveObjects } from '../../kube/objects';
 import { identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import type { Claim } from '../claims/claim';
+import { type Claim, isInverse } from '../claims/claim';
 import type { Item } from '../claims/item';
 import { noteProgress } from '../claims/ledger';
+import { leavesAlone, liveVersionOf } from '../rules/inverse';
 import type { Session } from '../session/session';
+import { renderFor } from '../write/gone-secrets';
 import { setPatch } from '../write/patch';
-import { render, type Values } from '../write/render';
+import type { Values } from '../write/render';
 import type { Sequence } from './sequence';
 
 /** A claim that has been stored, and all that writing its items takes. */
@@ -26,22 +28,37 @@ export async function writeItem(session: Session, input: RolloutInput, item: Ite
   const { claim, sequence, values, adopt, prune } = input;
   const { mode, scopeUnknown, waitFor } = item.wanted;
   if (mode === 'Read') return session.objects.read(item.address);
+  const live = input.live.get(identity(item.address));
+  const { direction } = claim;
+  const write = { claim, item, live, adopt, prune, direction, isInverse: isInverse(direction) };
+  // A release is asked all the same, as its claim must list its members.
+  if (!item.members && leavesAlone(write)) {
+    noteProgress(item, { untouched: true, ready: !live || undefined });
+    return waitFor ? session.objects.read(item.address) : live;
+  }
   if (mode === 'Patch' && !(await session.objects.read(item.address, 'metadata'))) return undefined;
   if (scopeUnknown)
     await session.ledger.recordScope(claim, item, (await session.discovery.require(item.address)).namespaced);
 
-  const object = await render(session, item, values);
+  const rendered = await renderFor(session, write, item, values);
+  if (!rendered) return void noteProgress(item, { ready: true });
   if (mode === 'Patch') {
-    const patched = await setPatch(session, { claim, item, owner: claim }, object);
+    const patched = await setPatch(session, { claim, item, owner: claim }, rendered.object);
     if (patched) session.record('patched', item.address);
+    noteWritten(item, patched);
     return patched;
   }
-  const live = input.live.get(identity(item.address));
-  const terms = { adopt, prune, direction: claim.direction, schemaIsFresh: sequence.hasCrdOf(item) };
-  const written = await (await session.driverOf(item.address)).write({ claim, item, object, live, ...terms });
+  const driver = await session.driverOf(item.address);
+  const written = await driver.write({ ...write, ...rendered, schemaIsFresh: sequence.hasCrdOf(item) });
+  noteWritten(item, written.object);
   // What was left as it is has been named, and is not waited for.
   if (written.action === 'kept') noteProgress(item, { ready: true });
   else session.record(written.action, item.address);
   // An object that was left alone has been read without its status.
   return waitFor && mode === 'CreateOnly' && live ? session.objects.read(item.address) : written.object;
+}
+
+/** Notes whether a write has changed the object from what it was before the update. */
+export function noteWritten(item: Item, object: KubeObject | undefined): void {
+  noteProgress(item, { untouched: item.progress.versionBefore === liveVersionOf(object) || undefined });
 }

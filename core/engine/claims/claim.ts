@@ -3,7 +3,7 @@ import type { Path } from '../../basics/tree';
 import type { ConstructNote, SecretReference } from '../../contract/common';
 import type { Address } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
-import { type Item, needsOfAll, notOwned } from './item';
+import { type Item, needsOfAll, notOwned, withoutOriginal } from './item';
 import { keyOf } from './physical-id';
 import type { Owner } from './request';
 
@@ -44,12 +44,16 @@ export interface Direction {
   readonly way: 'forward' | 'undo';
   /** If not, the request destroys nothing that a forward one would not, and gives way where only an undo could. */
   readonly sure: boolean;
+  /** The stack asks again for what the resource has, as when only `ServiceTimeout` changes. */
+  readonly asksNothingNew?: boolean;
 }
 
 export interface Output {
   readonly address: Address;
   readonly jsonPath: string;
   readonly value?: string;
+  /** In an undo: the value before the update, for when the object does not show one in time. */
+  readonly earlier?: string;
 }
 
 /** What a rollback needs of the last revision that succeeded under the claim's key. */
@@ -59,9 +63,11 @@ export interface Fallback {
   readonly earlier?: readonly string[];
   /** That revision's downloads, where the claim's own items do not hold them. */
   readonly sources: StoredSources;
+  /** That revision's outputs. */
+  readonly outputs?: Readonly<Record<string, string>>;
   /** What has left under `Prune: Immediate`. An adopted or retained object is still there, to be taken back. */
   readonly pruned?: readonly Item[];
-  /** While a release is upgraded in place: the claim that was overwritten, and the key to move to if it is needed. */
+  /** Until an update in place has succeeded: the claim that was overwritten, and the key to move to if it is needed. */
   readonly overwritten?: { readonly claim: Claim; readonly nextKey: string };
 }
 
@@ -85,6 +91,16 @@ export function isSureUndo({ way, sure }: Direction): boolean {
   return way === 'undo' && sure;
 }
 
+/** Whether the request takes back what an update wrote, as opposed to writing all that its properties ask for. */
+export function isInverse({ way, sure, asksNothingNew }: Direction): boolean {
+  return way === 'undo' && (sure || !asksNothingNew);
+}
+
+/** Whether the request's Jobs have had their run. */
+export function startsNoJob(direction: Direction): boolean {
+  return isUndo(direction) || !!direction.asksNothingNew;
+}
+
 export function mayBeUndo({ way, sure }: Direction): boolean {
   return way === 'undo' || !sure;
 }
@@ -95,6 +111,12 @@ export function isLive({ state }: Head): boolean {
 
 export function newestFirst(a: Head, b: Head): number {
   return Number(a.order < b.order) - Number(a.order > b.order);
+}
+
+export function valuesIn(outputs: Claim['outputs']): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(outputs).flatMap(([name, { value }]) => (value === undefined ? [] : [[name, value]])),
+  );
 }
 
 /** The claim without what only its own request needed. */
@@ -109,6 +131,7 @@ export function prunedKeyOf({ stackId, logicalId, requestId }: Owner & Pick<Head
 
 /** A claim that wants nothing, for the items that leave `claim` without a Delete. It dates from `base`. */
 export function setAside(base: Claim, claim: Claim, leaving: readonly Item[]): Claim {
-  const items = mayBeUndo(claim.direction) ? leaving.map((item) => notOwned(item)) : leaving;
+  const owned = mayBeUndo(claim.direction) ? leaving.map((item) => notOwned(item)) : leaving;
+  const items = isSureUndo(claim.direction) ? owned : owned.map(withoutOriginal);
   return { ...base, key: prunedKeyOf(claim), state: 'releasing', items, needs: needsOfAll(items), fallback: undefined };
 }

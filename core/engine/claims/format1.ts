@@ -22,7 +22,7 @@ export interface StoredItem extends Wanted, Ownership, Progress {
 
 export interface StoredBody extends Pick<Claim, 'needs' | 'outputs' | 'secrets' | 'construct'> {
   readonly items: readonly StoredItem[];
-  readonly fallback?: Pick<Fallback, 'digest' | 'earlier'> & {
+  readonly fallback?: Pick<Fallback, 'digest' | 'earlier' | 'outputs'> & {
     readonly sources: Readonly<Record<string, KubeObject[]>>;
     /** The `parameters` of the objects of those sources that have any. */
     readonly parameters?: Readonly<Record<string, Path[][]>>;
@@ -31,6 +31,7 @@ export interface StoredBody extends Pick<Claim, 'needs' | 'outputs' | 'secrets' 
   };
   readonly rollback?: boolean;
   readonly unsure?: boolean;
+  readonly asksNothingNew?: boolean;
 }
 
 export function toStored(claim: Claim): { head: Head; body: StoredBody } {
@@ -44,16 +45,17 @@ export function toStored(claim: Claim): { head: Head; body: StoredBody } {
     fallback: fallback && toStoredFallback(fallback),
     rollback: isUndo(direction) || undefined,
     unsure: !direction.sure || undefined,
+    asksNothingNew: direction.asksNothingNew,
   };
   return { head, body };
 }
 
-export function fromStored({ items, fallback, rollback, unsure, ...rest }: Head & StoredBody): Claim {
+export function fromStored({ items, fallback, rollback, unsure, asksNothingNew, ...rest }: Head & StoredBody): Claim {
   return {
     ...rest,
     items: items.map((item) => fromStoredItem(withTimes(item, rest))),
     fallback: fallback && fromStoredFallback(fallback),
-    direction: { way: rollback ? 'undo' : 'forward', sure: !unsure },
+    direction: { way: rollback ? 'undo' : 'forward', sure: !unsure, asksNothingNew },
   };
 }
 
@@ -84,13 +86,13 @@ function toStoredItem({ address, wanted, ownership, progress, members }: Item): 
 }
 
 export function fromStoredItem(stored: StoredItem): Item {
-  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, before, ...rest } = stored;
-  const { writtenAt, resourceVersion, ready, ...wanted } = rest;
+  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, original, before, ...rest } = stored;
+  const { writtenAt, resourceVersion, ready, versionBefore, untouched, ...wanted } = rest;
   return {
     address,
     wanted,
-    ownership: { origin: wasMember && origin ? 'created' : origin, uid, takenBy, takenAt, replacing, before },
-    progress: { writtenAt, resourceVersion, ready },
+    ownership: { origin: wasMember && origin ? 'created' : origin, uid, takenBy, takenAt, replacing, original, before },
+    progress: { writtenAt, resourceVersion, ready, versionBefore, untouched },
     members: members?.map(fromStoredItem),
   };
 }

@@ -79,8 +79,15 @@ export interface Ownership {
   readonly takenAt?: number;
   /** The object is being deleted, to be created anew. Its successor has its origin, and no fewer than these replicas. */
   readonly replacing?: { readonly replicas?: number };
+  /** What an adopted object was, for as long as the adoption may be undone. It is empty until that has been read. */
+  readonly original?: Original;
   /** For a patch: the values of the object's owner that it replaced. */
   readonly before?: readonly ReplacedValue[];
+}
+
+/** An object as it was before its adoption, or the revision that a release had. */
+export interface Original extends Omit<ReplacedValue, 'path'> {
+  readonly revision?: number;
 }
 
 /** A value of a Secret is kept `aside`, in that Secret's namespace. */
@@ -97,6 +104,10 @@ export interface Progress {
   readonly resourceVersion?: string;
   /** Nothing more is awaited. Of a member it says that the request left the object alone. */
   readonly ready?: boolean;
+  /** The object's version before any request since the resource's last success wrote it. Empty if that is not known. */
+  readonly versionBefore?: string;
+  /** Those requests have left the object as it was, whatever others have done to it since. */
+  readonly untouched?: boolean;
 }
 
 export function newItem(address: Address, wanted: Wanted, ownership: Ownership = {}): Item {
@@ -139,12 +150,17 @@ export function isPrecious({ address, wanted, ownership }: Item): boolean {
 
 /** The item as merely adopted, since `Adopt: Own` holds only once the operation that took the object has committed. */
 export function notOwned(item: Item, isCommitted: (ownership: Ownership) => boolean = () => false): Item {
-  const { ownership } = item;
-  return {
-    ...item,
-    ownership: isCommitted(ownership) ? ownership : { ...ownership, takenBy: undefined, takenAt: undefined },
-    members: item.members?.map((member) => notOwned(member, isCommitted)),
-  };
+  return withOwnerships(item, (one) => (isCommitted(one) ? one : { ...one, takenBy: undefined, takenAt: undefined }));
+}
+
+/** The item of an adoption that stands, so that the object does not get back what it had. */
+export function withoutOriginal(item: Item): Item {
+  return withOwnerships(item, (one) => ({ ...one, original: undefined }));
+}
+
+function withOwnerships(item: Item, change: (ownership: Ownership) => Ownership): Item {
+  const members = item.members?.map((member) => withOwnerships(member, change));
+  return { ...item, ownership: change(item.ownership), members };
 }
 
 /** Whether the item stands for the whole object, as opposed to patching or reading someone else's. */

@@ -2,7 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../basics/digest';
 import type { ConstructNote } from '../../contract/common';
 import { type Claim, type Fallback, type Head, type Output, prunedKeyOf, setAside, settled } from './claim';
-import { type Item, itemKey, needsOfAll, type Ownership, type Progress, type Wanted, withWanted } from './item';
+import {
+  type Item,
+  itemKey,
+  needsOfAll,
+  type Ownership,
+  type Progress,
+  type Wanted,
+  withMembers,
+  withWanted,
+} from './item';
 import type { Listed } from './listing';
 import { formatPhysicalId } from './physical-id';
 import type { Owner } from './request';
@@ -14,13 +23,22 @@ import type { ClaimStore } from './store';
 /** The one writer of claims. Only the holder of a resource's lock may use it. */
 export class Ledger {
   /** Shared by the copies that one operation makes of its session. */
-  private readonly claimed: { physicalId?: string } = {};
+  private readonly claimed: { physicalId?: string; hasEntered?: boolean } = {};
 
   constructor(private readonly store: ClaimStore) {}
 
   /** The id of the claim that the request has begun. From then on even a failure must answer with it. */
   get physicalId(): string | undefined {
     return this.claimed.physicalId;
+  }
+
+  /** The request has read the resource's claims, so the cluster has let it in. */
+  get hasEntered(): boolean {
+    return !!this.claimed.hasEntered;
+  }
+
+  enter(): void {
+    this.claimed.hasEntered = true;
   }
 
   /** The request carries on with a claim that is stored already. */
@@ -117,13 +135,16 @@ export class Ledger {
   }
 
   /**
-   * Puts back the claim that an upgrade in place has overwritten, and carries on under a new physical id. What only the
+   * Puts back the claim that an update in place has overwritten, and carries on under a new physical id. What only the
    * old claim lists then waits for its Delete, which CloudFormation sends once the whole stack has succeeded.
    */
-  async moveToNewKey(claim: Claim, parent: Item, members: readonly Item[]): Promise<void> {
+  async moveToNewKey(claim: Claim, leftBehind: readonly Item[] = []): Promise<void> {
     const { claim: overwritten, nextKey: key } = claim.fallback?.overwritten as NonNullable<Fallback['overwritten']>;
-    await this.store.save(overwritten);
-    noteMembers(parent, members);
+    // The old claim does not know what an upgrade by hand has added.
+    const listed = new Set(withMembers(overwritten.items).map(itemKey));
+    const unlisted = leftBehind.filter((member) => !listed.has(itemKey(member)));
+    const items = overwritten.items.map((item) => ({ ...item, members: item.members?.concat(unlisted) }));
+    await this.store.save({ ...overwritten, items, needs: needsOfAll(items) });
     const physicalId = formatPhysicalId({ key, replaced: overwritten.key });
     amend(claim, { key, physicalId, replaces: overwritten.key, fallback: undefined, needs: needsOfAll(claim.items) });
     await this.begin(claim);

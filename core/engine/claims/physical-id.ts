@@ -21,6 +21,27 @@ export function parsePhysicalId(id: string | undefined): PhysicalId | undefined 
   return key === undefined ? undefined : { key, replaced, unclaimed: unclaimed !== undefined };
 }
 
+/**
+ * `<id that the stack held>-unwritten-<key>-<digest>`, the answer of an Update that never reached its cluster. Only an
+ * id comes back with the events of the rollback, which therefore need no cluster either.
+ */
+export interface UnwrittenId {
+  readonly held: string;
+  /** The key that the Update would have started a claim under. */
+  readonly key: string;
+  /** Of the properties that the Update came from. */
+  readonly oldDigest: string;
+}
+
+export function formatUnwrittenId({ held, key, oldDigest }: UnwrittenId): string {
+  return [held, 'unwritten', key, oldDigest].join('-');
+}
+
+export function parseUnwrittenId(id: string | undefined): UnwrittenId | undefined {
+  const [, held, key = '', oldDigest = ''] = /^(.+)-unwritten-([0-9a-f]{20})-([0-9a-f]{20})$/.exec(id ?? '') ?? [];
+  return held === undefined ? undefined : { held, key, oldDigest };
+}
+
 /** The key of a claim that this request would start. Its shape is fixed, so the cluster is hashed into its last digits. */
 export function keyOf({ stackId, logicalId, id, home }: Omit<Request, 'order' | 'startedAt'>): string {
   const key = digest([stackId, logicalId, id]);

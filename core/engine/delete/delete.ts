@@ -1,4 +1,5 @@
 import { Failure } from '../../contract/failure';
+import type { Head } from '../claims/claim';
 import { isFromElsewhere, parsePhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { Lock } from '../locks/lock';
@@ -47,6 +48,20 @@ export function refuseOtherCluster({ physicalId, request: { home }, isInDefaultC
       remedy: 'Set CLUSTER_NAME back and delete again, or retain this resource to leave its objects there.',
     },
   );
+}
+
+/** Turns an Update in place into a replacement, which a Delete can roll back. */
+export async function takeOutOfPlace(unlocked: Session, request: Request, { key }: Head): Promise<void> {
+  await Lock.take(unlocked, request, 'delete', async (session) => {
+    const claim = await session.claims.load(key);
+    if (claim?.fallback?.overwritten) return session.ledger.moveToNewKey(claim);
+    throw new Failure(
+      'An earlier delivery of the failed update had finished, so its objects are as that update wanted',
+      {
+        remedy: 'Update this resource again, with any change, to give them the content of your template.',
+      },
+    );
+  });
 }
 
 /** Drops the claims of an Update that moved to this cluster and never answered. */

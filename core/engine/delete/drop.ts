@@ -2,7 +2,7 @@ import { messageOf } from '../../contract/failure';
 import { WebhookDown } from '../../kube/client';
 import { identity } from '../../objects/identity';
 import { type Claim, type Head, isLive } from '../claims/claim';
-import { notOwned, withMembers } from '../claims/item';
+import { notOwned, withMembers, withoutOriginal } from '../claims/item';
 import { listedPrints, mentions } from '../claims/listing';
 import { loadWithMembers } from '../session/lookup';
 import type { Session } from '../session/session';
@@ -26,8 +26,10 @@ export async function beginDropping(session: Session, heads: readonly Pick<Head,
   const claims: Claim[] = [];
   for (const { key } of heads) {
     const claim = await loadWithMembers(session, key);
-    if (claim && isLive(claim)) claims.push(await session.ledger.release(await withCommittedTakings(session, claim)));
-    else if (claim) claims.push(claim);
+    if (!claim) continue;
+    const settle = async (): Promise<Claim> =>
+      withAdoptionsSettled(session, await withCommittedTakings(session, claim));
+    claims.push(isLive(claim) ? await session.ledger.release(await settle()) : claim);
   }
   return claims;
 }
@@ -44,6 +46,17 @@ async function withCommittedTakings(session: Session, claim: Claim): Promise<Cla
       committed.add(taker);
   }
   return { ...claim, items: claim.items.map((item) => notOwned(item, ({ takenBy }) => committed.has(takenBy))) };
+}
+
+/** A dropped claim keeps the originals of what it adopted only if that operation is known not to have committed. */
+async function withAdoptionsSettled(session: Session, claim: Claim): Promise<Claim> {
+  if (claim.state !== 'applied' || !withMembers(claim.items).some(({ ownership }) => ownership.original)) return claim;
+  const phase = await session.options.askStack?.();
+  // Where the stack cannot be asked, a replacement that goes before the claim which it replaced is being rolled back.
+  const isUndone = phase
+    ? phase.rollingBack || (await phase.hasCommittedSince(claim.startedAt)) === false
+    : (await session.claims.listOwn(claim)).some((head) => head.key === claim.replaces && isLive(head));
+  return isUndone ? claim : { ...claim, items: claim.items.map(withoutOriginal) };
 }
 
 export async function dropClaims(

@@ -13,6 +13,7 @@ import type { Permit } from '../session/driver';
 import { readForRules, unlistedMembers } from '../session/lookup';
 import type { Session } from '../session/session';
 import { Gate, type Judgement } from '../write/gate';
+import { discardCopy } from '../write/originals';
 import { disown, finishMove, mark, withdrawFields } from './disown';
 import type { ItemWithLive } from './remove';
 import { Restorer } from './restore';
@@ -114,8 +115,10 @@ class Pass {
     if (heirs.length > 0 || !facts.origin || facts.origin === 'adopted') this.passedOn.add(item);
     if (permit) this.permits.push(permit);
     else if (verdict.action === 'delete on commit') this.cascading.push({ item, live });
-    else if (verdict.action === 'keep') this.afterwards.push(() => this.keep(item, judgement));
-    else {
+    else if (verdict.action === 'keep') {
+      if (facts.origin) await restorer.giveBack(session, item, live);
+      this.afterwards.push(() => this.keep(item, judgement));
+    } else {
       await restorer.finishScalingDown(session, item, live, heirs);
       if (isRendered) return;
       await restorer.handOver(session, item, live, heirs);
@@ -137,7 +140,8 @@ class Pass {
   private async keep(item: Item, { live, verdict, facts, heirs, isRendered }: Judgement): Promise<void> {
     const { session, claim } = this;
     const { wanted, ownership } = item;
-    if (wanted.role === 'implied' || isFound(item)) return;
+    if (wanted.role === 'implied' || isFound(item) || this.restorer.refusals.has(item)) return;
+    await discardCopy(session, item, live);
     if (!isRendered && !heirs.some((heir) => isRecorded(heir, live))) session.leave(item.address, verdict.why);
     if (wanted.role === 'crd') return;
     // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim lists those.

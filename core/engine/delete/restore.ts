@@ -6,18 +6,20 @@ import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
 import { isStamped, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { type Claim, UNDO } from '../claims/claim';
+import { type Claim, isUndo, UNDO } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
-import { isFound, isSameParent, type Item, newItem } from '../claims/item';
+import { isFound, isSameParent, type Item, newItem, type Wanted } from '../claims/item';
 import { noteRestoring } from '../claims/ledger';
 import { describeOwner, sameOwner } from '../claims/request';
+import { cameRightAfter, isUntouched } from '../rules/inverse';
 import { isCleanedUpAfter } from '../rules/succession';
-import type { Written } from '../session/driver';
+import type { Write, Written } from '../session/driver';
 import type { Session } from '../session/session';
+import { renderFor } from '../write/gone-secrets';
 import { isRefusal } from '../write/not-restored';
 import { writeObject } from '../write/object';
 import { setPatch } from '../write/patch';
-import { readValues, render, type Values } from '../write/render';
+import { readValues, type Values } from '../write/render';
 import { memberRoute } from '../write/routes';
 import { mark } from './disown';
 
@@ -40,7 +42,7 @@ export class Restorer {
   writes = 0;
   readonly refusals = new Map<Item, unknown>();
   /** What has been put back for the stack itself and is to be waited for, as items that have been written. */
-  readonly awaited = new Map<Item, Item>();
+  readonly awaited = new Map<string, Item>();
   private readonly values = new PromiseCache<Values>();
   private readonly members = new PromiseCache<KubeObject[]>();
   /** Whose content each object has now, once that is no longer the dropped claim's. */
@@ -74,6 +76,20 @@ export class Restorer {
     }
   }
 
+  /** Undoes the adoption of an object that no claim wants any longer. */
+  async giveBack(session: Session, item: Item, live: KubeObject): Promise<void> {
+    const { original } = item.ownership;
+    if (!original || session.isDryRun || this.restoredTo.has(item) || isUntouched(item, live)) return;
+    await this.attempt(item, async () => {
+      const write = { claim: this.dropped, item, live, adopt: false, direction: UNDO, isInverse: true };
+      await (await session.driverOf(item.address)).giveBack(write, original);
+      this.restoredTo.set(item, 'its owner');
+      this.writes++;
+      session.record('restored', item.address, 'its adoption is undone');
+      this.awaitLater(item, item.wanted.waitFor, live);
+    });
+  }
+
   undoPatch(session: Session, item: Item, others: readonly Holding[]): Promise<void> {
     return this.attempt(item, () => this.restorePatches(session, item, others));
   }
@@ -105,15 +121,17 @@ export class Restorer {
     const {
       wanted: { waitFor },
     } = heir.claim.items.find(({ members }) => members?.includes(heir.item)) ?? heir.item;
-    if (waitFor && heir.claim.stackId === this.dropped.stackId) {
-      const restored = newItem(
-        item.address,
-        { entry: item.wanted.entry, mode: 'Apply', waitFor },
-        { uid: written.object.metadata.uid },
-      );
-      this.awaited.set(item, { ...restored, members: item.members, progress: { writtenAt: Date.now() } });
-    }
+    if (heir.claim.stackId === this.dropped.stackId) this.awaitLater(item, waitFor, written.object);
     return written.object;
+  }
+
+  private awaitLater(
+    { address, wanted: { entry }, members }: Item,
+    waitFor: Wanted['waitFor'],
+    live: KubeObject,
+  ): void {
+    const restored = newItem(address, { entry, mode: 'Apply', waitFor }, { uid: live.metadata.uid });
+    if (waitFor) this.awaited.set(identity(address), { ...restored, members, progress: { writtenAt: Date.now() } });
   }
 
   private async writeItem(
@@ -123,13 +141,14 @@ export class Restorer {
     heir: Holding,
   ): Promise<Written | undefined> {
     const { dropped: claim } = this;
-    const object = await this.render(session, heir, item);
-    if (!object) return undefined;
+    const isInverse = cameRightAfter(claim, heir.claim);
+    const write = { claim, item, live, adopt: false, markFor: heir.claim.stackId, direction: UNDO, isInverse };
+    const rendered = await this.render(session, write, heir);
+    if (!rendered) return undefined;
     // The record stays the dropped claim's: only its owner may write the heir's claim.
     noteRestoring(item, heir.item.wanted);
     if (!live) await session.ledger.recordNewObject(claim, item);
-    const driver = await session.driverOf(item.address);
-    return driver.write({ claim, item, object, live, adopt: false, markFor: heir.claim.stackId, direction: UNDO });
+    return (await session.driverOf(item.address)).write({ ...write, ...rendered });
   }
 
   /** A member's content is in its release's record. If that lacks it, the release is about to be rolled back itself. */
@@ -157,11 +176,13 @@ export class Restorer {
     const outcome = overridden.map(({ claim }) => claim.key).join() + `/${others.length}`;
     if (this.restoredTo.get(item) === outcome) return;
     const successor = others.find(({ claim }) => sameOwner(claim, dropped));
-    for (const other of overridden) {
+    const write = { claim: dropped, item, live: undefined, adopt: false, direction: UNDO };
+    const isAsItWas = item.progress.untouched && successor && cameRightAfter(dropped, successor.claim);
+    for (const other of isAsItWas ? [] : overridden) {
       // Claims of one resource share a manager, so only its newest counts.
       if (other !== others.find(({ claim }) => sameOwner(claim, other.claim))) continue;
-      const fields = await this.render(session, other, item);
-      if (fields) await setPatch(session, { claim: dropped, item, owner: other.claim }, fields);
+      const fields = await this.render(session, write, other);
+      if (fields) await setPatch(session, { claim: dropped, item, owner: other.claim }, fields.object);
     }
     if (!successor) {
       await setPatch(session, { claim: dropped, item, owner: dropped });
@@ -178,23 +199,22 @@ export class Restorer {
         : !item.wanted.content || item.wanted.role === 'implied'
     )
       return false;
-    if (heir.claim.order < this.dropped.order || heir.item.wanted.role === 'implied') return true;
+    if (heir.item.wanted.role === 'implied') return true;
+    if (cameRightAfter(this.dropped, heir.claim) && !this.restoredTo.has(item) && isUntouched(item, live)) return false;
+    // A later undo has not written what its own update had left untouched.
+    if (heir.claim.order < this.dropped.order || (isUndo(heir.claim.direction) && heir.item.progress.untouched))
+      return true;
     // A Create that the stack has stopped waiting for writes on, past later requests. A killed one records no time.
     return (
       live !== undefined && (this.restoredTo.has(item) || (item.progress.writtenAt ?? Infinity) >= heir.claim.startedAt)
     );
   }
 
-  /** Undefined if a secret that the content needs is gone, which must not block a Delete. */
-  private async render(session: Session, { claim, item }: Holding, dropped: Item): Promise<KubeObject | undefined> {
-    const values = this.values.obtain(claim.key, () => readValues(session, claim));
-    try {
-      return await render(session, item, await values);
-    } catch (error) {
-      const { SecretGone } = await import('../../aws/secrets');
-      if (!(error instanceof SecretGone)) throw error;
-      session.leave(dropped.address, `its earlier content cannot be restored: ${error.message}`);
-      return undefined;
-    }
+  private async render(
+    session: Session,
+    write: Omit<Write, 'object'>,
+    { claim, item }: Holding,
+  ): ReturnType<typeof renderFor> {
+    return renderFor(session, write, item, await this.values.obtain(claim.key, () => readValues(session, claim, UNDO)));
   }
 }

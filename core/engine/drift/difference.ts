@@ -1,4 +1,4 @@
-import { ownedFields, setValueAt, valueAt } from '../../fields/managed-fields';
+import { withFieldsOf } from '../../fields/managed-fields';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
 import type { Claim } from '../claims/claim';
@@ -36,14 +36,4 @@ export async function difference(
     if (!hasCode(error, 422) && !hasStaleManagers(error)) throw error;
     return [{ item, state: 'differs', live, object: wanted(live) }];
   }
-}
-
-/** The object, with the live value of each of its fields that one of these managers has set. */
-function withFieldsOf(object: KubeObject, live: KubeObject, isManager: (manager: string) => boolean): KubeObject {
-  const entries = (live.metadata.managedFields ?? []).filter(({ manager }) => isManager(manager));
-  const result = entries.length > 0 ? structuredClone(object) : object;
-  for (const path of entries.flatMap(ownedFields)) {
-    if (valueAt(result, path) !== undefined) setValueAt(result, path, valueAt(live, path));
-  }
-  return result;
 }

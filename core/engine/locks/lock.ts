@@ -83,10 +83,12 @@ export class Lock {
     work: (locked: Session, lock: Lock) => Promise<T>,
   ): Promise<T> {
     if (session.isDryRun) return work(session, new Lock(session, request, purpose));
-    return withRecordsExempt(session, request, async (exempt) => {
+    let held: Lock | undefined;
+    const holding = async (exempt: Session): Promise<T> => {
       for (;;) {
         const lock = new Lock(exempt, request, purpose);
         await lock.acquire();
+        held = lock;
         const heartbeat = setInterval(() => void lock.renew().catch(() => undefined), RENEW_MS);
         try {
           return await work(exempt.with({ guard: () => lock.confirm() }), lock);
@@ -98,7 +100,8 @@ export class Lock {
           await lock.giveUp();
         }
       }
-    });
+    };
+    return withRecordsExempt(session, request, holding, () => !!held && (purpose !== 'create' || held.isRepeat));
   }
 
   /** Whether an invocation is working on this resource right now, other than for the requests with these ids. */

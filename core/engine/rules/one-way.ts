@@ -92,9 +92,9 @@ export function concessionFor(wanted: KubeObject, live: KubeObject): Concession 
   return kept.length > 0 ? { object, why: `it keeps ${kept[0]}` } : undefined;
 }
 
-/** Why an undo does not create this object where it is missing. */
+/** Why a request that starts no Job does not create this object where it is missing. */
 export function whyNotCreatedAgain(object: KubeObject): string | undefined {
   return groupKind(object) === JOB && !field(object, 'spec', 'suspend')
-    ? 'it has run, so a rollback does not start it again'
+    ? 'it has run, and is not started again'
     : undefined;
 }

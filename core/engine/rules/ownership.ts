@@ -17,7 +17,7 @@ import type { KubeObject } from '../../objects/object';
 import { isSystemObject } from '../../objects/system';
 import { type Claim, isLive, isUndo } from '../claims/claim';
 import { type Holding, isRecorded } from '../claims/holdings';
-import { isFound, type Item, type Ownership } from '../claims/item';
+import { isFound, isWhole, type Item, type Original, type Ownership } from '../claims/item';
 import { describeOwner, stackName } from '../claims/request';
 
 export interface OwnershipFacts {
@@ -79,8 +79,10 @@ export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
   ) {
     return { origin: 'adopted', why: 'a stack of this name retained it' };
   }
-  if (!heldElsewhere && facts.hasLostClaim && isMarked(live, stackId)) {
-    return { origin: 'adopted', why: "it has the stack's mark, but the record of who created it is lost" };
+  // Either the claim is lost, or a backup tool has brought the object back under a new UID.
+  const isWanted = facts.hasLostClaim || holdings.some((one) => one.claim.stackId === stackId && isWhole(one.item));
+  if (!heldElsewhere && isWanted && isMarked(live, stackId)) {
+    return { origin: 'adopted', why: "it has the stack's mark, but no record shows who created it" };
   }
   return { why: ownerOf(live, holdings, stackId) };
 }
@@ -100,7 +102,16 @@ export function ownershipFor(
   const { takenBy, takenAt } = origin !== 'adopted' ? {} : earlier.takenBy && !undoesTaking ? earlier : takingNow;
   const uid = live?.metadata.deletionTimestamp ? undefined : live?.metadata.uid;
   const replacing = uid ? undefined : earlier.replacing;
-  return { ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing }, why };
+  const original = origin === 'adopted' ? originalFor(claim, facts, record) : undefined;
+  return { ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing, original }, why };
+}
+
+/** An adoption can be undone until a request follows that has found it successful. A release gives back its own members. */
+function originalFor(claim: Claim, facts: Omit<OwnershipFacts, 'stackId'>, record?: Holding): Original | undefined {
+  if (record?.claim === claim) return record.item.ownership.original;
+  if (isUndo(claim.direction) || facts.item.wanted.mode !== 'Apply' || facts.isParentAdopted) return undefined;
+  if (record) return record.claim.state === 'applied' ? undefined : record.item.ownership.original;
+  return facts.live && !isMarked(facts.live, claim.stackId) ? {} : undefined;
 }
 
 export class NotOurs extends Failure {

@@ -13,6 +13,7 @@ import {
   setAside,
   settled,
   type StoredSources,
+  valuesIn,
 } from '../claims/claim';
 import { asKept, asWaiting, isPrecious, isWhole, type Item, itemKey, needsOfAll, withWanted } from '../claims/item';
 import { formatPhysicalId, keyOf, type PhysicalId } from '../claims/physical-id';
@@ -108,9 +109,18 @@ export function succeed(
     items,
     needs: needsOfAll(items),
     fallback: overwritten && fallbackOf(overwritten, items, leaving, keyOf(request)),
-    direction: { way: direction.way, sure: direction.sure },
+    direction: { way: direction.way, sure: direction.sure, asksNothingNew: direction.asksNothingNew },
+    outputs: isUndo(direction) ? withEarlierValues(wish.outputs, { current, reverted }) : wish.outputs,
   };
   return { claim, pruned: overwritten && leaving.length > 0 ? setAside(overwritten, claim, leaving) : undefined };
+}
+
+function withEarlierValues(outputs: Claim['outputs'], { current, reverted }: Lineage): Claim['outputs'] {
+  const earlierOf = (name: string): string | undefined => {
+    const failed = current?.outputs[name];
+    return reverted?.outputs[name]?.value ?? failed?.earlier ?? current?.fallback?.outputs?.[name] ?? failed?.value;
+  };
+  return Object.fromEntries(Object.entries(outputs).map(([name, one]) => [name, { ...one, earlier: earlierOf(name) }]));
 }
 
 /** What an earlier rollback could not take back must not fail the updates that leave it alone. */
@@ -161,8 +171,9 @@ function fallbackOf(overwritten: Claim, items: readonly Item[], leaving: readonl
     digest: lastGood.digest,
     earlier: earlier.length > 0 ? earlier : undefined,
     sources: new Map(downloads.filter(([key]) => !stillHeld.has(key))),
+    outputs: 'items' in lastGood ? valuesIn(lastGood.outputs) : lastGood.outputs,
     pruned: pruned.length > 0 ? pruned : undefined,
-    overwritten: items.some(({ members }) => members) ? { claim: settled(overwritten), nextKey } : undefined,
+    overwritten: { claim: settled(overwritten), nextKey },
   };
 }
 

@@ -5,7 +5,7 @@ import type { Address, Kind } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import type { readiness } from '../../readiness';
 import type { Claim, Direction } from '../claims/claim';
-import type { Item } from '../claims/item';
+import type { Item, Original } from '../claims/item';
 import type { Action } from './change';
 import type { Unfinished } from './report';
 
@@ -17,6 +17,10 @@ export interface Driver {
   normalize(object: KubeObject): Promise<KubeObject>;
   read(addresses: readonly Address[], detail?: Detail, listFrom?: number): Promise<LiveObjects>;
   write(request: Write): Promise<Written>;
+  /** What it takes to undo the adoption of this item's object. */
+  original(item: Item): Promise<Original | undefined>;
+  /** Gives an adopted object back what it had. */
+  giveBack(request: Omit<Write, 'object'>, original: Original): Promise<void>;
   /** Whether the item is ready. The operators that it may need have been running since `operatorsAt`. */
   observe(awaited: Awaited, live: KubeObject | undefined, operatorsAt?: number): Promise<Observation>;
   /** How the live object differs from the wanted object. */
@@ -70,6 +74,10 @@ export interface Write {
   readonly live: KubeObject | undefined;
   readonly adopt: Adoption;
   readonly direction: Direction;
+  /** The write takes back that of the update which `item` records, so it passes by what that left untouched. */
+  readonly isInverse?: boolean;
+  /** For a release in an undo: `object` lacks secrets that cannot be read. */
+  readonly lacksSecrets?: boolean;
   /** Given by a Create or Update, whose claim may yet change with what a release turns out to render. */
   readonly prune?: CommonProperties['Prune'];
   /** The write is refused if anyone has written the object since `live` was read. */

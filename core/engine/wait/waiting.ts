@@ -13,6 +13,13 @@ import { Watcher } from './watcher';
 
 const MAY_BE_OPERATORS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
 
+const UNDO_PATIENCE_MS = 5 * 60_000;
+
+/** How long an undo waits for readiness, if it may use this share of the time that is left. */
+export function patienceOfUndo(session: Session, share: number): number {
+  return Math.min(UNDO_PATIENCE_MS, session.deadline.remainingMs() * share);
+}
+
 /** What one step of a wait has come to. */
 export type Turn = 'done' | 'moved on' | 'nothing new';
 
@@ -33,6 +40,9 @@ export class Waiting {
   private readonly awaited: ReadonlyMap<Item, Awaited>;
   /** When an awaited workload was last not ready. */
   private operatorsAt = 0;
+  /** What an undo has stopped waiting for. It is named in the reply, and is no failure. */
+  private readonly unready: Unfinished[] = [];
+  private readonly givesUpAt: number;
 
   constructor(
     private readonly session: Session,
@@ -40,6 +50,11 @@ export class Waiting {
     private readonly terms: WaitTerms,
   ) {
     this.awaited = new Map(items.map((item) => [item, new Awaited(item)]));
+    this.givesUpAt = terms.isUndo ? Date.now() + patienceOfUndo(session, 0.5) : Infinity;
+  }
+
+  get hasGivenUp(): boolean {
+    return Date.now() >= this.givesUpAt;
   }
 
   readonly isSettled = (item: Item): boolean => !!item.progress.ready || this.refused.has(item);
@@ -58,6 +73,7 @@ export class Waiting {
       throw new OutOfTime(await explain(session, [...unfinished.values()], this.items, { since: this.terms.since }));
     });
     if (refused.size > 0) throw new NotAllRestored([...refused.values()]);
+    if (this.unready.length > 0) session.notify(`Not ready: ${await explain(session, this.unready, this.items, {})}`);
   }
 
   /** Reads these objects, and gives a way to find each. */
@@ -80,11 +96,13 @@ export class Waiting {
       const { address } = item;
       const driver = await session.driverOf(address);
       const { state, ...seen } = await driver.observe(this.awaited.get(item) as Awaited, live, operatorsAt);
-      if (state === 'waiting') return this.track(item, { address, ...seen });
-      if (state === 'failed' && !terms.isUndo) return void failed.push({ address, ...seen });
-      if (state === 'failed') {
-        this.refused.set(item, new Failure(await explain(session, [{ address, ...seen }], items, {})));
-        return void this.unfinished.delete(item);
+      // An undo does not wait for what it has not written.
+      const isPatient = !this.hasGivenUp && !(terms.isUndo && item.progress.untouched);
+      if (state === 'waiting' && isPatient) return this.track(item, { address, ...seen });
+      if (state !== 'ready' && !terms.isUndo) return void failed.push({ address, ...seen });
+      if (state !== 'ready') {
+        this.unready.push({ address, ...seen });
+        this.unfinished.delete(item);
       }
       noteProgress(item, { ready: true });
       this.track(item, undefined);

@@ -8,7 +8,7 @@ import type { Item } from '../claims/item';
 import { occupies, outlastsOwner, takesContentsAlong } from '../rules/cascade';
 import { holdingsOfObject } from '../session/lookup';
 import type { Session } from '../session/session';
-import type { OwnerChains } from './owner-chains';
+import { type OwnerChains, referencesOf } from './owner-chains';
 
 // A companion is an object that must stay, and so keeps one that it could not do without.
 
@@ -55,7 +55,9 @@ export async function occupantOf(
   const retained = contents.find(isRetained);
   if (retained) return retained;
   chains.learn(contents);
-  for (const object of contents.filter((one) => occupies(one, takesContentsAlong(item), claim.stackId))) {
+  const candidates = contents.filter((one) => occupies(one, takesContentsAlong(item), claim.stackId));
+  // A Deployment tells the user more than its ReplicaSet does.
+  for (const object of candidates.sort((a, b) => referencesOf(a).length - referencesOf(b).length)) {
     if (await staysByOwners(session, claim, chains, object)) return object;
   }
   return undefined;

@@ -143,7 +143,8 @@ export class Gate {
       !!claim && !item.members && (action === 'delete' || (action === 'delete on commit' && occasion === 'sweep'));
     const descendants = mayGo ? await this.descendantsOf(item, live, occasion) : NO_DESCENDANTS;
     const others = mayGo && CAUSES[occasion] === 'drop' ? await this.companionFacts(claim, item, occasion) : {};
-    const facts = { ...own, ...others, holdsData: own.holdsData || descendants.hasVolume };
+    const isPrecious = own.isPrecious || descendants.spared.length > 0;
+    const facts = { ...own, ...others, isPrecious, holdsData: own.holdsData || descendants.hasVolume };
     const verdict = decideDeletion(facts);
     const { spared, leftVolumes } = descendants;
     const terms = { ifUnchanged: occasion === 'upgrade', orphans: occasion === 'resize' };

@@ -1,4 +1,5 @@
 import { Failure } from '../../contract/failure';
+import { isApplied } from '../../fields/held';
 import { withReplicas } from '../../fields/replicas';
 import {
   ApiError,
@@ -15,7 +16,7 @@ import { groupKind, JOB } from '../../objects/identity';
 import { FIELD_MANAGER, withMark } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { whyStillThere } from '../../objects/terminating';
-import { isSureUndo, mayBeUndo } from '../claims/claim';
+import { isUndo, mayBeUndo, startsNoJob } from '../claims/claim';
 import { noteUid } from '../claims/ledger';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Write, Written } from '../session/driver';
@@ -23,6 +24,7 @@ import type { Session } from '../session/session';
 import { awaitAccount } from './account';
 import { adoptFields, sendClearing } from './clear';
 import { sendConceding } from './concede';
+import { discardCopy } from './originals';
 import { clearForRecreation, mayRecreate, staysHeadless } from './recreate';
 import { handOverReplicas, keepReplicas } from './replicas';
 import { entryRoute, type Route } from './routes';
@@ -46,6 +48,7 @@ export async function writeObject(
 ): Promise<Written> {
   const writer = new Writer(session, write, route);
   if (writer.isEntry && !write.live) await awaitAccount(session, write);
+  if (write.live && write.prune && !write.item.ownership.original) await discardCopy(session, write.item, write.live);
   return retry(session.deadline, () => writer.attempt()).catch((error: unknown) => {
     throw writer.isEntry ? error : forChart(error, write.item.address);
   });
@@ -80,7 +83,7 @@ class Writer {
     this.isStale = true;
     const instead = live && this.isEntry ? await this.insteadOfUpdating(live) : undefined;
     if (instead) return instead;
-    const whyNot = !live && isSureUndo(write.direction) && whyNotCreatedAgain(write.object);
+    const whyNot = !live && startsNoJob(write.direction) && whyNotCreatedAgain(write.object);
     if (whyNot) {
       session.leave(write.item.address, whyNot);
       return { object: write.object, action: 'kept' };
@@ -157,7 +160,7 @@ class Writer {
   /** Only an undo, or an update that asks for nothing new there, settles for less than the template. */
   private async mayConcede(live: KubeObject): Promise<boolean> {
     const { direction, item } = this.write;
-    if (isSureUndo(direction) && groupKind(live) === JOB) return true;
+    if (isUndo(direction) && groupKind(live) === JOB) return true;
     const isRecreatedInstead = this.isEntry && !holdsData(live) && mayRecreate(item, live);
     return !isRecreatedInstead && (mayBeUndo(direction) || this.route.isUnchanged());
   }
@@ -172,10 +175,14 @@ class Writer {
     };
   }
 
-  private async afterRefusal(live: KubeObject | undefined, refusal: unknown): Promise<NotYet> {
+  private async afterRefusal(live: KubeObject | undefined, refusal: unknown): Promise<Written | NotYet> {
     if (!(refusal instanceof ApiError)) throw refusal;
     if (isOvertaken(refusal) && !this.write.ifUnchanged) return new NotYet(refusal.problem);
     if (live && isImmutable(refusal)) return this.replace(live, refusal);
+    // A policy may refuse what an object has had all along, and then there is nothing to take back.
+    const whole =
+      live && this.write.direction.way === 'undo' && (await this.session.objects.read(this.write.item.address));
+    if (whole && isApplied(this.object, whole, this.route.manager)) return { object: whole, action: 'unchanged' };
     const retryForMs = this.lagAllowedFor(refusal, live);
     if (!retryForMs) throw refusal;
     return new NotYet(refusal.message, { retryForMs });

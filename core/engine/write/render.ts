@@ -7,7 +7,7 @@ import { withMirror } from '../../objects/images';
 import type { KubeObject } from '../../objects/object';
 import { retypedAt } from '../../schemas/retype';
 import { spendOnSecrets, substitute } from '../../secrets/placeholders';
-import type { Claim } from '../claims/claim';
+import { type Claim, type Direction, FORWARD, isUndo } from '../claims/claim';
 import type { Item } from '../claims/item';
 import { configurationIn } from '../rules/restarts';
 import type { Session, SessionOptions } from '../session/session';
@@ -15,6 +15,8 @@ import type { Session, SessionOptions } from '../session/session';
 /** The values of a claim's placeholders. Secrets live here and in the objects, never in the claim. */
 export interface Values extends Pick<Claim, 'items' | 'outputs'> {
   readonly secrets: ReadonlyMap<string, string>;
+  /** In an undo: why other secrets could not be read. That matters only to the objects that need them. */
+  readonly unread: ReadonlyMap<string, unknown>;
   /** The items that a workload's `restartOn` names. */
   readonly configurationOf: (workload: Item) => Item[];
   /** What the outputs' values may still take. */
@@ -24,30 +26,39 @@ export interface Values extends Pick<Claim, 'items' | 'outputs'> {
 const readFromAws: NonNullable<SessionOptions['readSecret']> = async (_name, reference, deadline) =>
   (await import('../../aws/secrets')).readSecret(reference, deadline);
 
-export async function readValues(session: Session, claim: Claim): Promise<Values> {
-  return valuesOf(claim, await readSecrets(session, claim.secrets));
+type Secrets = Pick<Values, 'secrets' | 'unread'>;
+
+export const NO_SECRETS: Secrets = { secrets: new Map(), unread: new Map() };
+
+export async function readValues(session: Session, claim: Claim, direction: Direction = FORWARD): Promise<Values> {
+  return valuesOf(claim, await readSecrets(session, claim.secrets, direction));
 }
 
-export async function readSecrets(session: Session, references: Claim['secrets']): Promise<Map<string, string>> {
-  const secrets = new Map<string, string>();
+export async function readSecrets(
+  session: Session,
+  references: Claim['secrets'],
+  direction: Direction,
+): Promise<Secrets> {
+  const [secrets, unread] = [new Map<string, string>(), new Map<string, unknown>()];
   const read = session.options.readSecret ?? readFromAws;
+  const { deadline } = isUndo(direction) ? session.within(session.deadline.remainingMs() / 2) : session;
   await session.client.each(Object.entries(references), async ([name, reference]) => {
-    const value = await read(name, reference, session.deadline).catch((error) => {
-      throw about(`Secrets.${name}`, error);
-    });
-    session.options.redactor.add(value);
-    secrets.set(name, value);
+    try {
+      const value = await read(name, reference, deadline);
+      session.options.redactor.add(value);
+      secrets.set(name, value);
+    } catch (error) {
+      if (!isUndo(direction)) throw about(`Secrets.${name}`, error);
+      unread.set(name, error);
+    }
   });
-  return secrets;
+  return { secrets, unread };
 }
 
-export function valuesOf(
-  { items, outputs }: Pick<Claim, 'items' | 'outputs'>,
-  secrets: ReadonlyMap<string, string>,
-): Values {
+export function valuesOf({ items, outputs }: Pick<Claim, 'items' | 'outputs'>, { secrets, unread }: Secrets): Values {
   const budget = new Budget();
   if (secrets.size > 0) items.forEach(({ wanted }) => spendOnSecrets(wanted.content, secrets, budget));
-  return { secrets, outputs, items, budget, configurationOf: configurationIn(items) };
+  return { secrets, unread, outputs, items, budget, configurationOf: configurationIn(items) };
 }
 
 /** The object to send for an item. */

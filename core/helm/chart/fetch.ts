@@ -4,6 +4,7 @@ import { describeUrl, download } from '../../aws/download';
 import { ecrDenial, ecrLogin } from '../../aws/ecr';
 import { about, Failure } from '../../contract/failure';
 import { LIMITS } from '../../contract/limits';
+import { FORWARD } from '../../engine/claims/claim';
 import type { Session } from '../../engine/session/session';
 import { readSecrets } from '../../engine/write/render';
 import { retry } from '../../net/retry';
@@ -86,7 +87,7 @@ async function pull(
 /** `user:password`, from a secret that holds that or `{"username", "password"}`. */
 async function loginFor(session: Session, { credentials }: Spec): Promise<string | undefined> {
   if (!credentials) return undefined;
-  const secrets = await readSecrets(session, { Credentials: credentials });
+  const { secrets } = await readSecrets(session, { Credentials: credentials }, FORWARD);
   const secret = (secrets.get('Credentials') as string).trim();
   const login = secret.startsWith('{') ? loginIn(secret) : secret;
   if (!login?.includes(':')) {

@@ -40,7 +40,17 @@ export async function readRelease(
   return {
     ...HELM_RELEASE,
     // Helm keeps only labels from one revision to the next, so they hold what annotations hold elsewhere.
-    metadata: { name, namespace, uid, resourceVersion, labels, annotations: labels, managedFields, stackDigest },
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      generation: latest.number,
+      labels,
+      annotations: labels,
+      managedFields,
+      stackDigest,
+    },
     status: { revision: latest.number, state: latest.status, chartVersion: record.chart?.metadata?.version },
     [STORED]: { history, latest, record },
   };

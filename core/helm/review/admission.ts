@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Mapping } from '../../contract/schema';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
+import { noteWritten } from '../../engine/apply/write-item';
 import type { Item } from '../../engine/claims/item';
 import { noteMembers, noteOwnership, noteProgress } from '../../engine/claims/ledger';
+import { leavesAlone } from '../../engine/rules/inverse';
 import { isSameOneWay } from '../../engine/rules/one-way';
 import type { Permit, Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
@@ -14,6 +17,7 @@ import { isHeadOnly } from '../../objects/head-only';
 import { HELM_HOOK } from '../../objects/hooks';
 import { type Address, addressOf, identity } from '../../objects/identity';
 import { withMirror } from '../../objects/images';
+import { belongsTo } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
 import { specOf } from '../chart/spec';
 import { type Call, isForRecord, jsonAnswer, type Review, statusAnswer, targetOf } from '../gateway/calls';
@@ -42,7 +46,10 @@ export class Admission {
   private admitted?: Admitted;
   private readonly permits: ReadonlyMap<string, Permit>;
   private readonly members = new Map<string, Item>();
+  /** The objects as the new revision's record lists them, and as they are to be written. */
+  private listed = new Map<string, KubeObject>();
   private rendered = new Map<string, KubeObject>();
+  private earlier?: Promise<Map<string, KubeObject>>;
   private hooks: Hooks;
   private objectsReady?: Promise<void>;
   private expectedValues?: Mapping;
@@ -94,9 +101,14 @@ export class Admission {
   private isClaimed(address: Address): boolean {
     const id = identity(address);
     const items = 'claim' in this.purpose ? this.purpose.claim.items : [];
-    return (
-      this.members.has(id) || items.some((item) => item.wanted.role === 'implied' && identity(item.address) === id)
-    );
+    const live = this.admitted?.live.get(id);
+    const wasMember = !!live && belongsTo(this.purpose.item.address, live);
+    const isImplied = items.some((item) => item.wanted.role === 'implied' && identity(item.address) === id);
+    return this.members.has(id) || wasMember || isImplied;
+  }
+
+  private async lastGoodOf(id: string): Promise<KubeObject | undefined> {
+    return (await (this.earlier ??= this.lastGood().then(byIdentity))).get(id);
   }
 
   private index(): void {
@@ -112,7 +124,8 @@ export class Admission {
     this.admitted = await admitMembers(this.session, request, objects);
     const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
     const { mirror } = specOf(request.object);
-    this.rendered = new Map(whole.map((one) => [identity(addressOf(one)), mirror ? withMirror(one, mirror) : one]));
+    this.listed = byIdentity(objects);
+    this.rendered = byIdentity(whole.map((one) => (mirror ? withMirror(one, mirror) : one)));
     this.index();
     this.hooks = new Hooks(this.session, hooks, info.status.replace('pending-', ''));
     this.objectsReady = undefined;
@@ -144,13 +157,14 @@ export class Admission {
       kind,
       metadata: { ...whole.metadata, name, namespace },
     });
-    const { claim, adopt, direction, prune } = release;
-    const write = { claim, item, object, live, adopt, direction, prune };
+    const { claim, adopt, direction, prune, isInverse } = release;
+    const write = { claim, item, object, live, adopt, direction, prune, isInverse };
+    if (leavesAlone(write) && (direction.sure || isDeepStrictEqual(await this.lastGoodOf(id), this.listed.get(id)))) {
+      noteProgress(item, { untouched: true });
+      return jsonAnswer(200, { ...object, ...live });
+    }
     const route = new HelmRoute(session, call, sent, write, async () =>
-      isSameOneWay(
-        object,
-        (await this.lastGood()).find((one) => identity(addressOf(one)) === id),
-      ),
+      isSameOneWay(object, await this.lastGoodOf(id)),
     );
 
     const written = item.ownership.origin && (await writeObject(session, write, route));
@@ -158,6 +172,8 @@ export class Admission {
       noteProgress(item, { ready: true });
       return jsonAnswer(200, { ...object, ...live });
     }
+    noteProgress(item, { writtenAt: Date.now() });
+    noteWritten(item, written.object);
     // Someone else has made the object since the members were read, as a hook may.
     const isOthers = !live && route.response?.status !== 201 && item.wanted.holdsData && !call.isRepeat();
     if (isOthers) noteOwnership(item, { ...item.ownership, origin: 'adopted' });
@@ -198,4 +214,8 @@ export class Admission {
       (parent.members ?? []).filter((member) => member !== item),
     );
   }
+}
+
+function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  return new Map(objects.map((one) => [identity(addressOf(one)), one]));
 }

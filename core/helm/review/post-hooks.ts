@@ -3,6 +3,7 @@ import { mayBeUndo } from '../../engine/claims/claim';
 import { Awaited, type Observation, type Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { explain } from '../../engine/wait/explain';
+import { patienceOfUndo } from '../../engine/wait/waiting';
 import { Watcher } from '../../engine/wait/watcher';
 import { OutOfTime } from '../../net/deadline';
 import { displayName } from '../../objects/identity';
@@ -20,12 +21,12 @@ export class HooksHeldBack extends Failure {
   }
 }
 
-/** Returns once the objects of the pending revision are ready. An undo goes on without that, after half its time. */
+/** Returns once the objects of the pending revision are ready. An undo goes on without that, after a while. */
 export async function awaitObjects(session: Session, request: Write, call: Call): Promise<void> {
   const mayUndo = mayBeUndo(request.direction);
   const since = Date.now();
   const available = session.deadline.remainingMs() - session.options.graceMs - MARGIN_MS;
-  const bounded = session.within(mayUndo ? available / 2 : available);
+  const bounded = session.within(mayUndo ? patienceOfUndo(session, 0.25) : available);
   const live = await readRelease(session, request.item.address);
   if (!live) return;
   const item = { ...request.item, progress: { writtenAt: since } };

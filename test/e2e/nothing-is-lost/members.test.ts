@@ -243,6 +243,7 @@ test.concurrent('what Helm added by hand goes with an upgrade or a Delete, unles
   expect(await release.install([])).toSucceed();
   expect(await upgradeByHand(configMap('first'), data)).toMatchObject({ code: 0 });
   expect((await release.change([configMap('own')])).reason).toContain('data: the stack did not create it');
+  expect(await release.cleanup()).toSucceed();
   expect(await upgradeByHand(configMap('second'))).toMatchObject({ code: 0 });
   expect(await release.delete()).toSucceed();
   expect(await Promise.all([configMap('first'), configMap('second'), data].map(uid))).toEqual([

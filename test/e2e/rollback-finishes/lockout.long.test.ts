@@ -44,6 +44,34 @@ test('it is not edited once the event has been answered', async () => {
   expect(edits).toEqual([]);
 });
 
+test('the next event removes the exemption of one that was killed', async () => {
+  const proxy = await world.faultProxy();
+  const scene = await holders(world, { function: proxy.function });
+  const app = scene.holder('manifest');
+  expect(await app.install([policy('Fail')])).toSucceed();
+  await isInForce(scene);
+  const conditions = async () => (await scene.live(policy(''))).webhooks[0].matchConditions;
+  const hold = proxy.hold(({ method, path }) => method === 'PATCH' && path.includes('/configmaps/'));
+  let invocation;
+  void hold.reached.then(() => invocation.kill()).then(() => hold.release('reset'));
+  const properties = scene.holding(entry(policy('Ignore')), entry(configMap('c')));
+  const update = scene.event('Update', {
+    logicalId: app.logicalId,
+    physicalId: app.physicalId,
+    properties,
+    oldProperties: {},
+  });
+  await world.send(update, { onStart: (started) => (invocation = started) });
+  expect(await conditions()).toHaveLength(1);
+  // The webhook recovers.
+  const webhooks = [{ ...(await scene.live(policy(''))).webhooks[0], failurePolicy: 'Ignore' }];
+  await world.kube.patch(policy('').apiVersion, policy('').kind, undefined, 'policy', { webhooks });
+  await eventually(() => scene.byHand(secret(world.uniqueName())));
+  const retried = await world.send(update);
+  expect([retried.status, await conditions()]).toEqual(['SUCCESS', undefined]);
+  await world.kube.delete(policy('').apiVersion, policy('').kind, undefined, 'policy');
+});
+
 describe.each<Holder>(['manifest', 'chart'])('in a %s', (type) => {
   test.each([[['secrets']], [['secrets', 'events']]])('it is deleted: %s', async (resources) => {
     const scene = await holders(world);

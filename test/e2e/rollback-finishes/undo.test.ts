@@ -3,6 +3,7 @@ import { eventually } from '../../support/eventually';
 import { type Holder, holders } from '../../support/holders';
 import { sample, widget } from '../../support/samples';
 import { LONG } from '../../support/tier';
+import { undoing, ways } from '../../support/undoing';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
@@ -13,33 +14,10 @@ const asked = (stack) =>
     ({ action, resource }) => action === 'cloudformation:DescribeStacks' && resource === world.stackId(stack),
   ).length;
 
-type Undo = 'a reverse Update' | 'a Delete' | 'both';
-const WAYS = (['manifest', 'chart'] as Holder[]).flatMap((type) =>
-  (['a reverse Update', 'a Delete', 'both'] as Undo[]).flatMap((by) =>
-    [true, false].map((described) => [type, by, described] as const),
-  ),
-);
-
-/** What makes an update a replacement: a manifest gains an object, and a chart drops a volume claim. */
-async function undoing(type: Holder, by: Undo, described: boolean) {
-  const scene = await holders(world, { described });
-  const app = scene.holder(type);
-  const replaces = by !== 'a reverse Update';
-  const before = replaces && type === 'chart' ? [volumeClaim('dropped')] : [];
-  return {
-    ...scene,
-    app,
-    install: (objects, more?) => app.install([...objects, ...before], more),
-    again: (objects, more?) => app.change([...objects, ...before], more),
-    change: (objects, more?) => app.change([...objects, ...(replaces ? [configMap('added')] : [])], more),
-    rollback: () => app.rollback({ reverseUpdate: by === 'both' }),
-  };
-}
-
-test.concurrent.each(LONG ? WAYS : [WAYS[3], WAYS[6]])(
+test.concurrent.each(ways(3, 6))(
   'what cannot go back stays, is named, and stops nothing: %s, by %s, status known: %s',
   async (...way) => {
-    const { Namespace, live, uid, install, change, again, rollback } = await undoing(...way);
+    const { Namespace, live, uid, install, change, again, rollback } = await undoing(world, way);
     await world.kube.create(
       sample('storage.k8s.io/v1', 'StorageClass', Namespace, {
         provisioner: 'a.invalid/b',
@@ -78,19 +56,16 @@ test.concurrent.each(LONG ? WAYS : [WAYS[3], WAYS[6]])(
   },
 );
 
-test.concurrent.each(LONG ? WAYS : [WAYS[0]])(
-  'an undo starts no Job that has run: %s, by %s, status known: %s',
-  async (...way) => {
-    const { live, install, change, rollback } = await undoing(...way);
-    const migrate = (image) => job('migrate', image, { ttlSecondsAfterFinished: 0 });
-    expect(await install([migrate('app:1')])).toSucceed();
-    await eventually(async () => expect(await live(migrate(''))).toBeUndefined());
-    expect(await change([migrate('stand-in/never-ready')])).toSucceed();
-    const running = await live(migrate(''));
-    expect(await rollback()).toSucceed();
-    expect((await live(migrate(''))).metadata.uid).toBe(running.metadata.uid);
-  },
-);
+test.concurrent.each(ways(0))('an undo starts no Job that has run: %s, by %s, status known: %s', async (...way) => {
+  const { live, install, change, rollback } = await undoing(world, way);
+  const migrate = (image) => job('migrate', image, { ttlSecondsAfterFinished: 0 });
+  expect(await install([migrate('app:1')])).toSucceed();
+  await eventually(async () => expect(await live(migrate(''))).toBeUndefined());
+  expect(await change([migrate('stand-in/never-ready')])).toSucceed();
+  const running = await live(migrate(''));
+  expect(await rollback()).toSucceed();
+  expect((await live(migrate(''))).metadata.uid).toBe(running.metadata.uid);
+});
 
 test.concurrent.each([
   ['cannot start', 'stand-in/pull-failure', 'SUCCESS'],
@@ -106,10 +81,10 @@ test.concurrent.each([
   expect(await app.change([migrate('app:2')])).toMatchObject({ status });
 });
 
-test.concurrent.each(LONG ? WAYS : [WAYS[2]])(
+test.concurrent.each(ways(2))(
   'an undo waits, and replaces a broken pod: %s, by %s, status known: %s',
   async (...way) => {
-    const { live, install, change, rollback } = await undoing(...way);
+    const { live, install, change, rollback } = await undoing(world, way);
     const db = (image) => workload('StatefulSet', 'db', image);
     expect(await install([db('stand-in/delay:1500')], { Wait: true })).toSucceed();
     expect(await change([db('stand-in/pull-failure')])).toSucceed();
@@ -123,10 +98,10 @@ test.concurrent.each(LONG ? WAYS : [WAYS[2]])(
   },
 );
 
-test.concurrent.each(LONG ? WAYS : [WAYS[1]])(
+test.concurrent.each(ways(1))(
   'any other refusal fails an undo, after the rest: %s, by %s, status known: %s',
   async (...way) => {
-    const { live, install, change, rollback } = await undoing(...way);
+    const { live, install, change, rollback } = await undoing(world, way);
     expect(await install([configMap('frozen', { v: '1' }), web('app:1')])).toSucceed();
     expect(await change([{ ...configMap('frozen', { v: '2' }), immutable: true }, web('app:2')])).toSucceed();
     const undone = await rollback();

@@ -25,6 +25,8 @@ export const TOKEN = 'token';
 export const DATABASE = 'db';
 /** A Deployment, and a StatefulSet like the database. */
 export const AUTOSCALED = ['web', 'queue'];
+/** A custom resource that is waited for. */
+export const WIDGET = 'custom';
 /** A Namespace and a CRD, in which others may have objects. */
 export const ANNEX = 'annex';
 export const WIDGETS = 'widgets';

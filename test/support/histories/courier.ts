@@ -22,6 +22,8 @@ export class Courier {
   log: string[] = [];
   /** The next Create or Update of this resource is killed and never retried. */
   victim?: string;
+  /** No request is killed, as that takes over the proxy's faults. */
+  isSpared = false;
   private readonly running: Promise<unknown>[] = [];
   private readonly answered: ResourceEvent[] = [];
   private seed = '';
@@ -82,7 +84,7 @@ export class Courier {
     await sleep(type === 'Create' && dice.oneIn(10) ? 1500 : dice.below(30));
 
     const isVictim = type !== 'Delete' && this.victim === id;
-    if (isVictim || dice.oneIn(12)) {
+    if (!this.isSpared && (isVictim || dice.oneIn(12))) {
       if (isVictim) this.victim = undefined;
       const requests = dice.below(isRelease(id) ? MOST_HELM_REQUESTS : MOST_REQUESTS);
       const outcome = await sendAndKill(this.world, this.proxy, event, requests);

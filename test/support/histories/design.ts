@@ -11,6 +11,7 @@ import {
   placed,
   releaseOf,
   RETAINED,
+  WIDGET,
 } from './catalogue';
 import type { Listed } from './observer';
 
@@ -37,11 +38,11 @@ export const chartedIn = ({ objects }: Part) => CHARTED.find((name) => name in o
 export interface Setting extends Place {
   CreateNamespace: boolean;
   Chart: string;
+  /** The name of the parameter that holds the password. */
+  secret: string;
   /** Serves a manifest, and gives its URL. */
   publish: (text: string) => string;
 }
-
-export const SECRET = '/histories/password';
 
 /** A resource's objects with their companions, which come first. */
 export function contentsOf({ objects }: Part): Record<string, number> {
@@ -75,8 +76,15 @@ function entriesOf(part: Part, place: Place) {
   const entries = Object.entries(contentsOf(part)).map(([name, version]) => {
     const content = objectOf(name, version, place);
     // No pod ever runs, so an entry that depends on a workload would wait until ServiceTimeout.
-    const waitless = /Job|Deployment|StatefulSet|Autoscaler|Widget/.test(content.kind) && { waitFor: false };
-    return { name, content, retain: name === RETAINED, recreate: name === FROZEN, ...waitless };
+    const waitless = /Job|Deployment|StatefulSet|Autoscaler/.test(content.kind) && { waitFor: false };
+    return {
+      name,
+      content,
+      retain: name === RETAINED,
+      recreate: name === FROZEN,
+      ...(name === WIDGET && { waitFor: true }),
+      ...waitless,
+    };
   });
   if (!part.broken) return entries;
   const breaksLast = part.broken === 'object' && !isClusterWide(entries.at(-1)?.name ?? '');
@@ -96,7 +104,7 @@ export function resourcesOf(design: Design, setting: Setting) {
         CreateNamespace,
         Adopt: part.adopt ?? false,
         Prune: part.immediate ? 'Immediate' : 'OnCommit',
-        Secrets: { Password: { Parameter: SECRET } },
+        Secrets: { Password: { Parameter: setting.secret } },
         Reconcile: true,
         ServiceTimeout: 300,
       };

@@ -106,6 +106,14 @@ export class Expectations {
       const compared = labels.filter(([key]) => !this.isParked(name) || key in labelsOf(version));
       expect({ name, labels: Object.fromEntries(compared) }).toEqual({ name, labels: labelsOf(version) });
     }
+    // An adoption is undone. Only the stack can tell that the Delete of a Create is its rollback.
+    const isUndone = !operation.committed && !operation.rollbackOff && this.canAsk;
+    for (const name of [...this.theirs].filter((one) => isUndone && before[one] && !expected.has(one))) {
+      expect({ name, version: now[name].metadata.labels?.version }).toEqual({
+        name,
+        version: before[name].metadata.labels?.version,
+      });
+    }
     for (const name of CHARTED.map(releaseOf).filter((one) => expected.has(one))) {
       expect(now[historyOf(name)].metadata.labels).toMatchObject({ name, status: 'deployed' });
     }

@@ -8,6 +8,7 @@ import { type Design, listedIn, type Setting, versionsIn } from './design';
 import { Dice } from './dice';
 import { Editor } from './edits';
 import { Expectations, type Operation } from './expectations';
+import { bringAbout, HAZARDS } from './hazards';
 import { Neighbours } from './neighbours';
 import { Observer } from './observer';
 import { lookAtRest } from './rest';
@@ -62,7 +63,9 @@ export class History {
       const Namespace = CreateNamespace ? world.uniqueName() : await world.namespace();
       if (dice.oneIn(4)) provider.reset(randomFaults(dice.below(2 ** 30), 0.1, [500, 'reset', 'lose-response']));
       const hasAnnex = !CreateNamespace && dice.oneIn(3);
-      const setting = { Namespace, CreateNamespace, hasAnnex, operatorGroup, Chart, publish: provider.publish };
+      const secret = `/histories/${Namespace}`;
+      world.cloud.parameters.put(secret, 'correct-horse');
+      const setting = { secret, Namespace, CreateNamespace, hasAnnex, operatorGroup, Chart, publish: provider.publish };
       const history = new History(stage, provider, `seed ${seed}`, setting, habits);
       try {
         await history.unfold(dice, updates);
@@ -111,7 +114,8 @@ export class History {
     };
     this.begin(`${edits.join(', ')}; ${JSON.stringify(plan)}; ${JSON.stringify(next)}`);
     const isCreation = !deployer.exists;
-    const committed = await this.operate(next, plan, dice, isRefused);
+    const hazard = plan.failure && !plan.rollbackOff && !isCreation && dice.oneIn(2) ? dice.pick(HAZARDS) : undefined;
+    const committed = await this.operate(next, plan, dice, isRefused, hazard);
     if (committed) return;
     this.counts.rollbacks++;
     if (isRefused || !(isCreation || dice.oneIn(3))) return;
@@ -131,7 +135,7 @@ export class History {
     }
   }
 
-  private async operate(next: Design, plan: Plan, dice: Dice, isRefused: boolean) {
+  private async operate(next: Design, plan: Plan, dice: Dice, isRefused: boolean, hazard?: (typeof HAZARDS)[number]) {
     const { observer, expected, setting } = this;
     const template = listedIn(next, setting);
     const consented = listedIn(expected.design, setting).filter(({ name }) => expected.isConsented(name, next));
@@ -140,7 +144,14 @@ export class History {
       consented.map(({ object }) => object),
     );
     const onCommit = () => observer.commit('stack', template);
+    const { stage, provider } = this;
+    if (hazard) this.courier.log.push(`  while ${hazard}`);
+    const lift =
+      hazard && (await bringAbout(hazard, { world: stage.world, provider, setting, live: expected.live, dice }));
+    this.courier.isSpared = !!hazard && hazard !== 'an app is down' && hazard !== 'the secret is gone';
     const { committed, retried, failures } = await this.deployer.deploy(expected.design, next, plan, dice, onCommit);
+    this.courier.isSpared = false;
+    await lift?.();
     if (retried) this.counts.retries++;
     if (dice.oneIn(6)) await this.courier.echo(dice);
     const succeeds = retried || !(plan.failure || isRefused);

@@ -4,7 +4,6 @@ import { inlineChart } from '../charts';
 import { eventually } from '../eventually';
 import { widgetCrd } from '../samples';
 import type { World } from '../world';
-import { SECRET } from './design';
 
 /** A function with a proxy and a file server, which serves one history at a time. */
 export type Provider = Awaited<ReturnType<World['faultProxy']>> & { publish: (text: string) => string };
@@ -23,9 +22,12 @@ export class Stage {
   }
 
   async start() {
-    const { cloud, kube } = this.world;
-    cloud.parameters.put(SECRET, 'correct-horse');
-    await kube.create(widgetCrd(this.operatorGroup));
+    const { kube } = this.world;
+    const crd = widgetCrd(this.operatorGroup);
+    // Without a subresource, no status is waited for.
+    const { properties } = crd.spec.versions[0].schema.openAPIV3Schema;
+    properties.status = properties.spec;
+    await kube.create(crd);
     await eventually(() => kube.list(`${this.operatorGroup}/v1`, 'Widget'));
     this.chart = await inlineChart(this.world);
   }
