@@ -26,7 +26,7 @@ export { KubernetesProvider, type ProviderOptions } from './provider';
 export { K8sResource } from './resource';
 export { K8sConfigMap, type ConfigMapFields, type K8sConfigMapProps } from './resources/config-map';
 export { K8sDeployment, type K8sDeploymentProps } from './resources/deployment';
-export { K8sHelmRelease, type K8sHelmReleaseProps } from './resources/helm-release';
+export { type IgnoredFields, K8sHelmRelease, type K8sHelmReleaseProps } from './resources/helm-release';
 export { K8sIngress, type Backend, type IngressPath, type K8sIngressProps } from './resources/ingress';
 export { K8sCronJob, K8sJob, type JobProps, type K8sCronJobProps, type K8sJobProps } from './resources/job';
 export { K8sManifest, type K8sManifestProps, type ManifestEntry, type ManifestSource } from './resources/manifest';

@@ -38,6 +38,11 @@ export interface ProviderOptions {
    */
   readonly stateNamespace?: string;
   /**
+   * True quotes a failing container's last lines in the stack event too. False reads no container's log.
+   * @default - they go into the report in the function's log only
+   */
+  readonly containerLogs?: boolean;
+  /**
    * More variables for the function, such as `HTTPS_PROXY`.
    * @default - none
    */
@@ -72,7 +77,7 @@ export class KubernetesProvider extends Construct {
     bundle = 'lambda',
   ) {
     super(scope, id);
-    const { vpc, stateNamespace } = options;
+    const { vpc, stateNamespace, containerLogs } = options;
     this.role =
       options.role ?? new iam.Role(this, 'Role', { assumedBy: new iam.ServicePrincipal('lambda.amazonaws.com') });
     const logGroup = new logs.LogGroup(this, 'Logs', {
@@ -100,6 +105,7 @@ export class KubernetesProvider extends Construct {
       environment: {
         ...options.environment,
         ...(stateNamespace && { [PROVIDER_VARIABLES.stateNamespace]: stateNamespace }),
+        ...(containerLogs !== undefined && { [PROVIDER_VARIABLES.containerLogs]: String(containerLogs) }),
       },
     });
     this.handler.node.addDependency(startUp);

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf, stackOf } from '../core/contract/failure';
+import { PROVIDER_VARIABLES } from '../core/contract/provider';
 import { orderOf } from '../core/engine/claims/request';
 import type { Operation } from '../core/engine/perform';
 import { Report } from '../core/engine/session/report';
@@ -13,6 +14,7 @@ import { Redactor } from '../core/secrets/redact';
 import { type Continuation, homeOf, type ResourceEvent } from './event';
 import type { Performer } from './invocation';
 import { type Answer, reply, responseBody } from './reply';
+import { reportLink } from './report-link';
 import { performOnObjects } from './resources/objects';
 import { type Schedule, scheduleOf } from './schedule';
 
@@ -36,13 +38,18 @@ export async function handleResourceEvent(
     stateNamespace: process.env.STATE_NAMESPACE || DEFAULT_STATE_NAMESPACE,
     redactor,
     report: new Report(),
-    withoutContainerLogs: /^\s*(false|0|no|off)\s*$/i.test(process.env.CONTAINER_LOGS ?? ''),
+    containerLogs: containerLogsIn(process.env[PROVIDER_VARIABLES.containerLogs]),
     log,
   };
   log({ action: event.Continuation ? 'continued' : 'received', type, stack });
 
   const outcome = await outcomeOf(event, context, schedule, options, carryOut);
   if (outcome) await answer(event, context, schedule, options, outcome);
+}
+
+function containerLogsIn(setting = ''): boolean | undefined {
+  if (/^\s*(false|0|no|off)\s*$/i.test(setting)) return false;
+  return /^\s*true\s*$/i.test(setting) || undefined;
 }
 
 async function answer(
@@ -64,6 +71,7 @@ async function answer(
   const footer = [
     ...(hasReport ? [`For the full report, search the logs for: report "${request}".`] : []),
     ...(context.logGroupName ? [`Logs: ${context.logGroupName}`] : []),
+    ...(hasReport && context.logGroupName ? [reportLink(context, request)] : []),
   ].join(' ');
   log({ action: 'answering', status: outcome.status, why: outcome.reason });
   await reply(event.ResponseURL, responseBody(event, outcome, footer), new Deadline(schedule.replyBy));

@@ -14,7 +14,10 @@ Metadata:
         Parameters: [HelmLayerArn, HelmMirror]
       - Label: { default: Drift repair (optional) }
         Parameters: [ReconcileSchedule]
+      - Label: { default: Failures (optional) }
+        Parameters: [ContainerLogs]
     ParameterLabels:
+      ContainerLogs: { default: Container logs }
       ClusterName: { default: Cluster name }
       SubnetIds: { default: Subnets }
       SecurityGroupIds: { default: Security groups }
@@ -120,6 +123,13 @@ Parameters:
     Description: How often to repair resources that set Reconcile, such as rate(15 minutes).
     AllowedPattern: '(rate\((1 (minute|hour|day)|([2-9]|[1-9]\d+) (minutes|hours|days))\)|cron\(\S+( \S+){5}\))?'
     ConstraintDescription: give an EventBridge schedule, such as rate(1 hour) or rate(15 minutes)
+  ContainerLogs:
+    Type: String
+    Default: ''
+    Description: >-
+      Where a failing container's last lines go. Empty is the function's log only, true adds the stack's events, and
+      false reads none.
+    AllowedValues: ['', 'true', 'false']
 
 Rules:
   SubnetsNeedSecurityGroups:
@@ -146,6 +156,7 @@ Conditions:
   HasMirror: !Not [!Equals [!Ref HelmMirror, '']]
   MirrorIsInS3: !Equals [!Select [0, !Split [':', !Ref HelmMirror]], s3]
   ReadsObjects: !Or [!Condition ReadsBucket, !Condition MirrorIsInS3]
+  SetsContainerLogs: !Not [!Equals [!Ref ContainerLogs, '']]
   Reconciles: !Not [!Equals [!Ref ReconcileSchedule, '']]
 
 Resources:
@@ -162,6 +173,7 @@ Resources:
         HTTPS_PROXY: !If [HasProxy, !Ref HttpsProxy, !Ref AWS::NoValue]
         NO_PROXY: !If [HasProxy, !Ref NoProxy, !Ref AWS::NoValue]
         HELM_MIRROR: !If [HasMirror, !Ref HelmMirror, !Ref AWS::NoValue]
+        CONTAINER_LOGS: !If [SetsContainerLogs, !Ref ContainerLogs, !Ref AWS::NoValue]
       Layers: !If [HasLayer, [!Ref HelmLayerArn], !Ref AWS::NoValue]
       SecretArns: !If
         - ReadsSecrets

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type * as ec2 from 'aws-cdk-lib/aws-ec2';
 import type * as eks from 'aws-cdk-lib/aws-eks-v2';
 import type { Mapping } from '../../core/contract/schema';
-import { names, type Fields, type ShapeOf } from '../core/shapes';
+import { type Fields, names, type ShapeOf } from '../core/shapes';
 import type { ProviderOptions } from '../provider';
 import type { EksAccessOptions, ExistingEksOptions, NewEksOptions } from './eks';
 import type { DoksOptions, GkeOptions, ManagedClusterOptions, NodePool } from './other-clouds';
@@ -14,7 +14,7 @@ const SUBNET_SELECTION: ShapeOf<ec2.SubnetSelection> = names(
 
 const PROVIDER: ShapeOf<ProviderOptions> = {
   ...names('vpc', 'securityGroups', 'role', 'memory', 'logRetention', 'stateNamespace', 'environment'),
-  ...names('helmLayer', 'helmMirror'),
+  ...names('containerLogs', 'helmLayer', 'helmMirror'),
   vpcSubnets: SUBNET_SELECTION,
 };
 

@@ -19,6 +19,15 @@ import type { SecretSource } from '../secret-source';
 import { allowPull, type ChartLocation, localChart, remoteChart } from './chart';
 import { checkName } from './names';
 
+/** Fields of a chart's objects that someone else keeps up to date. */
+export interface IgnoredFields {
+  readonly kind: string;
+  /** @default - every object of the kind */
+  readonly name?: string;
+  /** JSON paths, such as `.spec.replicas`. */
+  readonly paths: string[];
+}
+
 export interface K8sHelmReleaseProps extends ResourceOptions {
   /** `name` or `repo/name` in a repository, or an `oci://`, `https://` or `s3://` URL. */
   readonly chart?: string;
@@ -53,6 +62,11 @@ export interface K8sHelmReleaseProps extends ResourceOptions {
    * @default - as Helm chooses
    */
   readonly serverSide?: boolean;
+  /**
+   * Fields of the chart's objects that are set at creation only, and are no drift.
+   * @default - none
+   */
+  readonly ignore?: IgnoredFields[];
   /** A chart is configured by `values`. */
   readonly customConfig?: never;
 }
@@ -60,12 +74,24 @@ export interface K8sHelmReleaseProps extends ResourceOptions {
 // prettier-ignore
 const PROPS: ShapeOf<K8sHelmReleaseProps> = { ...RESOURCE_OPTIONS, ...names(
   'chart', 'chartPath', 'repository', 'version', 'values', 'credentials', 'crds', 'prune', 'serverSide', 'customConfig',
+  'ignore',
 ) };
 
 const TYPE = {
   name: HELM_RESOURCE_TYPE,
   schema: helmProperties,
-  propertyNames: ['Name', 'Chart', 'Repository', 'Version', 'Values', 'Credentials', 'Crds', 'Prune', 'ServerSide'],
+  propertyNames: [
+    'Name',
+    'Chart',
+    'Repository',
+    'Version',
+    'Values',
+    'Credentials',
+    'Crds',
+    'Prune',
+    'ServerSide',
+    'Ignore',
+  ],
   title: 'a K8sHelmRelease',
   shape: PROPS,
 };
@@ -111,7 +137,7 @@ export class K8sHelmRelease extends K8sResource {
 
   /** @internal */
   protected _render(encoder: Encoder): Rendered {
-    const { name, version, credentials, crds, prune, serverSide } = this.props;
+    const { name, version, credentials, crds, prune, serverSide, ignore } = this.props;
     const layers = this.layers(encoder);
     const texts = layers.map(toJsonText);
     return {
@@ -124,6 +150,7 @@ export class K8sHelmRelease extends K8sResource {
         Crds: crds,
         Prune: prune,
         ServerSide: serverSide,
+        Ignore: ignore?.map(({ kind, name, paths }) => ({ Kind: kind, Name: name, Paths: paths })),
       },
       objects: [this.asObject(layers)],
       texts,

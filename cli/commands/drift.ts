@@ -65,8 +65,9 @@ async function rowsOf(
   if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];
   sink.allow(found.claim.items.map(({ address, wanted: { content } }) => [address, mapStrings(content, () => '')]));
   const maskingOf = maskingFor({ claims: [found.claim], noEcho, applied: 'wanted' });
-  const drifted = found.drifts.map(({ item: { address, wanted }, state, live, object, result }): Row => {
-    const row = { resource, action: state, object: address, release: wanted.memberOf?.name };
+  const drifted = found.drifts.map(({ item: { address, wanted }, state, live, object, result, lacksContent }): Row => {
+    const why = lacksContent && `it cannot be repaired until the chart can be rendered: ${lacksContent}`;
+    const row = { resource, why, action: state, object: address, release: wanted.memberOf?.name };
     if (!live || state !== 'differs') return row;
     if (isHelmRelease(live)) return { ...row, why: describeRevision(live) };
     const undone = fieldChanges(live, result ?? object, maskingOf(address), result === undefined);

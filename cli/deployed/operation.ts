@@ -8,12 +8,14 @@ import { AWS_LIMITS } from '../../core/contract/limits';
 import { orderOf, type Request, stackName } from '../../core/engine/claims/request';
 import { Lock } from '../../core/engine/locks/lock';
 import { type Door, perform } from '../../core/engine/perform';
+import { Report } from '../../core/engine/session/report';
 import type { Session } from '../../core/engine/session/session';
 import { phaseOf } from '../../core/engine/session/stack-phase';
 import { Deadline } from '../../core/net/deadline';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
 import type { ProgressOutput } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
+import { sink } from '../template/sink';
 import { type Deployed, findStack } from './find';
 import { usedIn } from './no-echo';
 import { type Inputs, RecordStore, type StackRecord } from './record';
@@ -107,7 +109,9 @@ export class StackRun {
     const deadline = interrupt ? new InterruptibleDeadline(timeoutMs, interrupt) : Deadline.after(timeoutMs);
     const phase = phaseOf(this.stack.state.status);
     const { cluster, store } = this.held;
+    const report = new Report();
     const settings = {
+      report,
       askStack: async () => phase,
       log: this.progress.logOf(logicalId),
     };
@@ -130,6 +134,7 @@ export class StackRun {
       physicalId: heldId,
     });
     if (!error) return { Status: 'SUCCESS', PhysicalResourceId: physicalId, Data: outputs };
+    for (const line of report.lines((text) => sink.redact(text))) this.progress.note(line);
     return {
       Status: 'FAILED',
       PhysicalResourceId: physicalId,

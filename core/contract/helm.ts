@@ -33,6 +33,22 @@ export const helmProperties = fields({
   Credentials: v.optional(secretReference),
   Crds: v.optional(choice(['Apply', 'Create', 'Skip']), 'Apply'),
   ServerSide: v.optional(flag),
+  Ignore: v.optional(
+    v.array(
+      fields({
+        Kind: text,
+        Name: v.optional(text),
+        Paths: listOr(
+          text,
+          v.pipe(
+            text,
+            v.transform((one) => [one]),
+          ),
+        ),
+      }),
+      'must be a list',
+    ),
+  ),
 });
 
 export type HelmProperties = v.InferOutput<typeof helmProperties>;

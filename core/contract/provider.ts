@@ -16,6 +16,7 @@ export const PROVIDER_VARIABLES = {
   clusterName: 'CLUSTER_NAME',
   stateNamespace: 'STATE_NAMESPACE',
   iamDelaySeconds: 'IAM_DELAY_SECONDS',
+  containerLogs: 'CONTAINER_LOGS',
   helmBinary: 'HELM_BINARY',
   helmMirror: 'HELM_MIRROR',
   proxy: 'HTTPS_PROXY',

@@ -1,4 +1,3 @@
-import { PATCH_MANAGER_PREFIX } from '../fields/managed-fields';
 import { normalize } from '../fields/normalize';
 import { FIELD_MANAGER } from '../objects/marks';
 import { difference } from './drift/difference';
@@ -25,10 +24,7 @@ export async function objectDriver(session: Session): Promise<Driver> {
     observe: (awaited, live, operatorsAt) => observe(session, awaited, live, operatorsAt),
     async compare(claim, item, live, object) {
       const manager = item.wanted.mode === 'Patch' ? patchManagerOf(claim) : FIELD_MANAGER;
-      // Another resource's patch is meant to differ from this object's content.
-      return difference(session, claim, { item, object, live, manager }, (other) =>
-        other.startsWith(PATCH_MANAGER_PREFIX),
-      );
+      return difference(session, claim, { item, object, live, manager });
     },
     mark: async (live, metadata) => void (await objects.merge(live, { metadata })),
     delete: (permit) => objects.remove(permit),

@@ -128,9 +128,12 @@ export function withFieldsOf(
   isManager: (manager: string) => boolean,
 ): KubeObject {
   const entries = (live.metadata.managedFields ?? []).filter(({ manager }) => isManager(manager));
-  const result = entries.length > 0 ? structuredClone(object) : object;
-  for (const path of entries.flatMap(ownedFields)) {
-    if (valueAt(result, path) !== undefined) setValueAt(result, path, valueAt(live, path));
-  }
+  return withValuesAt(object, live, entries.flatMap(ownedFields));
+}
+
+/** The object, with the live value of each of these fields that it has. */
+export function withValuesAt(object: KubeObject, live: KubeObject, paths: readonly FieldPath[]): KubeObject {
+  const result = paths.length > 0 ? structuredClone(object) : object;
+  for (const path of paths) if (valueAt(result, path) !== undefined) setValueAt(result, path, valueAt(live, path));
   return result;
 }

@@ -1,10 +1,11 @@
 import type { CommonProperties } from '../contract/common';
 import { Failure } from '../contract/failure';
-import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, type HelmProperties, helmProperties } from '../contract/helm';
+import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, helmProperties, type HelmProperties } from '../contract/helm';
 import { type Mapping, parse } from '../contract/schema';
 import { type Desired, digestOfProperties, withImpliedNamespace } from '../engine/apply/desired';
 import { FORWARD, mayBeUndo } from '../engine/claims/claim';
 import { newItem } from '../engine/claims/item';
+import { locate } from '../fields/jsonpath';
 import { HELM_RELEASE } from '../objects/helm-release';
 import { findNearPlaceholder } from '../secrets/placeholders';
 import type { Spec } from './chart/spec';
@@ -32,6 +33,9 @@ export function desiredRelease(given: Mapping): Desired {
     crds,
     serverSide: properties.ServerSide,
   };
+  const ignoreInMembers = properties.Ignore?.map(({ Kind, Name, Paths }) => ({ kind: Kind, name: Name, paths: Paths }));
+  // A malformed path is refused here, before the cluster is reached.
+  locate(ignoreInMembers?.flatMap(({ paths }) => paths) ?? [], {});
   const content = { ...HELM_RELEASE, metadata: { name }, spec };
   const address = { ...HELM_RELEASE, name, namespace };
   return {
@@ -43,7 +47,7 @@ export function desiredRelease(given: Mapping): Desired {
       const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: written }, properties);
       if (near) throw near;
       return withImpliedNamespace(
-        [{ ...newItem(address, { entry: ENTRY, mode: 'Apply', content }), members: [] }],
+        [{ ...newItem(address, { entry: ENTRY, mode: 'Apply', content, ignoreInMembers }), members: [] }],
         properties,
       );
     },

@@ -2,10 +2,11 @@ import type { Driver } from '../engine/session/driver';
 import type { Session } from '../engine/session/session';
 import { observe } from '../engine/wait/observe';
 import { addressOf, identity } from '../objects/identity';
-import { membersOf } from './record/members';
+import { membersOf, renderedObjects, withHelmMarks } from './record/members';
 import { observeRelease } from './record/observe';
-import { markRelease, readRelease } from './record/release';
+import { markRelease, readRelease, storedIn } from './record/release';
 import { hasSucceeded, historyOf, recordOf } from './record/storage';
+import { Voucher } from './record/voucher';
 import { isAsWanted } from './release/compare';
 import { converge, giveReleaseBack } from './release/converge';
 import { driftOfMembers } from './release/drift';
@@ -33,7 +34,7 @@ export function releaseDriver(session: Session): Driver {
     },
     compare: async (claim, item, live, object) =>
       isAsWanted(live, object, claim.stackId)
-        ? driftOfMembers(session, claim, item, live)
+        ? driftOfMembers(session, { claim, item, live, object })
         : [{ item, state: 'differs', live, object }],
     mark: (live, marks) => markRelease(session, live, marks),
     delete: (permit) => uninstall(session, permit).then(() => true),
@@ -45,6 +46,18 @@ export function releaseDriver(session: Session): Driver {
     },
     members: {
       rendered: (live) => membersOf(session, live),
+      async vouched(item, live) {
+        const voucher = new Voucher(item);
+        const recorded = await renderedObjects(
+          session,
+          storedIn(live).record.manifest,
+          item.address.namespace as string,
+        );
+        return withHelmMarks(
+          recorded.filter((one) => voucher.covers(one)),
+          live,
+        );
+      },
       inferred: (claim, item) => inferMembers(session, claim, item),
     },
   };

@@ -64,3 +64,7 @@ export function providedBy(object: KubeObject): string | undefined {
   if (groupKind(object) === CRD) return `${field(object, 'spec', 'group')}/${field(object, 'spec', 'names', 'kind')}`;
   return undefined;
 }
+
+export function idOf(object: KubeObject): string {
+  return identity(addressOf(object));
+}

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../contract/failure';
 import { admitMembers, type Admitted, memberWrites } from '../engine/apply/members';
 import { removeInOrder } from '../engine/delete/remove';
+import { isRepairable } from '../engine/drift/repair';
 import { isSameOneWay } from '../engine/rules/one-way';
 import type { Driver, Permit, Write, Written } from '../engine/session/driver';
 import type { Session } from '../engine/session/session';
@@ -16,8 +17,9 @@ import { isAsWanted, previewRelease, type ReleaseState } from '../helm/release/c
 import { whyCrdStays } from '../helm/release/crds';
 import { driftOfMembers } from '../helm/release/drift';
 import { inferMembers } from '../helm/release/inferred-members';
+import { membersToClaim } from '../helm/release/trust';
 import { isImmutable } from '../kube/errors';
-import { type Address, addressOf, identity } from '../objects/identity';
+import { type Address, addressOf, identity, idOf } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { inRanks, stageOf } from '../objects/order';
 import type { DryRunObjects } from './objects';
@@ -56,6 +58,7 @@ export class DryRunReleases {
       mark: async () => undefined,
       delete: (permit) => this.uninstall(session, permit).then(() => true),
       members: {
+        vouched: async (_item, live) => this.rendered.get(idOf(live)) ?? membersOf(this.real, live),
         rendered: async (live) => this.rendered.get(identity(addressOf(live))) ?? membersOf(this.real, live),
         inferred: (claim, item) => inferMembers(this.real, claim, item),
       },
@@ -76,13 +79,17 @@ export class DryRunReleases {
       this.clientSide.add(identity(address));
     if (live && (earlier || isAsWanted(live, object, claim.stackId))) {
       if (earlier) return { object: live, action: 'unchanged' };
-      const admitted = await admitMembers(session, { ...request, live }, await membersOf(this.real, live));
-      const drifts = await driftOfMembers(this.real, claim, request.item, live, { admitted: true });
+      const admitted = await admitMembers(
+        session,
+        { ...request, live },
+        await membersToClaim(this.real, request, live),
+      );
+      const drifts = await driftOfMembers(this.real, { ...request, live }, { admitted: true });
       await this.writeAll(
         session,
         request,
         admitted,
-        drifts.map((drift) => drift.object),
+        drifts.filter(isRepairable).map((drift) => drift.object),
       );
       return { object: live, action: 'unchanged' };
     }

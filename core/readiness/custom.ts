@@ -25,6 +25,9 @@ const BAD_WHEN_TRUE = /^(NotReady|Unhealthy|Terminal|Invalid.*)$|^(?!Not?[A-Z]).
 /** Where controllers without conditions put one word for the state, and the words that mean trouble. */
 const STATE_FIELDS = [['phase'], ['state'], ['health'], ['health', 'status']];
 const BAD_STATE = /^((?!no)\w*(failed|failure|error)\w*|degraded|invalid|unhealthy|unavailable|notready|red)$/i;
+/** The words for work that is still going on. */
+const PASSING_STATE =
+  /^(new|pending|waiting|unknown|in.?progress|progressing|(provision|creat|initiali[sz]|start|restart|install|deploy|updat|upgrad|reconcil|scal|delet|terminat)ing)$/i;
 
 /** Judges a kind that Kubernetes has no rule for: by its project's row if there is one, and by what most kinds do. */
 export function byConventions(object: KubeObject): Readiness {
@@ -60,7 +63,7 @@ function isBad(condition: Condition): boolean {
 function badState(object: KubeObject): Readiness | undefined {
   for (const path of STATE_FIELDS) {
     const state = field(object, 'status', ...path);
-    if (typeof state === 'string' && BAD_STATE.test(state)) {
+    if (typeof state === 'string' && (BAD_STATE.test(state) || PASSING_STATE.test(state))) {
       return waiting(because(`its ${path[0]} is ${state}`, ownReason(object)));
     }
   }

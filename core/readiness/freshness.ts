@@ -1,3 +1,5 @@
+import { digest } from '../basics/digest';
+import { isBuiltIn } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { type Condition, conditionsOf } from './verdict';
 
@@ -22,4 +24,9 @@ export function predatesSpec(object: KubeObject, condition?: Condition): boolean
 /** Whether an object's whole status may be about an earlier spec. */
 export function mayLagBehind(object: KubeObject): boolean {
   return predatesSpec(object) && conditionsOf(object).every((condition) => predatesSpec(object, condition));
+}
+
+/** Tells whether a custom resource's status has changed, also within the second of a write. */
+export function statusPrintOf(object: KubeObject | undefined): string | undefined {
+  return object?.status && !isBuiltIn(object.apiVersion) ? digest(object.status, 8) : undefined;
 }

@@ -4,7 +4,8 @@ import { byCondition } from './conditions';
 import { byConventions } from './custom';
 import { apiService, customResourceDefinition, loadBalancer, namespace, service, volumeClaim } from './infrastructure';
 import { byJsonPath, type JsonPathWait } from './json-path';
-import { type Readiness, type Rule, waiting } from './verdict';
+import { NOT_SEEN, type Readiness, type Rule, waiting } from './verdict';
+import { wellKnown } from './well-known';
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from './workloads';
 
 export { podTrouble, type Trouble } from './pod-trouble';
@@ -35,6 +36,7 @@ export function readiness(object: KubeObject, waitFor?: { condition: string } | 
   const rule = RULES[kind];
   // A Job with a zero TTL is deleted as it ends, and is still judged by its outcome.
   if (object.metadata.deletionTimestamp && rule !== job) return waiting('it is being deleted');
+  if (wellKnown(object)?.lags?.(object)) return NOT_SEEN;
   if (!waitFor) return (rule ?? byConventions)(object, quietMs);
   const asked = 'condition' in waitFor ? byCondition(object, waitFor.condition) : byJsonPath(object, waitFor);
   // A Job that has failed will never be Complete.

@@ -1,6 +1,6 @@
 import { groupKind } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
-import { application } from './argo-cd';
+import { application, comparedEarlierSpec } from './argo-cd';
 import { attachments, listeners } from './gateway-api';
 import type { Readiness } from './verdict';
 
@@ -20,6 +20,10 @@ interface Row {
   readonly also?: (object: KubeObject) => Readiness | undefined;
   /** Whether the spec tells the controller to leave the object alone, so that there is nothing to wait for. */
   readonly paused?: (object: KubeObject) => unknown;
+  /** The kind's CRD declares a status, but a working controller may never write one. */
+  readonly isSilent?: true;
+  /** Whether the status is about an earlier spec, for a kind that tells that in a way of its own. */
+  readonly lags?: (object: KubeObject) => boolean;
 }
 
 const annotated = (name: string) => (object: KubeObject) => object.metadata.annotations?.[name] === 'true';
@@ -48,7 +52,7 @@ const ROWS: readonly Row[] = [
     failsOn: ['ACK.Terminal'],
   },
   // Argo CD
-  { kinds: /^argoproj\.io\/Application$/, also: application },
+  { kinds: /^argoproj\.io\/Application$/, also: application, lags: comparedEarlierSpec },
   { kinds: /^argoproj\.io\/ApplicationSet$/, needs: 'ResourcesUpToDate', waitsOn: ['ErrorOccurred'] },
   // Flux. Alerts, their Providers and a HelmRepository of type oci are plain data.
   {
@@ -63,7 +67,9 @@ const ROWS: readonly Row[] = [
   {
     kinds: /^kafka\.strimzi\.io\/(?!KafkaNodePool$|KafkaRebalance$)/,
     needs: 'Ready',
-    paused: annotated('strimzi.io/pause-reconciliation'),
+    paused: (object) =>
+      annotated('strimzi.io/pause-reconciliation')(object) ||
+      object.metadata.annotations?.['strimzi.io/managed'] === 'false',
   },
   // Karpenter, also as EKS Auto Mode runs it
   {
@@ -78,6 +84,10 @@ const ROWS: readonly Row[] = [
   { kinds: /^gateway\.networking\.k8s\.io\/GatewayClass$/, needs: 'Accepted' },
   { kinds: /^gateway\.networking\.(x-)?k8s\.io\/(Gateway|X?ListenerSet)$/, needs: 'Programmed', also: listeners },
   { kinds: /^gateway\.networking\.(x-)?k8s\.io\/\w+(Route|Policy)$/, also: attachments },
+  // Settings that a controller only reads, or reports on only if it is told to
+  { kinds: /^monitoring\.coreos\.com\/(\w+Monitor|PrometheusRule|Probe|\w+Config)$/, isSilent: true },
+  { kinds: /^velero\.io\/(\w+Location|Schedule)$/, isSilent: true },
+  { kinds: /^argoproj\.io\/AppProject$|^cilium\.io\/Cilium\w*NetworkPolicy$|\.istio\.io\//, isSilent: true },
 ];
 
 export function wellKnown(object: KubeObject): Row | undefined {

@@ -2,6 +2,7 @@ import type { Adoption, CommonProperties } from '../../contract/common';
 import type { LiveObjects } from '../../kube/objects';
 import { identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
+import { statusPrintOf } from '../../readiness/freshness';
 import { type Claim, isInverse } from '../claims/claim';
 import type { Item } from '../claims/item';
 import { noteProgress } from '../claims/ledger';
@@ -60,5 +61,6 @@ export async function writeItem(session: Session, input: RolloutInput, item: Ite
 
 /** Notes whether a write has changed the object from what it was before the update. */
 export function noteWritten(item: Item, object: KubeObject | undefined): void {
-  noteProgress(item, { untouched: item.progress.versionBefore === liveVersionOf(object) || undefined });
+  const untouched = item.progress.versionBefore === liveVersionOf(object) || undefined;
+  noteProgress(item, { untouched, statusAtWrite: statusPrintOf(object) });
 }

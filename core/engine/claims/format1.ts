@@ -86,13 +86,23 @@ function toStoredItem({ address, wanted, ownership, progress, members }: Item): 
 }
 
 export function fromStoredItem(stored: StoredItem): Item {
-  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, original, before, ...rest } = stored;
-  const { writtenAt, resourceVersion, ready, versionBefore, untouched, ...wanted } = rest;
+  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, original, vouched, before, ...rest } =
+    stored;
+  const { writtenAt, resourceVersion, ready, statusAtWrite, versionBefore, untouched, ...wanted } = rest;
   return {
     address,
     wanted,
-    ownership: { origin: wasMember && origin ? 'created' : origin, uid, takenBy, takenAt, replacing, original, before },
-    progress: { writtenAt, resourceVersion, ready, versionBefore, untouched },
+    ownership: {
+      origin: wasMember && origin ? 'created' : origin,
+      uid,
+      takenBy,
+      takenAt,
+      replacing,
+      original,
+      vouched,
+      before,
+    },
+    progress: { writtenAt, resourceVersion, ready, statusAtWrite, versionBefore, untouched },
     members: members?.map(fromStoredItem),
   };
 }

@@ -65,6 +65,12 @@ export interface Wanted {
   readonly retain?: boolean;
   readonly recreate?: boolean;
   readonly ignore?: readonly string[];
+  /** Of a release: the `ignore` of its members of a kind, or of one of them. */
+  readonly ignoreInMembers?: readonly {
+    readonly kind: string;
+    readonly name?: string;
+    readonly paths: readonly string[];
+  }[];
   /** The object's irreversible fields, such as a volume's size, match the last template that succeeded. */
   readonly unchanged?: boolean;
 }
@@ -81,6 +87,8 @@ export interface Ownership {
   readonly replacing?: { readonly replicas?: number };
   /** What an adopted object was, for as long as the adoption may be undone. It is empty until that has been read. */
   readonly original?: Original;
+  /** Of a release: the seals of the objects that may be written from Helm's record, by the content that they are of. */
+  readonly vouched?: Readonly<Record<string, readonly string[]>>;
   /** For a patch: the values of the object's owner that it replaced. */
   readonly before?: readonly ReplacedValue[];
 }
@@ -104,6 +112,8 @@ export interface Progress {
   readonly resourceVersion?: string;
   /** Nothing more is awaited. Of a member it says that the request left the object alone. */
   readonly ready?: boolean;
+  /** A hash of the status that a custom resource had when its spec was written. */
+  readonly statusAtWrite?: string;
   /** The object's version before any request since the resource's last success wrote it. Empty if that is not known. */
   readonly versionBefore?: string;
   /** Those requests have left the object as it was, whatever others have done to it since. */
@@ -115,7 +125,12 @@ export function newItem(address: Address, wanted: Wanted, ownership: Ownership =
 }
 
 export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item {
+  const { kind, metadata } = object;
+  const rules = parent.wanted.ignoreInMembers?.filter(
+    (one) => one.kind === kind && (one.name ?? metadata.name) === metadata.name,
+  );
   return newItem(addressOf(object), {
+    ignore: rules?.length ? rules.flatMap(({ paths }) => paths) : undefined,
     entry: parent.wanted.entry,
     mode: 'Apply',
     role,

@@ -173,6 +173,10 @@ export function noteOwnership(item: Item, ownership: Ownership): void {
   amend(item, { ownership });
 }
 
+export function noteVouched(item: Item, vouched: Ownership['vouched']): void {
+  noteOwnership(item, { ...item.ownership, vouched });
+}
+
 export function noteUid(item: Item, uid: string | undefined): void {
   noteOwnership(item, { ...item.ownership, uid, replacing: uid ? undefined : item.ownership.replacing });
 }
@@ -190,8 +194,8 @@ export function noteOutput(output: Output, value: string | undefined): void {
 }
 
 /** A dropped claim's item gives its object the content of an heir, and so writes on that heir's terms. */
-export function noteRestoring(item: Item, { ignore, recreate }: Wanted): void {
-  amend(item, withWanted(item, { mode: 'Apply', ignore, recreate: item.wanted.recreate ?? recreate }));
+export function noteRestoring(item: Item, { ignore, ignoreInMembers, recreate }: Wanted): void {
+  amend(item, withWanted(item, { mode: 'Apply', ignore, ignoreInMembers, recreate: item.wanted.recreate ?? recreate }));
 }
 
 /** In place, as the steps of a request that run at once share its claim. */

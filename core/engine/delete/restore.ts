@@ -161,7 +161,8 @@ export class Restorer {
     const parent = heir.item.wanted.memberOf as Address;
     const rendered = await this.members.obtain(identity(parent), async () => {
       const release = await session.read(parent);
-      return (release && (await (await session.driverOf(parent)).members?.rendered(release))) ?? [];
+      const owner = heir.claim.items.find(({ members }) => members?.includes(heir.item)) as Item;
+      return (release && (await (await session.driverOf(parent)).members?.vouched(owner, release))) ?? [];
     });
     const content = rendered.find((object) => identity(addressOf(object)) === identity(item.address));
     if (!content || !live || isHeadOnly(content)) return undefined;

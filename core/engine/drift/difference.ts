@@ -1,4 +1,6 @@
-import { withFieldsOf } from '../../fields/managed-fields';
+import { withInjectedValues } from '../../fields/injected';
+import { PATCH_MANAGER_PREFIX, withFieldsOf } from '../../fields/managed-fields';
+import { replicasOf } from '../../fields/replicas';
 import { hasCode, hasStaleManagers } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
 import type { Claim } from '../claims/claim';
@@ -6,6 +8,7 @@ import type { Item } from '../claims/item';
 import { whyNotCreatedAgain } from '../rules/one-way';
 import type { Drift } from '../session/driver';
 import type { Session } from '../session/session';
+import { isAutoscaled } from '../write/autoscalers';
 import { replicasAtRisk, withReplicasKept } from '../write/replicas';
 import { preview } from './preview';
 
@@ -17,18 +20,20 @@ export function missing(item: Item): Drift[] {
   return [{ item, state: 'missing', object: item.wanted.content as KubeObject }];
 }
 
-/** How the live object differs from the wanted one, but for the fields of the managers that it gives way to. */
+/**
+ * The one rule for drift: a field that we set has another value, whoever wrote it. Excused are what autoscalers and
+ * injectors set, what a stack's patch sets, and the fields of the manager `givesWayTo`.
+ */
 export async function difference(
   session: Session,
   claim: Claim,
   { item, object: listed, live, manager }: Required<Pick<Drift, 'item' | 'object' | 'live'>> & { manager: string },
-  givesWayTo: (manager: string) => boolean,
+  givesWayTo?: string,
 ): Promise<Drift[]> {
-  // A repair takes no replicas away that an update would leave.
-  const risk = item.wanted.mode === 'Patch' ? undefined : await replicasAtRisk(session, claim, listed, live);
-  const object = risk ? withReplicasKept(listed, risk) : listed;
-  const wanted = (now: KubeObject): KubeObject =>
-    withFieldsOf(object, now, (other) => other !== manager && givesWayTo(other));
+  const object = item.wanted.mode === 'Patch' ? listed : await withGovernedReplicas(session, claim, listed, live);
+  const isExcused = (other: string): boolean =>
+    other !== manager && (other === givesWayTo || other.startsWith(PATCH_MANAGER_PREFIX));
+  const wanted = (now: KubeObject): KubeObject => withInjectedValues(withFieldsOf(object, now, isExcused), now);
   try {
     const { changed, ...states } = await preview(session, item, wanted, live, manager);
     return changed ? [{ item, state: 'differs', object: wanted(states.live), ...states }] : [];
@@ -36,4 +41,18 @@ export async function difference(
     if (!hasCode(error, 422) && !hasStaleManagers(error)) throw error;
     return [{ item, state: 'differs', live, object: wanted(live) }];
   }
+}
+
+/** A repair takes no replicas away that an update would leave, and adds none that an autoscaler has taken. */
+async function withGovernedReplicas(
+  session: Session,
+  claim: Claim,
+  object: KubeObject,
+  live: KubeObject,
+): Promise<KubeObject> {
+  const isFewer = (replicasOf(live) ?? Infinity) < (replicasOf(object) ?? 0);
+  const isKept = isFewer
+    ? await isAutoscaled(session, claim, live)
+    : await replicasAtRisk(session, claim, object, live);
+  return isKept ? withReplicasKept(object, live) : object;
 }

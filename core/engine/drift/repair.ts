@@ -22,7 +22,8 @@ export interface Survey {
 }
 
 /** Someone else's object is not overwritten, and a patch does not create its own. */
-export function isRepairable({ item, state, live }: Drift): boolean {
+export function isRepairable({ item, state, live, lacksContent }: Drift): boolean {
+  if (lacksContent) return false;
   return state === 'differs' ? !live?.metadata.deletionTimestamp : state === 'missing' && item.wanted.mode === 'Apply';
 }
 

@@ -103,7 +103,10 @@ export function ownershipFor(
   const uid = live?.metadata.deletionTimestamp ? undefined : live?.metadata.uid;
   const replacing = uid ? undefined : earlier.replacing;
   const original = origin === 'adopted' ? originalFor(claim, facts, record) : undefined;
-  return { ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing, original }, why };
+  return {
+    ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing, original, vouched: earlier.vouched },
+    why,
+  };
 }
 
 /** An adoption can be undone until a request follows that has found it successful. A release gives back its own members. */

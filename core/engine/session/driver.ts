@@ -35,6 +35,8 @@ export interface Driver {
   readonly members?: {
     /** The objects as the item renders them now. */
     rendered(live: KubeObject): Promise<KubeObject[]>;
+    /** Those of them that may be written with the function's rights. */
+    vouched(item: Item, live: KubeObject): Promise<KubeObject[]>;
     /** The records that a claim of an earlier version lacks. */
     inferred(claim: Claim, item: Item): Promise<Item[]>;
   };
@@ -59,6 +61,8 @@ export class Awaited {
   readonly runningSince = new Map<string, number>();
   /** Of a release: the members that have not been ready yet. */
   unreadyMembers?: readonly Awaited[];
+  /** Of a release: when one of its workloads, which may be the others' operator, was last not ready. */
+  workloadsUnreadyAt = 0;
 
   constructor(readonly item: Item) {}
 }
@@ -105,6 +109,8 @@ export interface Drift {
   readonly live?: KubeObject;
   /** What to send to repair it. */
   readonly object: KubeObject;
+  /** Why there is no content to repair it with. */
+  readonly lacksContent?: string;
   /** What the object would be after that. Absent where the server refuses a plain apply. */
   readonly result?: KubeObject;
 }

@@ -34,7 +34,8 @@ export interface SessionOptions {
   readonly log: Log;
   /** Collects what was found out about the objects that did not become ready. */
   readonly report?: Report;
-  readonly withoutContainerLogs?: boolean;
+  /** Unset, a container's output goes into the report only. With true into the reason too, and with false nowhere. */
+  readonly containerLogs?: boolean;
   /** Undefined where the stack cannot be asked. */
   readonly askStack?: () => Promise<StackPhase | undefined>;
   /** Supplies the values of `Secrets` in place of AWS. */

@@ -20,7 +20,7 @@ export interface RawLog extends Omit<ContainerLog, 'lines'> {
 
 /** The end of each failing container's log. It never throws: a log that cannot be had says why. */
 export async function fetchLogs(session: Session, pods: readonly KubeObject[]): Promise<RawLog[]> {
-  if (session.options.withoutContainerLogs) return [];
+  if (session.options.containerLogs === false) return [];
   const failing = pods.map((pod) => failingIn(pod).map((container) => ({ pod, container })));
   const chosen = failing.filter(({ length }) => length > 0).slice(0, PODS_READ);
   return Promise.all(chosen.flat().map(({ pod, container }) => fetchLog(session, pod, container)));

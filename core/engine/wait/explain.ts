@@ -42,13 +42,19 @@ export async function explain(
 async function examine(session: Session, unfinished: readonly Unfinished[], items: readonly Item[]): Promise<string[]> {
   const all = [...unfinished, ...unfinished.flatMap(({ members }) => members?.unready ?? [])];
   all.forEach((one) => session.options.report?.add(one));
-  const own = Promise.all(unfinished.map(async ({ members }) => members?.all() ?? [])).then((members) => [
-    ...items.map(objectOf),
-    ...members.flat(),
-  ]);
+  const own = ownObjects(items, unfinished);
   return Promise.all(
     all.slice(0, EXAMINED).map((one) => own.then((objects) => diagnose(session, one, objects)).catch(() => '')),
   );
+}
+
+/** The objects of a resource, with the members of its releases that are unfinished. */
+export async function ownObjects(
+  items: readonly Item[],
+  unfinished: readonly Pick<Unfinished, 'members'>[],
+): Promise<KubeObject[]> {
+  const members = await Promise.all(unfinished.map(async (one) => one.members?.all() ?? []));
+  return [...items.map(objectOf), ...members.flat()];
 }
 
 function objectOf({ address: { apiVersion, kind, name, namespace }, wanted: { content } }: Item): KubeObject {

@@ -5,8 +5,8 @@ import { containersOf, crashOf } from '../../readiness/containers';
 import { podsOf } from '../session/pods';
 import type { ContainerLog, Evidence, Unfinished } from '../session/report';
 import type { Session } from '../session/session';
-import { failingIn, fetchLogs, LOGS_MS, type RawLog, TAIL_LINES, unread } from './container-logs';
-import { redactorFor } from './pod-secrets';
+import { fetchLogs, LOGS_MS, type RawLog, TAIL_LINES } from './container-logs';
+import type { Quoter } from './quoter';
 
 /** An object's crashed pods and their logs, taken while they were still there. */
 export interface Saved {
@@ -20,19 +20,14 @@ export interface Saved {
 /** By operation, whose sessions all have the same options, and then by object. */
 const savedBy = new WeakMap<object, Map<string, Saved>>();
 
-/** The failing containers' logs, fit to be shown. `own` are the resource's objects. */
+/** The failing containers' logs, fit to be shown. */
 export async function lastWordsOf(
   session: Session,
   current: readonly KubeObject[],
-  own: readonly KubeObject[],
+  quoting: Promise<Quoter>,
   saved?: Saved,
 ): Promise<Pick<Evidence, 'pods' | 'logs'>> {
-  const all = [...current, ...(saved?.pods ?? [])];
-  const anyToRead = !session.options.withoutContainerLogs && all.some((pod) => failingIn(pod).length > 0);
-  const [fresh, redactor] = await Promise.all([
-    saved?.wasSlow ? [] : fetchLogs(session, current),
-    anyToRead ? redactorFor(session, all, own).catch(unread) : '',
-  ]);
+  const [fresh, { redactor }] = await Promise.all([saved?.wasSlow ? [] : fetchLogs(session, current), quoting]);
   const hasFreshCrash = current.some(hasCrashed) && fresh.some(({ text }) => text);
   const { pods, logs } = saved && !hasFreshCrash ? saved : { pods: current, logs: fresh };
   const clean = ({ text, ...log }: RawLog): ContainerLog => {

@@ -1,20 +1,17 @@
-import { groupKind, isBuiltIn, JOB } from '../../objects/identity';
+import { groupKind, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../readiness';
-import { lastWriteOf, mayLagBehind } from '../../readiness/freshness';
-import { NOT_SEEN } from '../../readiness/verdict';
-import { wellKnown } from '../../readiness/well-known';
+import { lastWriteOf } from '../../readiness/freshness';
 import type { Item } from '../claims/item';
 import { noteProgress } from '../claims/ledger';
 import type { Awaited, Observation } from '../session/driver';
 import type { Session } from '../session/session';
+import { awaitsReport } from './first-report';
 import { losesItsPods, saveLastWords } from './last-words';
 import { awaitsSteadyPods } from './steady';
 import { replaceStuckPods } from './stuck-pods';
 
 const READY: Observation = { state: 'ready', message: 'ready' };
-// Many custom kinds never get a status, so a missing one is awaited only this long.
-const FIRST_STATUS_MS = 5000;
 
 /** Judges an item that has been written, with what the object alone cannot tell. Its operator runs from `operatorsAt`. */
 export async function observe(
@@ -47,16 +44,14 @@ async function judge(session: Session, awaited: Awaited, live: KubeObject, opera
   } = item;
   if (!waitFor) return READY;
   const quietMs = Date.now() - Math.max(writtenAt, lastWriteOf(live, 'spec'), lastWriteOf(live, 'status'));
-  if (waitFor !== true) return readiness(live, waitFor, quietMs);
-  const verdict = readiness(live, undefined, quietMs);
+  const verdict = readiness(live, waitFor === true ? undefined : waitFor, quietMs);
+  const readsStatus = waitFor === true || !('jsonPath' in waitFor) || /\bstatus\b/.test(waitFor.jsonPath);
+  // A report that is yet to come may turn any verdict but one that waits already.
+  const unreported =
+    verdict.state !== 'waiting' && readsStatus && (await awaitsReport(session, item, live, operatorsAt));
+  if (unreported || waitFor !== true) return unreported || verdict;
   if (verdict.state === 'waiting' && (await awaitsConsumer(session, live))) return READY;
-  const dueAt = Math.max(writtenAt, operatorsAt) + FIRST_STATUS_MS;
-  const isEarly = Date.now() < dueAt;
-  if (isEarly && !isBuiltIn(live.apiVersion) && !live.status && (await session.discovery.find(live))?.hasStatus) {
-    return { state: 'waiting', message: 'has no status yet', dueAt };
-  }
   if (verdict.state !== 'ready') return verdict;
-  if (isEarly && wellKnown(live) && mayLagBehind(live)) return { ...NOT_SEEN, dueAt };
   return (await awaitsSteadyPods(session, awaited, live)) ?? verdict;
 }
 

@@ -9,6 +9,7 @@ import type { Unfinished } from '../session/report';
 import type { Session } from '../session/session';
 import { isRefusal, NotAllRestored } from '../write/not-restored';
 import { explain } from './explain';
+import { redacted } from './redacted';
 import { Watcher } from './watcher';
 
 const MAY_BE_OPERATORS = ['apps/Deployment', 'apps/StatefulSet', 'apps/DaemonSet'];
@@ -95,7 +96,13 @@ export class Waiting {
       const operatorsAt = terms.dependedOn?.has(item.wanted.entry) ? 0 : this.operatorsAt;
       const { address } = item;
       const driver = await session.driverOf(address);
-      const { state, ...seen } = await driver.observe(this.awaited.get(item) as Awaited, live, operatorsAt);
+      const awaited = this.awaited.get(item) as Awaited;
+      const { state, ...seen } = await redacted(
+        session,
+        awaited,
+        await driver.observe(awaited, live, operatorsAt),
+        items,
+      );
       // An undo does not wait for what it has not written.
       const isPatient = !this.hasGivenUp && !(terms.isUndo && item.progress.untouched);
       if (state === 'waiting' && isPatient) return this.track(item, { address, ...seen });

@@ -1,5 +1,6 @@
 import { Failure } from '../../contract/failure';
 import { isApplied } from '../../fields/held';
+import { withLiveValues } from '../../fields/ignore';
 import { withReplicas } from '../../fields/replicas';
 import {
   ApiError,
@@ -74,7 +75,7 @@ class Writer {
     this.isEntry = route.manager === FIELD_MANAGER;
     this.object = this.isEntry ? withMark(write.object, write.markFor ?? write.claim.stackId) : write.object;
     // `ignore` needs the whole object, and `live` may be only its metadata.
-    this.isStale = this.isEntry && !!write.item.wanted.ignore && !write.ifUnchanged;
+    this.isStale = !!write.item.wanted.ignore && !write.ifUnchanged;
   }
 
   async attempt(): Promise<Written | NotYet> {
@@ -108,7 +109,9 @@ class Writer {
   private async send(live: KubeObject | undefined): Promise<KubeObject | undefined> {
     const { session, write } = this;
     if (live) {
-      const { object, kept } = await keepReplicas(session, write, this.object, live);
+      const { ignore } = write.item.wanted;
+      const wanted = ignore ? withLiveValues(this.object, live, ignore) : this.object;
+      const { object, kept } = await keepReplicas(session, write, wanted, live);
       this.keptReplicas = kept;
       return this.sendAdjusted(live, object);
     }

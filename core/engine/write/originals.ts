@@ -1,3 +1,4 @@
+import { idOf } from '../../objects/identity';
 import { FIELD_MANAGER } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import type { Item, Original } from '../claims/item';
@@ -36,5 +37,7 @@ export async function discardCopy(session: Session, { ownership }: Item, live: K
 /** The copy of an object, or the live one itself if the copy is gone. */
 export async function loadCopy(session: Session, live: KubeObject, original: Original): Promise<KubeObject> {
   const [kept] = await storeFor(session, live).load([{ path: [], ...original }]);
-  return (kept?.value as KubeObject | undefined) ?? live;
+  const copy = (kept?.value as KubeObject | undefined) ?? live;
+  // Others can write the copy of a Secret, which must not lead to another object.
+  return idOf(copy) === idOf(live) ? copy : live;
 }

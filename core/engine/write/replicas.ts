@@ -55,7 +55,7 @@ export async function replicasAtRisk(
 }
 
 /** The object as it can be applied without changing the count, and without taking the field from someone else. */
-export function withReplicasKept(object: KubeObject, { live }: KeptReplicas): KubeObject {
+export function withReplicasKept(object: KubeObject, live: KubeObject): KubeObject {
   return withReplicas(object, hasTemplatesReplicas(live) ? replicasOf(live) : undefined);
 }
 

@@ -1,5 +1,4 @@
 import { Failure } from '../../contract/failure';
-import { withLiveValues } from '../../fields/ignore';
 import { refusesVersionOnCreate } from '../../kube/errors';
 import type { ServerApplyOptions } from '../../kube/objects';
 import { displayName } from '../../objects/identity';
@@ -34,9 +33,8 @@ export function entryRoute(session: Session, write: Write): Route {
     reread: () => reread(session, write),
     send(body, live) {
       const { ignore, waitFor } = item.wanted;
-      const sent = live && ignore ? withLiveValues(body, live, ignore) : body;
       // With `ignore`, the version keeps us from undoing a change that an autoscaler has just made.
-      return applyOver(session, sent, live, !!ignore || !!ifUnchanged, { detail: waitFor ? 'whole' : 'metadata' });
+      return applyOver(session, body, live, !!ignore || !!ifUnchanged, { detail: waitFor ? 'whole' : 'metadata' });
     },
     isUnchanged: async () => !!item.wanted.unchanged,
   };
@@ -48,7 +46,7 @@ export function memberRoute(session: Session, { item, ifUnchanged }: Write): Rou
     manager: MEMBER_MANAGER,
     dropsUnknownFields: true,
     async reread() {
-      const live = await session.objects.read(item.address, 'metadata');
+      const live = await session.objects.read(item.address, item.wanted.ignore ? 'whole' : 'metadata');
       if ([undefined, live?.metadata.uid].includes(item.ownership.uid)) return live;
       throw new Failure('was deleted or replaced by someone else while it was being written.');
     },

@@ -28,9 +28,10 @@ export async function observeRelease(session: Session, awaited: Awaited, live: K
       if (!object && !ownership.uid) continue;
       if (object) noteUid(member.item, object.metadata.uid);
     }
-    const observation = await observe(session, member, object);
+    const observation = await observe(session, member, object, awaited.workloadsUnreadyAt);
     if (observation.state !== 'ready') unready.push([member, observation]);
   }
+  if (unready.some(showsPods)) awaited.workloadsUnreadyAt = Date.now();
   awaited.unreadyMembers = unready.map(([member]) => member);
   const worst = unready.find(([, { state }]) => state === 'failed') ?? unready.find(showsPods) ?? unready[0];
   if (!worst) return { state: 'ready', message: 'ready', object: live };
@@ -52,14 +53,15 @@ export async function observeRelease(session: Session, awaited: Awaited, live: K
 }
 
 async function awaitedMembersOf(session: Session, release: Item, live: KubeObject): Promise<Awaited[]> {
-  const passedBy = passedByIn(release);
   const { writtenAt } = release.progress;
-  return (await membersOf(session, live))
-    .filter((content) => !passedBy.has(identity(addressOf(content))))
-    .map(
-      (content) =>
-        new Awaited({ ...newItem(addressOf(content), { ...release.wanted, content }), progress: { writtenAt } }),
-    );
+  // The claim says which objects are the release's, as others can write Helm's record.
+  const records = new Map(release.members?.map((member) => [identity(member.address), member.progress]));
+  return (await membersOf(session, live)).flatMap((content) => {
+    const progress = records.get(identity(addressOf(content)));
+    if (!progress || progress.ready) return [];
+    const member = newItem(addressOf(content), { ...release.wanted, content });
+    return new Awaited({ ...member, progress: { ...progress, writtenAt } });
+  });
 }
 
 /** A workload's pods tell more of the cause than the volume or load balancer that waits for them. */

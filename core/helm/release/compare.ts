@@ -37,6 +37,8 @@ export interface ReleasePreview {
   /** Absent if Helm cannot render the chart until something else exists, which `unchecked` names. */
   readonly after?: ReleaseState;
   readonly unchecked?: string;
+  /** The record that `after` is from. */
+  readonly record?: ReleaseRecord;
   /** What would be written from the chart's `crds/`, before `whyCrdStays` is asked. */
   readonly crds: readonly KubeObject[];
 }
@@ -65,7 +67,7 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
       const record = mirroredRecord(parseRecord(output.slice(output.indexOf('{'))), spec.mirror);
       requireValues(record, spec.values);
       const objects = withHelmMarks(await renderedObjects(session, record.manifest, namespace), wanted);
-      return { before, after: stateOf(record, objects), crds };
+      return { before, after: stateOf(record, objects), record, crds };
     } catch (error) {
       if (!(error instanceof Failure) || !error.details.retryForMs) throw error;
       return { before, unchecked: error.problem, crds };

@@ -15,7 +15,7 @@ import { BRIEFLY } from '../../kube/errors';
 import { NotYet, retry } from '../../net/retry';
 import type { KubeObject } from '../../objects/object';
 import type { Helm } from '../program/helm';
-import { membersOf, renderedObjects } from '../record/members';
+import { renderedObjects } from '../record/members';
 import { readRelease, storedIn } from '../record/release';
 import { hasSucceeded, isOurs, isUnfinished, recordOf, type Revision } from '../record/storage';
 import { failOurPending, requireIdle } from '../record/unfinished';
@@ -25,6 +25,7 @@ import { driftOfMembers } from './drift';
 import { goBack, targetOfUndo } from './go-back';
 import { mirroring, mirrorRecord } from './mirror';
 import { repairUnreachableObjects } from './repair-record';
+import { membersToClaim, vouchAsFound } from './trust';
 import { uninstall } from './uninstall';
 import { installOrUpgrade } from './upgrade';
 
@@ -54,7 +55,9 @@ export async function converge(
       session.leave(item.address, "its earlier revision is not in Helm's history, and cannot be made again");
       return { object: live ?? asked.object, action: 'kept' };
     }
-    const admission = new Admission(session, request, () => lastGoodMembers(session, live));
+    const lastGood = await lastGoodMembers(session, live);
+    if (!request.direction.sure || !isUndo(request.direction)) await vouchAsFound(session, request, lastGood);
+    const admission = new Admission(session, request, lastGood);
     const work = (helm: Helm): Promise<void> => deploy(helm, admission, request, target, revision === undefined);
     await admission.runHelm(work, mirroring(session, request, admission.review)).catch(async (error: unknown) => {
       // The failed revision's hooks may yet be run by an uninstall.
@@ -92,13 +95,14 @@ async function deploy(
   canUpgrade: boolean,
 ): Promise<void> {
   if (request.live) await repairUnreachableObjects(helm.session, request.live);
-  const upgrade = (): Promise<void> => installOrUpgrade(helm, admission, request);
-  return target ? goBack(helm, request, target, canUpgrade ? upgrade : undefined) : upgrade();
+  const upgrade = (flags: readonly string[] = []): Promise<void> => installOrUpgrade(helm, admission, request, flags);
+  return target ? goBack(helm, admission, request, target, canUpgrade ? upgrade : undefined) : upgrade();
 }
 
 async function lastGoodMembers(session: Session, live: KubeObject | undefined): Promise<KubeObject[]> {
   const revision = live && storedIn(live).history.find(hasSucceeded);
-  const record = revision && (await recordOf(session, revision));
+  const record =
+    revision && (revision === storedIn(live).latest ? storedIn(live).record : await recordOf(session, revision));
   return renderedObjects(session, record?.manifest, live?.metadata.namespace ?? '');
 }
 
@@ -121,12 +125,12 @@ function needsNoHelm(live: KubeObject, request: Write): boolean {
 async function keepRevision(session: Session, live: KubeObject, request: Write): Promise<void> {
   const { claim, item, direction } = request;
   if (isUnfinished(storedIn(live).latest)) return;
-  await admitMembers(session, request, await membersOf(session, live));
+  await admitMembers(session, request, await membersToClaim(session, request, live));
   if (request.isInverse) return item.members?.forEach((member) => noteProgress(member, { untouched: true }));
   const values = valuesOf({ items: [], outputs: {} }, NO_SECRETS);
   await retry(session.deadline, async () => {
     const hasRun = ({ live, object }: Drift): boolean => !live && !!whyNotCreatedAgain(object);
-    const found = await driftOfMembers(session, claim, item, live, { admitted: true });
+    const found = await driftOfMembers(session, { ...request, live }, { admitted: true });
     const drifts = startsNoJob(direction) ? found.filter((drift) => !hasRun(drift)) : found;
     const repaired = await repairAll(session, { claim, values, drifts });
     const isDone = repaired === drifts.filter(isRepairable).length;

@@ -9,14 +9,16 @@ import { OutOfTime } from '../../net/deadline';
 import { displayName } from '../../objects/identity';
 import { STACK_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
-import { remarkOnChart, specOf } from '../chart/spec';
+import { fingerprintOf, remarkOnChart, specOf } from '../chart/spec';
 import type { Helm } from '../program/helm';
 import { readRelease, storedIn } from '../record/release';
 import { hasSucceeded, type Hook, isOurs, LABELS, recordOf, type Revision, setLabels } from '../record/storage';
+import type { Admission } from '../review/admission';
 import { isRevisionOf } from './compare';
 import { dropMalformedHooks } from './malformed-hooks';
 import { operate } from './operate';
 import { listSurvivors } from './repair-record';
+import { replayOf } from './trust';
 import { applyFlags } from './upgrade';
 
 /** The revision that an undo returns to: the last good one up to `revision`, or else one with the wanted content. */
@@ -34,19 +36,22 @@ export function targetOfUndo(
 /**
  * An undo goes back by Helm's history, which needs no repository. It tries these in turn:
  * 1. An upgrade, if the request may be a return on purpose and the chart has upgrade hooks, of which none is a Job.
- * 2. A rollback.
- * 3. A rollback without hooks, as the state of a hook's pod must not fail an undo.
- * 4. An upgrade, unless that would start a Job.
+ * 2. An upgrade without hooks, if the claim does not vouch for the revision's objects.
+ * 3. A rollback.
+ * 4. A rollback without hooks, as the state of a hook's pod must not fail an undo.
+ * 5. An upgrade, unless that would start a Job.
  */
 export async function goBack(
   helm: Helm,
+  admission: Admission,
   request: Write,
   target: Revision,
-  upgrade?: () => Promise<void>,
+  upgrade?: (flags?: readonly string[]) => Promise<void>,
 ): Promise<void> {
   const { session } = helm;
   const { address } = request.item;
-  const hooks = (await recordOf(session, target))?.hooks ?? [];
+  const record = await recordOf(session, target);
+  const hooks = record?.hooks ?? [];
   const hooksOf = (command: string): Hook[] =>
     hooks.filter(({ events }) => events.some((event) => event.endsWith(`-${command}`)));
   const jobs = hooksOf('upgrade').filter(({ kind }) => kind === 'Job' || kind === 'Pod');
@@ -70,9 +75,15 @@ export async function goBack(
     const names = jobs.map(({ kind, name }) => `${kind} ${name}`).join(', ');
     session.leave(address, `this may be a rollback, so its earlier upgrade hooks did not run (${names})`);
   }
-  const hasHooks = hooksOf('rollback').length > 0;
+  const { item, object, claim } = request;
+  const wanted = upgrade && { object, fingerprint: fingerprintOf(object, claim.stackId) };
+  const replay = await replayOf(session, { item, live: request.live as KubeObject }, record, 'rollback', wanted);
+  if (upgrade && !replay.isSound && !upgradesFirst && !(await failureOf(() => upgrade(['--no-hooks'])))) return;
+  admission.replay = replay;
+  if (!replay.mayRunHooks) session.leave(address, "its rollback hooks were skipped, as only Helm's record has them");
+  const hasHooks = replay.mayRunHooks && hooksOf('rollback').length > 0;
   const bounded = hasHooks ? helm.within(session.deadline.remainingMs() * 0.6) : helm;
-  let failure = await failureOf(() => rollBack(bounded, request, target));
+  let failure = await failureOf(() => rollBack(bounded, request, target, replay.mayRunHooks ? [] : ['--no-hooks']));
   if (failure && hasHooks) {
     session.leave(address, `its rollback hooks were skipped, after: ${failure.message}`);
     failure = await failureOf(() => rollBack(helm, request, target, ['--no-hooks']));

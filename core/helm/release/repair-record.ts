@@ -1,5 +1,5 @@
 import type { Session } from '../../engine/session/session';
-import { addressOf, identity } from '../../objects/identity';
+import { addressOf, idOf } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { isAddressable } from '../../objects/parse';
 import { documentsOf, parseRendered } from '../record/manifest';
@@ -85,5 +85,4 @@ async function liveObjectsOf(
   return async (document) => (await listedIn(document)).flatMap((object) => live.get(idOf(object)) ?? []);
 }
 
-const idOf = (object: KubeObject): string => identity(addressOf(object));
 const namespaceOf = (release: KubeObject): string => release.metadata.namespace as string;

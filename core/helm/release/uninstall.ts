@@ -19,6 +19,7 @@ import { Admission } from '../review/admission';
 import { dropMalformedHooks } from './malformed-hooks';
 import { operate } from './operate';
 import { dropDeleteHooks, repairUnreachableObjects } from './repair-record';
+import { replayOf } from './trust';
 
 const SERVICES = stageOf({ apiVersion: 'v1', kind: 'Service' }).remove;
 const DOUBTFUL_HOOKS_MS = 120_000;
@@ -36,12 +37,19 @@ export async function uninstall(
     if (!live || live.metadata.uid !== release.metadata.uid) return removeInOrder(session, members);
     if (item.wanted.content) remarkOnChart(session, specOf(item.wanted.content), storedIn(live).record.chart?.metadata);
     await requireIdle(session, live);
-    if (skipsHooks && hasDeleteHooks(live)) {
+    // The content has its placeholders, which leaves most hooks as they were.
+    const wanted = item.wanted.content && !skipsHooks ? { object: item.wanted.content } : undefined;
+    const replay = await replayOf(session, { item, live }, storedIn(live).record, 'delete', wanted);
+    if ((skipsHooks || !replay.mayRunHooks) && hasDeleteHooks(live)) {
       await dropDeleteHooks(session, live, 'all');
-      session.notify(`The delete hooks of ${displayName(address)} did not run, as some of its objects stay in use.`);
+      const why = skipsHooks
+        ? 'some of its objects stay in use'
+        : "they reach beyond its namespace, and only Helm's record has them";
+      session.notify(`The delete hooks of ${displayName(address)} did not run, as ${why}.`);
       return new NotYet('is being uninstalled without its hooks.');
     }
     const admission = new Admission(session, { item, permits: members, hooks: storedIn(live).record.hooks });
+    admission.replay = replay;
     if (storedIn(live).latest.status !== 'uninstalled') {
       const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
       try {

@@ -16,18 +16,29 @@ import { writeCrds } from './crds';
 import { operate } from './operate';
 
 /** Renders the chart, and makes a revision of it. */
-export async function installOrUpgrade(helm: Helm, admission: Admission, request: Write): Promise<void> {
+export async function installOrUpgrade(
+  helm: Helm,
+  admission: Admission,
+  request: Write,
+  flags: readonly string[],
+): Promise<void> {
   const { session } = helm;
   const spec = specOf(request.object);
   const archive = await fetchChart(helm, spec);
-  await deployArchive(helm, admission, request, archive).catch(async (error: unknown) => {
+  await deployArchive(helm, admission, request, archive, flags).catch(async (error: unknown) => {
     const { metadataIn } = await import('../chart/declared-types');
     remarkOnChart(session, spec, metadataIn(archive));
     throw error;
   });
 }
 
-async function deployArchive(helm: Helm, admission: Admission, request: Write, archive: string): Promise<void> {
+async function deployArchive(
+  helm: Helm,
+  admission: Admission,
+  request: Write,
+  archive: string,
+  flags: readonly string[],
+): Promise<void> {
   const { session } = helm;
   const { claim, item, object, live } = request;
   const { address } = item;
@@ -44,6 +55,7 @@ async function deployArchive(helm: Helm, admission: Admission, request: Write, a
   const verb = isInstall ? ['install', '--replace'] : ['upgrade', '--reset-values'];
   const command = [
     ...verb,
+    ...flags,
     ...applyFlags(object, isInstall ? undefined : storedIn(live).record),
     '--skip-crds',
     // Whose each object is has been decided by the time that Helm writes it.

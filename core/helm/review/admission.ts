@@ -3,7 +3,7 @@ import type { Mapping } from '../../contract/schema';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
 import { noteWritten } from '../../engine/apply/write-item';
 import type { Item } from '../../engine/claims/item';
-import { noteMembers, noteOwnership, noteProgress } from '../../engine/claims/ledger';
+import { noteMembers, noteOwnership, noteProgress, noteVouched } from '../../engine/claims/ledger';
 import { leavesAlone } from '../../engine/rules/inverse';
 import { isSameOneWay } from '../../engine/rules/one-way';
 import type { Permit, Write } from '../../engine/session/driver';
@@ -15,18 +15,20 @@ import { forChart, hasCode } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
 import { isHeadOnly } from '../../objects/head-only';
 import { HELM_HOOK } from '../../objects/hooks';
-import { type Address, addressOf, identity } from '../../objects/identity';
+import { type Address, identity, idOf } from '../../objects/identity';
 import { withMirror } from '../../objects/images';
 import { belongsTo } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
-import { specOf } from '../chart/spec';
+import { fingerprintOf, specOf } from '../chart/spec';
 import { type Call, isForRecord, jsonAnswer, type Review, statusAnswer, targetOf } from '../gateway/calls';
 import { Helm } from '../program/helm';
 import { renderedObjects, withHelmMarks } from '../record/members';
 import { type Hook, recordIn, type ReleaseRecord, requireValues } from '../record/storage';
+import { hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
 import { savingHookLogs } from './hook-logs';
 import { Hooks } from './hooks';
 import { awaitObjects } from './post-hooks';
+import { NotVouchedFor, type Replay, replayedMembers } from './replay';
 import { HelmRoute } from './route';
 
 /** What an uninstall may delete. */
@@ -49,17 +51,23 @@ export class Admission {
   /** The objects as the new revision's record lists them, and as they are to be written. */
   private listed = new Map<string, KubeObject>();
   private rendered = new Map<string, KubeObject>();
-  private earlier?: Promise<Map<string, KubeObject>>;
+  private readonly lastGood: ReadonlyMap<string, KubeObject>;
   private hooks: Hooks;
   private objectsReady?: Promise<void>;
   private expectedValues?: Mapping;
+  /** Given while Helm works from a record, as opposed to a chart that it renders. */
+  replay?: Replay;
+  private passedBy: ReadonlySet<string> = new Set();
+  /** In a replay: the hooks that the voucher covers. */
+  private coveredHooks = new Map<string, KubeObject>();
 
   constructor(
     private readonly session: Session,
     private readonly purpose: Write | Uninstall,
     /** The objects of the last revision that succeeded. */
-    private readonly lastGood: () => Promise<KubeObject[]> = async () => [],
+    lastGood: readonly KubeObject[] = [],
   ) {
+    this.lastGood = byIdentity(lastGood);
     this.hooks = new Hooks(session, 'permits' in purpose ? purpose.hooks : []);
     const permits = 'permits' in purpose ? purpose.permits : [];
     this.permits = new Map(permits.map((permit) => [identity(permit.item.address), permit]));
@@ -77,6 +85,7 @@ export class Admission {
   /** While `work` runs, a revision is admitted only if it has these values. */
   async expectingValues(values: Mapping, work: () => Promise<void>): Promise<void> {
     this.expectedValues = values;
+    this.replay = undefined;
     await work().finally(() => (this.expectedValues = undefined));
   }
 
@@ -84,6 +93,8 @@ export class Admission {
     const { session, purpose } = this;
     if (isForRecord(call)) {
       if (call.method === 'POST' && 'claim' in purpose) await this.admit(purpose, recordIn(call));
+      // Helm stores the record that it has read before it runs a hook of that.
+      else if (call.method === 'PUT' && 'permits' in purpose) await this.learnHooks(recordIn(call));
       return call.send();
     }
     const address = await targetOf(session, call);
@@ -93,7 +104,8 @@ export class Admission {
     const member = this.members.get(identity(address));
     if ('permits' in purpose && member) await this.deletePermitted(address);
     else if ('claim' in purpose && member?.wanted.role === 'leaving') await this.deleteDropped(purpose, member);
-    else if (!this.isClaimed(address) && this.hooks.has(address)) await this.hooks.delete(address);
+    else if (!this.isClaimed(address) && this.hooks.has(address) && this.mayWriteHook(address))
+      await this.hooks.delete(address);
     return statusAnswer(200);
   };
 
@@ -107,10 +119,6 @@ export class Admission {
     return this.members.has(id) || wasMember || isImplied;
   }
 
-  private async lastGoodOf(id: string): Promise<KubeObject | undefined> {
-    return (await (this.earlier ??= this.lastGood().then(byIdentity))).get(id);
-  }
-
   private index(): void {
     this.members.clear();
     for (const member of this.purpose.item.members ?? []) this.members.set(identity(member.address), member);
@@ -120,8 +128,14 @@ export class Admission {
     const { manifest, hooks, info } = record;
     if (this.expectedValues) requireValues(record, this.expectedValues);
     const namespace = request.item.address.namespace as string;
-    const objects = await renderedObjects(this.session, manifest, namespace);
-    this.admitted = await admitMembers(this.session, request, objects);
+    const { session, replay } = this;
+    const { objects, passedBy } = replay
+      ? await replayedMembers(session, request.item, replay, record)
+      : { objects: await renderedObjects(session, manifest, namespace), passedBy: new Set<string>() };
+    this.passedBy = passedBy;
+    if (replay) await this.learnHooks(record);
+    else await this.vouchFor(request, record, objects);
+    this.admitted = await admitMembers(session, request, objects);
     const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
     const { mirror } = specOf(request.object);
     this.listed = byIdentity(objects);
@@ -131,15 +145,41 @@ export class Admission {
     this.objectsReady = undefined;
   }
 
+  /** The record is about to list these objects with their images mirrored, so that is the form that is vouched for. */
+  private async vouchFor(
+    { claim, item, object }: Write,
+    record: ReleaseRecord,
+    members: readonly KubeObject[],
+  ): Promise<void> {
+    const { mirror } = specOf(object);
+    const all = [...members, ...(await hookObjectsOf(this.session, record, item.address))];
+    const listed = mirror ? all.map((one) => withMirror(one, mirror)) : all;
+    noteVouched(item, vouchingFor(item, fingerprintOf(object, claim.stackId), listed));
+  }
+
+  private async learnHooks(record: ReleaseRecord): Promise<void> {
+    const hooks = await hookObjectsOf(this.session, record, this.purpose.item.address);
+    this.coveredHooks = byIdentity(hooks.filter((one) => this.replay?.voucher.covers(one)));
+  }
+
+  private mayWriteHook(address: Address): boolean {
+    return !this.replay || isEditable(this.purpose.item.address, address) || this.coveredHooks.has(identity(address));
+  }
+
   private async write(call: Call, address: Address): Promise<HttpResponse> {
     const { purpose } = this;
     // A JSON patch, with which Helm moves its own fields to server-side apply.
     if (!call.content) return call.send();
-    const sent = withoutServerFields(call.content, address);
-    const member = field(sent, 'metadata', 'annotations', HELM_HOOK) ? undefined : this.members.get(identity(address));
-    return member && 'claim' in purpose
-      ? this.writeMember(purpose, call, member, sent)
-      : this.writeHook(call, address, sent);
+    const id = identity(address);
+    if (this.passedBy.has(id)) return jsonAnswer(200, { ...call.content, ...this.admitted?.live.get(id) });
+    const member = field(call.content, 'metadata', 'annotations', HELM_HOOK) ? undefined : this.members.get(id);
+    // Helm may read a record otherwise than we do, so what we have checked is what is sent. A patch names no kind.
+    const isChecked = this.replay && call.content.kind && !isEditable(purpose.item.address, address);
+    const checked = isChecked ? (member ? this.rendered : this.coveredHooks).get(id) : undefined;
+    const sent = withoutServerFields(checked ? { ...checked, apiVersion: address.apiVersion } : call.content, address);
+    if (member && 'claim' in purpose) return this.writeMember(purpose, call, member, sent);
+    if (!this.mayWriteHook(address)) throw new NotVouchedFor(address);
+    return this.writeHook(call, address, sent);
   }
 
   private async writeMember(release: Write, call: Call, item: Item, sent: KubeObject): Promise<HttpResponse> {
@@ -159,13 +199,15 @@ export class Admission {
     });
     const { claim, adopt, direction, prune, isInverse } = release;
     const write = { claim, item, object, live, adopt, direction, prune, isInverse };
-    if (leavesAlone(write) && (direction.sure || isDeepStrictEqual(await this.lastGoodOf(id), this.listed.get(id)))) {
+    if (leavesAlone(write) && (direction.sure || isDeepStrictEqual(this.lastGood.get(id), this.listed.get(id)))) {
       noteProgress(item, { untouched: true });
       return jsonAnswer(200, { ...object, ...live });
     }
-    const route = new HelmRoute(session, call, sent, write, async () =>
-      isSameOneWay(object, await this.lastGoodOf(id)),
-    );
+    const isUnchanged = async (): Promise<boolean> => isSameOneWay(object, this.lastGood.get(id));
+    // Client-side, Helm removes the fields that the earlier record lists and the new one does not.
+    const earlier = !sent.kind && !isEditable(release.item.address, address) && this.lastGood.get(id);
+    const isDoubtful = earlier && !new Voucher(release.item).covers(earlier);
+    const route = new HelmRoute(session, call, isDoubtful ? undefined : sent, write, isUnchanged);
 
     const written = item.ownership.origin && (await writeObject(session, write, route));
     if (!written || written.action === 'kept') {
@@ -217,5 +259,5 @@ export class Admission {
 }
 
 function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
-  return new Map(objects.map((one) => [identity(addressOf(one)), one]));
+  return new Map(objects.map((one) => [idOf(one), one]));
 }

@@ -3,6 +3,7 @@ import { mayBeUndo } from '../../engine/claims/claim';
 import { Awaited, type Observation, type Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { explain } from '../../engine/wait/explain';
+import { redacted } from '../../engine/wait/redacted';
 import { patienceOfUndo } from '../../engine/wait/waiting';
 import { Watcher } from '../../engine/wait/watcher';
 import { OutOfTime } from '../../net/deadline';
@@ -35,7 +36,7 @@ export async function awaitObjects(session: Session, request: Write, call: Call)
   await Watcher.use(bounded, async (watcher) => {
     while (!call.isAbandoned()) {
       const before = seen.message;
-      seen = await observeRelease(bounded, awaited, live);
+      seen = await redacted(session, awaited, await observeRelease(bounded, awaited, live), request.claim.items);
       if (seen.state !== 'waiting') break;
       if (seen.message !== before)
         session.options.log({ action: 'waiting', object: displayName(item.address), why: seen.message });

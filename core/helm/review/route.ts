@@ -21,22 +21,24 @@ export class HelmRoute implements Route {
   constructor(
     private readonly session: Session,
     private readonly call: Call,
-    /** What Helm has sent: the object, or client-side a patch. */
-    private readonly sent: KubeObject,
+    /** What Helm has sent: the object, or client-side a patch. Absent for a patch that is not to be trusted. */
+    private readonly sent: KubeObject | undefined,
     private readonly write: Write,
     readonly isUnchanged: () => Promise<boolean>,
   ) {}
 
   reread(): Promise<KubeObject | undefined> {
-    return this.session.objects.read(this.write.item.address, 'metadata');
+    const { address, wanted } = this.write.item;
+    return this.session.objects.read(address, wanted.ignore ? 'whole' : 'metadata');
   }
 
   async send(body: KubeObject, _live: KubeObject | undefined, isCleared: boolean): Promise<KubeObject> {
     const isAsHelmHasIt = body === this.write.object;
-    if (this.call.isApply || this.call.method === 'POST') return this.pass(isAsHelmHasIt ? this.sent : body);
+    if (this.call.isApply || this.call.method === 'POST') return this.pass((isAsHelmHasIt && this.sent) || body);
     // A patch that does not name the replicas leaves them as they are.
     const [ours, helms] = [body, this.write.object].map((one) => withReplicas(one, undefined));
-    const patch = isAsHelmHasIt ? this.sent : isDeepStrictEqual(ours, helms) && withReplicas(this.sent, undefined);
+    const { sent } = this;
+    const patch = sent && (isAsHelmHasIt ? sent : isDeepStrictEqual(ours, helms) && withReplicas(sent, undefined));
     // A patch removes nothing that the chart never had, whoever owns it, and cannot say what a concession keeps. An apply can.
     const applied =
       (isCleared || !patch) &&

@@ -170,7 +170,7 @@ test("Go gives TypeScript's resources", async () => {
   const { cwd, packages, exec } = await project('go', { 'main.go': example('go') });
   await exec('go', ['mod', 'init', 'shop']);
   const module = 'cfn-kubernetes.local/cfnkubernetes';
-  await exec('go', ['mod', 'edit', '-require', `${module}@v0.1.0`, '-replace', `${module}=${packages}/cfnkubernetes`]);
+  await exec('go', ['mod', 'edit', '-require', `${module}@v0.3.0`, '-replace', `${module}=${packages}/cfnkubernetes`]);
   await exec('go', ['run', '-mod=mod', '.']);
   expect(resourcesIn(join(cwd, 'cdk.out'))).toEqual(expected);
 });

@@ -2,7 +2,7 @@ import { chartOf, helmResource } from '../../support/charts';
 import { entry, job, object, scene, withMetadata, workload } from '../../support/entries';
 import { useWorld } from '../../support/world';
 
-const world = useWorld();
+const world = useWorld({ function: { env: { CONTAINER_LOGS: 'true' } } });
 const Wait = true;
 
 function podsOf(owner, behaviour, value) {
@@ -42,7 +42,7 @@ test.concurrent('a failed Job is quoted after its cause and remedy, and one repo
 });
 
 test.concurrent('a crashing container and an init container are quoted from before their restart', async () => {
-  const proxy = await world.faultProxy();
+  const proxy = await world.faultProxy({ env: { CONTAINER_LOGS: 'true' } });
   const asked = [];
   proxy.hook = async ({ path }) => void asked.push(path);
   const { create } = await scene(world, { function: proxy.function });

@@ -170,7 +170,9 @@ test.concurrent(
       await setStatus(widget(group, 'queue'), { conditions: [{ type, status: 'True', message }] });
       return outcome;
     }
-    expect(await answered((send) => create(entries(1), { Wait }, send), 'no status', 'ACK.ResourceSynced')).toSucceed();
+    expect(
+      await answered((send) => create(entries(1), { Wait }, send), 'no condition', 'ACK.ResourceSynced'),
+    ).toSucceed();
     const growth = await answered(
       (send) => update(entries(2), { Wait }, send),
       'has not seen',

@@ -53,11 +53,13 @@ describe('after the function and Helm are killed', () => {
   });
 
   test.concurrent('pending-upgrade, pending-rollback and uninstalling are each left by the next event', async () => {
-    const { killed, release, saying, text, state } = await scene();
+    const { Namespace, killed, release, saying, text, state } = await scene();
     expect(await release.create(saying('a'))).toSucceed();
     await killed(() => release.update(saying('b')));
     expect(await state()).toBe('pending-upgrade');
 
+    // The write did arrive, so the rollback has something to take back.
+    await world.kube.patch('v1', 'ConfigMap', Namespace, 'app', { data: { text: 'b' } });
     const { event } = await killed(() => release.rollback());
     expect(await state()).toBe('pending-rollback');
     expect(await world.send(event)).toSucceed();

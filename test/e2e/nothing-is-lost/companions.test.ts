@@ -126,7 +126,7 @@ test.concurrent.each([
   ['the claim', { claim: true }, ['claim', 'volume']],
   ['the volume', { volume: true }, ['claim', 'volume']],
   ['neither', {}, []],
-])('of a bound claim and its volume, with %s retained, both stay or both go', async (_, retain: any, staying) => {
+])('of a bound claim and its volume, with %s retained, both stay or both go', async (_, retain, staying) => {
   const { resource, Namespace } = await holders(world);
   const volume = sample('v1', 'PersistentVolume', Namespace, {
     spec: {

@@ -18,7 +18,7 @@ async function observed() {
   await observer.look();
   return {
     observer,
-    create: (name, metadata = {}): Promise<any> => world.kube.create(withMetadata(placed(name, 0, place), metadata)),
+    create: (name, metadata = {}): Promise => world.kube.create(withMetadata(placed(name, 0, place), metadata)),
     remove: ({ kind, apiVersion, metadata }) => world.kube.delete(apiVersion, kind, metadata.namespace, metadata.name),
   };
 }
@@ -62,7 +62,8 @@ test("what Adopt: Own takes is someone else's until the commit", async () => {
 test("an autoscaler's replicas count, even if they come back", async () => {
   const { observer, create } = await observed();
   const web = await create('web');
-  const scale = (replicas) => world.kube.patch('apps/v1', 'Deployment', web.metadata.namespace, 'web', { spec: { replicas } });
+  const scale = (replicas) =>
+    world.kube.patch('apps/v1', 'Deployment', web.metadata.namespace, 'web', { spec: { replicas } });
   await scale(3);
   await observer.scaled(web, 3);
   await scale(2);
@@ -72,6 +73,7 @@ test("an autoscaler's replicas count, even if they come back", async () => {
 
 test('the observer runs no code but its own', () => {
   const source = (file) => readFileSync(join(__dirname, '../../support/histories', file), 'utf8');
-  const imported = (file) => [...source(file).matchAll(/^import (?!type )[^']*'(?!node:)(.+)'/gm)].map(([, path]) => path);
+  const imported = (file) =>
+    [...source(file).matchAll(/^import (?!type )[^']*'(?!node:)(.+)'/gm)].map(([, path]) => path);
   expect([imported('observer.ts'), imported('watch.ts')]).toEqual([['./watch'], []]);
 });

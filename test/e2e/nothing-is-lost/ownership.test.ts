@@ -97,7 +97,7 @@ describe('Adopt', () => {
     const app = resource('App');
     expect(await app.create({ ...holding(version('ours'), refused('data')), Adopt: true })).toFailWith('refused');
     expect(await app.delete()).toSucceed();
-    expect(await contents()).toEqual({ data: { uid, data: { version: 'ours' } } });
+    expect(await contents()).toEqual({ data: { uid, data: { version: 'theirs' } } });
   });
 
   test.concurrent.each([

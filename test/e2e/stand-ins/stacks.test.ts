@@ -9,7 +9,7 @@ import { useWorld } from '../../support/world';
 
 const world = useWorld();
 
-function call(command, roleArn = world.roleArn): Promise<any> {
+function call(command, roleArn = world.roleArn): Promise {
   const credentials = world.cloud.iam.startSession(roleArn, 'test');
   const settings = { endpoint: world.cloud.aws.url, region: 'us-east-1', defaultsMode: 'standard' } as const;
   return new CloudFormationClient({ ...settings, credentials, requestHandler: new NodeHttpHandler() }).send(command);
@@ -35,7 +35,7 @@ function watched(Resources) {
         const { StackStatus, RootId } = await describeStack(StackId);
         const root = RootId ? ` under ${(await describeStack(RootId)).StackStatus}` : '';
         seen.push(`${RequestType} ${LogicalResourceId}: ${StackStatus}${root}`);
-        return { status: 'SUCCESS', physicalId: LogicalResourceId, data: {} } as any;
+        return { status: 'SUCCESS', physicalId: LogicalResourceId, data: {} };
       },
     },
   );

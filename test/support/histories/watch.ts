@@ -6,7 +6,7 @@ export interface Seen {
   apiVersion: string;
   kind: string;
   metadata: Record<string, any>;
-  [field: string]: any;
+  [field: string];
 }
 
 /** One kind in one namespace, or one object of a kind that has no namespace. */
@@ -59,7 +59,7 @@ export class Watch {
     try {
       const query = new URLSearchParams({ fieldSelector: name ? `metadata.name=${name}` : '' });
       const path = `${await this.kube.path(apiVersion, kind, namespace)}?${query}`;
-      const { items, metadata } = await this.kube.request<any>('GET', path);
+      const { items, metadata } = await this.kube.request('GET', path);
       const revision = Number(metadata.resourceVersion);
       return { items: items.map((item) => ({ ...item, apiVersion, kind })), revision, path };
     } catch (error) {
@@ -95,6 +95,6 @@ export class Watch {
 }
 
 export async function currentRevision(kube: KubeAdmin): Promise<number> {
-  const { metadata } = await kube.request<any>('GET', '/api/v1/namespaces/default/limitranges?limit=1');
+  const { metadata } = await kube.request('GET', '/api/v1/namespaces/default/limitranges?limit=1');
   return Number(metadata.resourceVersion);
 }

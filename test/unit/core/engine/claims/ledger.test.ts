@@ -38,11 +38,14 @@ test('the same members in another order are not saved again', async () => {
 });
 
 test('a move to a new key puts the overwritten claim back first', async () => {
-  const [{ ledger, summary }, app] = [recording(), release(item('data'))];
+  const [{ ledger, summary }, app] = [recording(), release()];
   const overwritten = { claim: claim([release(item('data'))]), nextKey: 'next' };
-  await ledger.moveToNewKey(claim([app], { state: 'applying', fallback: { overwritten } }), app, []);
+  await ledger.moveToNewKey(claim([app], { state: 'applying', fallback: { overwritten } }), [
+    item('data'),
+    item('by-hand'),
+  ]);
   expect([summary(), ledger.physicalId]).toEqual([
-    ['held applied app,data', 'next applying app'],
+    ['held applied app,data,by-hand', 'next applying app'],
     'cfnk8s-1-next-held',
   ]);
 });

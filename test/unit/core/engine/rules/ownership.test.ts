@@ -38,7 +38,11 @@ test.each([
   ['no claim lists', {}, 'owner unknown'],
   ['another stack has', held(created, { stackId: OTHER_STACK }), 'held by resource App of stack other'],
   ['was recreated by hand', held({ origin: 'created', uid: 'u0' }), 'recreated outside the stack'],
-  ['is a copy, marks and all', { ...held({ origin: 'created', uid: 'u0' }), live: object(marked()) }, 'recreated'],
+  [
+    'is a copy without our managers',
+    { ...held({ origin: 'created', uid: 'u0' }), live: object({ ...marked(), managedFields: [] }) },
+    'recreated',
+  ],
   ['has a mark that no claim backs', { live: object(marked()) }, 'with the mark of stack shop'],
   ['the stack only patches', held({ ...created, mode: 'Patch' }), 'outside the stack'],
   ['CreateNamespace merely found', held({ origin: 'system', uid: 'u1', role: 'implied' }), 'held by resource App'],
@@ -89,4 +93,8 @@ describe('without Adopt, a stack takes back', () => {
   ])('%s', (_, facts, origin) => {
     expect(decide(facts).origin).toBe(origin);
   });
+});
+
+test('an object that a backup brought back, with its mark and managers, counts as adopted', () => {
+  expect(decide({ ...held({ origin: 'created', uid: 'u0' }), live: object(marked()) }).origin).toBe('adopted');
 });

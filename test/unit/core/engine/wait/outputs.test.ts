@@ -1,6 +1,6 @@
 import { newItem } from '../../../../../core/engine/claims/item';
 import { readOutput } from '../../../../../core/engine/wait/outputs';
-import { valuesOf } from '../../../../../core/engine/write/render';
+import { NO_SECRETS, valuesOf } from '../../../../../core/engine/write/render';
 import { HELM_RELEASE } from '../../../../../core/objects/helm-release';
 
 const TOKEN = 'Zq7xK2vPw9LmT4sRb8NcY3hJ';
@@ -11,7 +11,7 @@ function read(secret, jsonPath, live, kind = { apiVersion: 'v1', kind: 'Service'
   const address = { ...kind, name: 'grafana', namespace: 'monitoring' };
   const metadata = { name: 'grafana', namespace: 'monitoring' };
   const items = [newItem(address, { content: { ...kind, metadata, spec: { password: '{{secret:P}}', port: 5432 } } })];
-  const values = valuesOf({ outputs: {}, items }, new Map([['P', secret]]));
+  const values = valuesOf({ outputs: {}, items }, { secrets: new Map([['P', secret]]), unread: new Map() });
   return readOutput(values, 'Out', { address, jsonPath }, { ...kind, metadata, ...live });
 }
 
@@ -43,7 +43,7 @@ test('outputs share the limit on reads', () => {
   const object = { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: Array(2000).fill({ a: 1 }) };
   const output = { address: { apiVersion: 'v1', kind: 'Service', name: 'web' }, jsonPath: '{..name}' };
   const among = (count) =>
-    readOutput(valuesOf({ items: [], outputs: { ...Array(count).fill(output) } }, new Map()), 'Out', output, object);
+    readOutput(valuesOf({ items: [], outputs: { ...Array(count).fill(output) } }, NO_SECRETS), 'Out', output, object);
   expect(among(2)).toBe('web');
   expect(() => among(200)).toThrow('matches too much');
 });

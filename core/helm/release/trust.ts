@@ -1,0 +1,115 @@
+import { Failure } from '../../contract/failure';
+import { noteVouched } from '../../engine/claims/ledger';
+import type { Write } from '../../engine/session/driver';
+import type { Session } from '../../engine/session/session';
+import { isRefusal } from '../../engine/write/not-restored';
+import { OutOfTime } from '../../net/deadline';
+import { isHeadOnly } from '../../objects/head-only';
+import { addressOf, identity, idOf } from '../../objects/identity';
+import { belongsTo } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
+import { fingerprintOf } from '../chart/spec';
+import { renderedObjects, withHelmMarks } from '../record/members';
+import { storedIn } from '../record/release';
+import type { ReleaseRecord } from '../record/storage';
+import { AS_FOUND, hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
+import type { Replay } from '../review/replay';
+import { previewRelease } from './compare';
+import { driftOfObjects } from './drift';
+
+/** What a chart comes to, hooks included, as a record would list it. */
+export interface Rendering {
+  readonly objects: readonly KubeObject[];
+  readonly hooks: readonly KubeObject[];
+  readonly crds: readonly KubeObject[];
+}
+
+/** Renders the wanted chart again, for content that Helm's record cannot be trusted with. Gives the failure if it cannot. */
+export async function renderAgain(
+  session: Session,
+  wanted: KubeObject,
+  live: KubeObject,
+): Promise<Rendering | Failure> {
+  const { namespace } = live.metadata;
+  const bounded = session.within(session.deadline.remainingMs() / 3);
+  try {
+    const { record, crds, unchecked } = await previewRelease(
+      bounded,
+      { ...wanted, metadata: { ...wanted.metadata, namespace } },
+      live,
+    );
+    const objects = await renderedObjects(session, record?.manifest, namespace as string);
+    const hooks = record ? await hookObjectsOf(session, record, addressOf(live)) : [];
+    // Without its CRDs, a chart that has objects of their kinds cannot be rendered.
+    return unchecked && crds.length === 0 ? new Failure(unchecked) : { objects, hooks, crds };
+  } catch (error) {
+    if (!isRefusal(error) && !(error instanceof OutOfTime)) throw error;
+    return error as Failure;
+  }
+}
+
+/**
+ * Before an update of a revision that the claim does not vouch for: vouches for those of its objects that are in the
+ * cluster just so. Writing them back then gives nobody anything that they did not have.
+ */
+export async function vouchAsFound(session: Session, request: Write, recorded: readonly KubeObject[]): Promise<void> {
+  const { item, live } = request;
+  const known = new Voucher(item);
+  if (!live || recorded.every((one) => known.covers(one))) return;
+  const open = recorded.filter((one) => !isEditable(item.address, addressOf(one)) && !isHeadOnly(one));
+  const objects = await session.objects.readMany(open.map(addressOf), 'metadata');
+  const own = open.filter(
+    (one) => objects.has(idOf(one)) && belongsTo(item.address, objects.get(idOf(one)) as KubeObject),
+  );
+  const drifts = await driftOfObjects(session, request, withHelmMarks(own, live), false).catch((error: unknown) => {
+    // What cannot be compared is not vouched for, which is no reason to refuse the update.
+    if (!isRefusal(error)) throw error;
+  });
+  const differing = new Set(drifts?.map(({ object }) => idOf(object)));
+  const borneOut = drifts ? own.filter((one) => !differing.has(idOf(one))) : [];
+  noteVouched(item, vouchingFor(item, AS_FOUND, borneOut));
+}
+
+/** The members of a revision that stays. Beyond an editor's reach, its record can neither add one nor drop one. */
+export async function membersToClaim(
+  session: Session,
+  { claim, item, object }: Write,
+  live: KubeObject,
+): Promise<KubeObject[]> {
+  const recorded = await renderedObjects(session, storedIn(live).record.manifest, item.address.namespace as string);
+  const voucher = new Voucher(item, fingerprintOf(object, claim.stackId));
+  const covered = recorded.filter((one) => voucher.covers(one));
+  const listed = new Set(covered.map(idOf));
+  const hooks = await hookObjectsOf(session, storedIn(live).record, item.address);
+  const members = voucher.isComplete([...recorded, ...hooks])
+    ? []
+    : (item.members ?? []).filter(({ wanted }) => !wanted.role);
+  const open = [...recorded.map(addressOf), ...members.map(({ address }) => address)].filter(
+    (address) => !listed.has(identity(address)) && !isEditable(item.address, address),
+  );
+  const objects = [...(await session.objects.readMany(open)).values()];
+  return [...withHelmMarks(covered, live), ...objects.filter((one) => belongsTo(item.address, one))];
+}
+
+/** What a rollback or an uninstall may write from a record. Hooks that the claim does not cover are rendered again. */
+export async function replayOf(
+  session: Session,
+  { item, live }: Pick<Write, 'item'> & { live: KubeObject },
+  record: ReleaseRecord | undefined,
+  command: 'rollback' | 'delete',
+  wanted?: { object: KubeObject; fingerprint?: string },
+): Promise<Replay> {
+  const manifest = command === 'rollback' ? record?.manifest : '';
+  const members = await renderedObjects(session, manifest, item.address.namespace as string);
+  const hooks = record ? await hookObjectsOf(session, record, item.address, command) : [];
+  const stored = new Voucher(item, wanted?.fingerprint);
+  const again =
+    wanted && !hooks.every((one) => stored.covers(one)) && (await renderAgain(session, wanted.object, live));
+  const voucher = new Voucher(item, wanted?.fingerprint, again && !(again instanceof Failure) ? again.hooks : []);
+  const all = [...members, ...(record ? await hookObjectsOf(session, record, item.address) : [])];
+  return {
+    voucher,
+    isSound: members.every((one) => voucher.covers(one)) && voucher.isComplete(all) !== false,
+    mayRunHooks: hooks.every((one) => voucher.covers(one)),
+  };
+}

@@ -1,0 +1,68 @@
+// A custom resource is not ready because its controller has said nothing, or nothing new.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { entry, inFlight, scene, widgetCrd } from '../../support/entries';
+import { holders } from '../../support/holders';
+import { widget } from '../../support/samples';
+import { useWorld } from '../../support/world';
+
+const world = useWorld();
+const ready = (status) => ({ conditions: [{ type: 'Ready', status }] });
+
+async function setUp(version = {}) {
+  const here = await scene(world);
+  const group = `${here.Namespace}.example.com`;
+  const crd = widgetCrd(group);
+  Object.assign(crd.spec.versions[0], version);
+  await world.kube.create(crd);
+  return { ...here, sized: (size) => widget(group, 'w', { size }) };
+}
+
+test.concurrent('an operator that answers late is heard, and a phase such as Pending is not ready', async () => {
+  const { create, setStatus, sized } = await setUp();
+  const { outcome, logged } = inFlight((send) => create([entry(sized('1'))], { Wait: true }, send));
+  await logged('has no status yet');
+  await sleep(6500);
+  await setStatus(sized('1'), { phase: 'Pending' });
+  await logged('its phase is Pending');
+  await setStatus(sized('1'), { phase: 'Running' });
+  expect(await outcome).toMatchObject({ status: 'SUCCESS', reason: '' });
+});
+
+test.concurrent('a success on silence is named, and a kind that shows its status has none', async () => {
+  const columns = { additionalPrinterColumns: [{ name: 'Phase', type: 'string', jsonPath: '.status.phase' }] };
+  const [plain, shown] = await Promise.all(
+    [{}, columns].map(async (version) => {
+      const { create, sized } = await setUp(version);
+      return create([entry(sized('1'))], { Wait: true, ServiceTimeout: 14 });
+    }),
+  );
+  expect(plain).toMatchObject({ status: 'SUCCESS', reason: expect.stringContaining('has reported no status') });
+  expect(shown).toFailWith('has no status yet');
+});
+
+test.concurrent.each([
+  [true],
+  [{ condition: 'Ready' }],
+  [{ jsonPath: '{.status.conditions[0].status}', equals: 'True' }],
+])('a status from before the change does not count for %j', async (waitFor) => {
+  const { create, update, setStatus, sized } = await setUp();
+  expect(await create([entry(sized('1'))])).toSucceed();
+  await setStatus(sized('1'), ready('True'));
+  // The status is about this spec.
+  expect(await update([entry(sized('1'), { waitFor })])).toMatchObject({ status: 'SUCCESS', reason: '' });
+  const { outcome, logged } = inFlight((send) => update([entry(sized('2'), { waitFor })], {}, send));
+  await logged('has not seen the latest change');
+  await setStatus(sized('2'), { ...ready('True'), size: '2' });
+  expect(await outcome).toMatchObject({ status: 'SUCCESS', reason: '' });
+});
+
+test.concurrent("nor does it for a chart's object", async () => {
+  const { holder, live, Namespace } = await holders(world);
+  const group = `${Namespace}.example.com`;
+  await world.kube.create(widgetCrd(group));
+  const [release, sized] = [holder('chart'), (size) => widget(group, 'w', { size })];
+  expect(await release.install([sized('1')])).toSucceed();
+  await world.kube.setStatus(await live(sized('1')), ready('True'));
+  const outcome = await release.change([sized('2')], { Wait: true, ServiceTimeout: 25 });
+  expect(outcome.reason).toContain('its status is still that from before the change');
+});

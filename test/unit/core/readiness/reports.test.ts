@@ -1,0 +1,58 @@
+import { readiness } from '../../../../core/readiness';
+import { declaredStatusOf } from '../../../../core/readiness/declared-status';
+
+const source = { repoURL: 'https://git.example/app', path: 'a', targetRevision: 'v1' };
+const destination = { name: 'in-cluster', namespace: 'app' };
+const application = (spec) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'Application',
+  metadata: { name: 'app' },
+  spec: { source, destination, ...spec },
+  status: {
+    health: { status: 'Healthy' },
+    sync: {
+      status: 'Synced',
+      comparedTo: { source, destination: { ...destination, server: 'https://kubernetes.default.svc' } },
+    },
+  },
+});
+
+test.each([
+  ['is as compared', {}, 'ready'],
+  ['differs only by what is empty', { source: { ...source, helm: {}, chart: '' } }, 'ready'],
+  ['has another revision', { source: { ...source, targetRevision: 'v2' } }, 'waiting'],
+  ['has lost its path', { source: { ...source, path: undefined } }, 'waiting'],
+  ['has several sources now', { sources: [source, source] }, 'waiting'],
+  ['has another namespace', { destination: { ...destination, namespace: 'other' } }, 'waiting'],
+])('an Application whose spec %s', (_, spec, state) => {
+  const waits = [undefined, { jsonPath: '{.status.sync.status}', equals: ['Synced'] }];
+  expect(waits.map((waitFor) => readiness(application(spec), waitFor).state)).toEqual([state, state]);
+});
+
+test('an unmanaged KafkaTopic is not waited for', () => {
+  const topic = (annotations) => ({
+    apiVersion: 'kafka.strimzi.io/v1',
+    kind: 'KafkaTopic',
+    metadata: { name: 't', annotations },
+  });
+  expect([{}, { 'strimzi.io/managed': 'false' }].map((one) => readiness(topic(one)).state)).toEqual([
+    'waiting',
+    'ready',
+  ]);
+});
+
+const schemaOf = (status) => ({ schema: { openAPIV3Schema: { properties: { status } } } });
+
+test.each([
+  [{}, 'none'],
+  [schemaOf({ type: 'object' }), 'none'],
+  [schemaOf({ properties: { phase: {} } }), 'declared'],
+  [{ subresources: { status: {} }, additionalPrinterColumns: [{ jsonPath: '.spec.status' }] }, 'declared'],
+  [{ additionalPrinterColumns: [{ jsonPath: '.status.phase' }] }, 'shown'],
+])('what a CRD promises with %j', (version, expected) => {
+  const versions = [
+    { name: 'v0', subresources: { status: {} } },
+    { name: 'v1', ...version },
+  ];
+  expect(declaredStatusOf({ spec: { versions } }, 'v1')).toBe(expected);
+});
