@@ -40,7 +40,7 @@ Parameters:
   CertificateArn:
     Type: String
     Default: ''
-    Description: A Certificate Manager certificate in this region. Without one, the app is served over plain HTTP.
+    Description: A Certificate Manager certificate in this region. Without one, the app is plain HTTP and has no login.
     AllowedPattern: '(arn:[a-z-]+:acm:[a-z0-9-]+:\d{12}:certificate/[\w-]+)?'
     ConstraintDescription: give the ARN of a certificate
   AppImage:
@@ -394,9 +394,16 @@ Resources:
       Namespace: app
       Wait: true
       Reconcile: true
+      RestartOnChange: true
       Adopt: !If [Restores, Own, false]
       Parameters:
         Image: !Ref AppImage
+        # A browser would send the password unencrypted over plain HTTP, so only HTTPS asks for it.
+        Realm: !If [HasCertificate, '"Sample app"', 'off']
+        Notice: !If
+          - HasCertificate
+          - ''
+          - <p>This page asks for no password, as the stack has no certificate to encrypt one with.</p>
       Secrets:
         Login: { SecretId: !Ref AppPassword, JsonKey: password }
       Outputs:
@@ -773,7 +780,7 @@ Outputs:
     Description: Open it from the allowed addresses. With a certificate, point that certificate's name at this host.
     Value: !If [HasCertificate, !Sub 'https://${App.Host}', !Sub 'http://${App.Host}']
   AppLogin:
-    Description: The Secrets Manager secret that holds the user name and password.
+    Description: The Secrets Manager secret that holds the user name and password. Only HTTPS asks for them.
     Value: !Ref AppPassword
   ClusterName:
     Description: The EKS cluster.

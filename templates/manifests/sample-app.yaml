@@ -1,4 +1,4 @@
-# nginx behind a password, serving one page from a volume. The page says when the volume was first used,
+# nginx, serving one page from a volume, behind a password if there is HTTPS. The page says when the volume was first used,
 # which shows that an upgrade or a restore kept the data.
 apiVersion: v1
 kind: Secret
@@ -16,8 +16,13 @@ data:
     server {
       listen 8080;
       location = /healthz { return 200; }
+      location = /notice { internal; return 200 '{{parameter:Notice}}'; }
       location / {
-        auth_basic "Sample app";
+        add_after_body /notice;
+        # The file keeps its date when the notice changes, so a browser's copy may be out of date.
+        if_modified_since off;
+        etag off;
+        auth_basic {{parameter:Realm}};
         auth_basic_user_file /etc/login/htpasswd;
         root /data/site;
       }
