@@ -15,6 +15,7 @@ import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
 import { inLines } from './core/json-text';
+import { noEchoOf } from './core/no-echo';
 import { plain } from './core/plain';
 import { keepWithinIamLimits } from './core/policy-limits';
 import { refuseUnknownProps, type Shape } from './core/shapes';
@@ -207,6 +208,7 @@ export abstract class K8sResource extends Construct {
       serviceTimeout: this.options.timeout,
       properties: {
         ...Object.fromEntries([...COMMON_PROPERTIES, ...this.type.propertyNames].map(property)),
+        NoEcho: Lazy.uncachedAny({ produce: (context) => noEchoOf(this, this.rendered?.properties ?? {}, context) }),
         Construct: note,
       },
     });

@@ -1,5 +1,4 @@
-import { forEachString, someScalar } from '../../core/basics/tree';
-import { Redactor } from '../../core/secrets/redact';
+import { forEachString } from '../../core/basics/tree';
 import type { MaskingFacts } from '../output/masking';
 import type { Input } from '../template/input';
 import type { StackRecord } from './record';
@@ -17,15 +16,4 @@ export function noEchoOf(record: StackRecord | undefined, input: Input | undefin
   const written: string[] = [];
   forEachString(input?.written.template.Resources, (text) => written.push(text));
   return { values, mayBeIn: (text) => !written.some((one) => one.includes(text)) };
-}
-
-/**
- * The NoEcho values that occur in `properties`. Recording them reveals nothing, as the record holds the properties too.
- */
-export function usedIn(properties: unknown, values: readonly string[]): string[] {
-  return [...new Set(values)].filter((value) => {
-    const redactor = new Redactor([value]);
-    const holds = (text: string): boolean => text.includes(value) || redactor.redact(text) !== text;
-    return value !== '' && someScalar(properties, (scalar) => holds(String(scalar)));
-  });
 }

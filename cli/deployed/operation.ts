@@ -12,12 +12,12 @@ import { Report } from '../../core/engine/session/report';
 import type { Session } from '../../core/engine/session/session';
 import { phaseOf } from '../../core/engine/session/stack-phase';
 import { Deadline } from '../../core/net/deadline';
+import { usedIn } from '../../core/secrets/redact';
 import { type Cluster, LONGEST_RUN_MS } from '../cluster';
 import type { ProgressOutput } from '../output/progress';
 import { desiredOf } from '../template/resource-types';
 import { sink } from '../template/sink';
 import { type Deployed, findStack } from './find';
-import { usedIn } from './no-echo';
 import { type Inputs, RecordStore, type StackRecord } from './record';
 
 /** Comes early when the user interrupts. */

@@ -91,7 +91,7 @@ async function render(helm: Helm, { address }: Item, spec: Spec, apis: readonly 
       (error: unknown) => ({ objects: [], failure: messageOf(error) }),
     );
 
-  const { values } = await typedFor(helm.session, address, spec, archive);
+  const { values } = await typedFor(helm, address, spec, archive);
   const first = await attempt(values);
   // An upgrade may fail only for want of what the install has left in the cluster, so that is no mistake.
   if (!first.failure) return { objects: [...first.objects, ...(await attempt(values, '--is-upgrade')).objects] };

@@ -17,7 +17,7 @@ import { type Mistake, Outline } from './outline';
 import { blindToRollback } from './rollback-off';
 import { KnownSchemas } from './schemas';
 import { eventSizes, templateSize } from './sizes';
-import { TypeCheck } from './types';
+import { respeltScalars, surprisingValues } from './types';
 import { missingAccess, missingTokens, namesAsTokens, repeatedObjects, wrongKinds } from './wiring';
 
 /** All that `validate` looks at. */
@@ -85,7 +85,8 @@ export class Check {
     const unread = [...outline.unread, ...(rendering.excuse ? [{ path: ['Chart'], why: rendering.excuse }] : [])];
     return [
       ...as('error', outline.mistakes),
-      ...as('warning', new TypeCheck(evaluator, schemas).mistakesIn(outline)),
+      ...as('warning', respeltScalars(evaluator, outline)),
+      ...as('warning', surprisingValues(outline)),
       ...as('warning', wrongFields(outline, schemas)),
       ...as('warning', chartMistakes(rendering, schemas)),
       ...as('warning', missingGrants(evaluator, outline)),

@@ -1,4 +1,5 @@
 import type { Path } from '../../core/basics/tree';
+import type { Types } from '../../core/contract/types';
 import type { Item } from '../../core/engine/claims/item';
 import { builtInSchema } from '../../core/kube/built-in-schemas';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind } from '../../core/objects/identity';
@@ -40,15 +41,15 @@ export class KnownSchemas {
   }
 
   /** The object as the engine will send it, as far as these schemas can tell. */
-  typed({ wanted: { content, untyped, parameters } }: Item): KubeObject {
+  typed({ wanted: { content, untyped, types, parameters } }: Item): KubeObject {
     const object = content as KubeObject;
-    if (untyped) return this.retype(object).object;
+    if (untyped) return this.retype(object, types).object;
     return parameters ? retypedAt(object, parameters, this.retype(object)) : object;
   }
 
-  retype(object: KubeObject): Retyped {
+  private retype(object: KubeObject, written?: Types): Retyped {
     const { schema = this.customSchema(object) ?? {}, resolveRef = NO_REFERENCES } = builtInSchema(object) ?? {};
-    return retype(object, schema, resolveRef);
+    return retype(object, schema, resolveRef, written);
   }
 
   /** None for a kind that has no schema here. */

@@ -10,8 +10,9 @@ import { Failure } from '../../core/contract/failure';
 import type { Mapping } from '../../core/contract/schema';
 import { stackName } from '../../core/engine/claims/request';
 import { field } from '../../core/objects/object';
-import { localSources } from '../../core/packaging/local-sources';
-import { expandProviders } from '../../core/packaging/provider';
+import { type LocalSource, localSources } from '../../core/packaging/local-sources';
+import { withNotes } from '../../core/packaging/notes';
+import { expandProviders, PROVIDER_TYPE } from '../../core/packaging/provider';
 import type { Options } from '../options';
 import { assetsOf, stackIn, synthesizedStack } from './assembly';
 import { isEngineType } from './resource-types';
@@ -25,6 +26,8 @@ export class Input {
   readonly uploaded: TemplateSource;
   /** The uploaded template with the CDK's assets inlined, so that the command needs no bucket. */
   readonly source: TemplateSource;
+  /** Whether the file has a provider or names local files, so that it cannot be uploaded as it is. */
+  readonly needsPackaging: boolean;
   /** The stack's name, or its id if that was given. */
   readonly stack: string;
   readonly parameters: ParameterValues;
@@ -39,11 +42,15 @@ export class Input {
     this.stack = stackOf(location, options);
     this.parameters = { ...recorded, ...parseAssignments(options.parameter ?? []) };
     this.values = parseAssignments(options.value ?? []);
-    this.written = readTemplate(file, { parameters: this.parameters, lookup: this.lookup });
+    const given = { parameters: this.parameters, lookup: this.lookup };
+    this.written = readTemplate(file, given);
     // Here, so that no command can have a NoEcho value that the sink does not know.
     this.hiddenValues().forEach((value) => sink.add(value));
     sink.allow([this.stack, this.written.template.Resources, Object.keys(this.written.template.Parameters)]);
-    this.uploaded = withLocalSources(expandProviders(this.written));
+    const inlined = localSources(this.written);
+    const hasProvider = Object.values(this.written.template.Resources).some(({ Type }) => Type === PROVIDER_TYPE);
+    this.needsPackaging = hasProvider || inlined.length > 0;
+    this.uploaded = withLocalSources(expandProviders(withNotes(this.written, given)), inlined);
     this.source = withAssets(this.uploaded);
     const known = { ...this.source.template.Resources, ...Object.fromEntries(PSEUDO_PARAMETERS.map((n) => [n, 0])) };
     const stray = Object.keys(this.values).find(
@@ -96,9 +103,9 @@ export function templateFile(location: string, options: Options): string {
   return stats.isDirectory() ? stackIn(location, options.stackName && stackName(options.stackName)).file : location;
 }
 
-function withLocalSources(source: TemplateSource): TemplateSource {
+function withLocalSources(source: TemplateSource, inlined: readonly LocalSource[]): TemplateSource {
   const Resources = structuredClone(source.template.Resources);
-  for (const { path, text } of localSources(source)) {
+  for (const { path, text } of inlined) {
     (field(Resources, ...path.slice(1, -1)) as Mapping)[path.at(-1) as string] = text;
   }
   return { ...source, template: { ...source.template, Resources } };

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { imageMirror } from './image-mirror';
-import { choice, fields, flag, listOr, mappingOr, named, text, withKeyOr } from './schema';
+import { choice, fields, flag, list, listOr, mappingOr, named, text, withKeyOr } from './schema';
 
 const eksCluster = v.pipe(
   fields({
@@ -68,6 +68,7 @@ export const commonProperties = {
   Outputs: v.optional(named(output), {}),
   Secrets: v.optional(named(secretReference), {}),
   Parameters: v.optional(named(parameterValue), {}),
+  NoEcho: v.optional(list(parameterValue)),
   Reconcile: v.optional(flag, false),
   Prune: prune,
   Construct: v.optional(constructNote),

@@ -33,6 +33,12 @@ export function withRemarks(error: unknown, remarks: readonly string[]): Error {
   return reworded(error, remarks.length > 0 ? [message.replace(/\.?\s*$/, '.'), ...remarks].join(' ') : message);
 }
 
+/** Ends an error's message with this remedy in place of its own, keeping its class. */
+export function withRemedy(error: unknown, remedy: string): Error {
+  const own = (error instanceof Failure && error.details.remedy) || '';
+  return reworded(error, new Failure(messageOf(error).replace(own, ''), { remedy }).message);
+}
+
 /** A copy, because concurrent callers may share one rejected promise. */
 function reworded(error: unknown, message: string): Error {
   const original = error instanceof Error ? error : new Error(message);

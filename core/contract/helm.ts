@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { commonProperties, secretReference } from './common';
 import { choice, fields, flag, listOr, mapping, mappingOr, text } from './schema';
+import { types } from './types';
 
 export const HELM_RESOURCE_TYPE = 'Custom::HelmRelease';
 
@@ -30,6 +31,7 @@ export const helmProperties = fields({
   Repository: v.optional(text),
   Version: v.optional(text),
   Values: v.optional(listOr(valuesLayer, valuesLayer)),
+  Types: v.optional(types),
   Credentials: v.optional(secretReference),
   Crds: v.optional(choice(['Apply', 'Create', 'Skip']), 'Apply'),
   ServerSide: v.optional(flag),

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { commonProperties } from './common';
 import { choice, fields, flag, list, listOr, mapping, mappingOr, text, withKeyOr } from './schema';
+import { types } from './types';
 
 export const KUBERNETES_RESOURCE_TYPE = 'Custom::Kubernetes';
 
@@ -23,6 +24,7 @@ const entry = v.pipe(
   fields({
     name: text,
     content: v.optional(mappingOr(mapping, v.string('must be one object as a mapping, or YAML or JSON text'))),
+    types: v.optional(types),
     source: v.optional(v.pipe(text, v.regex(/^(s3:\/\/|https:\/\/|data:)/, 'must be an s3://, https:// or data: URL'))),
     sha256: v.optional(v.pipe(text, v.regex(/^[0-9a-f]{64}$/i, 'must be 64 hexadecimal digits'), v.toLowerCase())),
     dependsOn: v.optional(values, []),

@@ -1,3 +1,4 @@
+import type { Types } from '../contract/types';
 import { PromiseCache } from '../net/promise-cache';
 import { CRD, groupKind, groupOf, isBuiltIn, type Kind, versionOf } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
@@ -34,15 +35,15 @@ export class Schemas {
     this.crds.set(`${field(crd, 'spec', 'group')}/${field(crd, 'spec', 'names', 'kind')}`, Promise.resolve(crd));
   }
 
-  async restoreTypes(object: KubeObject): Promise<{ object: KubeObject; guessed: string[] }> {
-    if (!hasAmbiguousScalars(object)) return { object, guessed: [] };
+  async restoreTypes(object: KubeObject, written?: Types): Promise<{ object: KubeObject; guessed: string[] }> {
+    if (!written && !hasAmbiguousScalars(object)) return { object, guessed: [] };
     const builtIn = isBuiltIn(object.apiVersion);
     const known = builtIn ? (await import('./built-in-schemas')).builtInSchema(object) : await this.fromCrd(object);
-    const typed = known && retype(object, known.schema, known.resolveRef);
+    const typed = known && retype(object, known.schema, known.resolveRef, written);
     // The cluster may be newer than the built-in table.
     if (typed && (!builtIn || typed.unknown.length === 0)) return typed;
     const { schema, resolveRef } = await this.fromOpenApi(object);
-    return retype(object, schema, resolveRef);
+    return retype(object, schema, resolveRef, written);
   }
 
   private async fromCrd(kind: Kind): Promise<KindSchema | undefined> {

@@ -60,7 +60,7 @@ export function objectsInDocument(document: unknown, where = 'The content', chec
 }
 
 /** A custom kind may be called AllowList, so the name alone does not decide. */
-function isList(document: Mapping): boolean {
+export function isList(document: Mapping): boolean {
   const { kind } = document;
   return kind === 'List' || (typeof kind === 'string' && kind.endsWith('List') && 'items' in document);
 }

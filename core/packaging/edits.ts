@@ -35,20 +35,44 @@ function stepAt(syntax: Syntax, path: TemplatePath): { key: ParsedNode; value: P
 
 export function replaceScalar(original: string, syntax: Syntax, path: TemplatePath, text: string): Edit {
   const { value } = stepAt(syntax, path);
-  return replacing(original, value, value, JSON.stringify(text));
+  const [start, end] = value.range;
+  // A value that is left out has no space after its colon, or none before its comment.
+  const [before, after] = [/\s/.test(original.charAt(start - 1)) ? '' : ' ', original[start] === '#' ? ' ' : ''];
+  return replacing(
+    original,
+    value,
+    value,
+    start === end ? before + JSON.stringify(text) + after : JSON.stringify(text),
+  );
 }
 
 /** Replaces one key and its value with several, in the style of the mapping that holds them. */
 export function replaceEntry(original: string, syntax: Syntax, path: TemplatePath, entries: object): Edit {
   const { key, value } = stepAt(syntax, path);
+  return replacing(original, key, value, entriesAt(syntax, path, entries).text);
+}
+
+/** Puts keys and their values before the key at `path`, in the style of the mapping that holds it. */
+export function insertEntry(syntax: Syntax, path: TemplatePath, entries: object): Edit {
+  const [start] = stepAt(syntax, path).key.range;
+  const { text, separator } = entriesAt(syntax, path, entries);
+  return { start, end: start, text: text + separator };
+}
+
+function entriesAt(syntax: Syntax, path: TemplatePath, entries: object): { text: string; separator: string } {
   const parent = stepAt(syntax, path.slice(0, -1)).value;
-  if ('flow' in parent && parent.flow) return replacing(original, key, value, JSON.stringify(entries).slice(1, -1));
+  if ('flow' in parent && parent.flow) return { text: JSON.stringify(entries).slice(1, -1), separator: ', ' };
 
   const options = { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false, singleQuote: true } as const;
   const blocks = Object.entries(entries).map(([name, entry]) => stringify({ [name]: entry as unknown }, options));
-  const indentation = ' '.repeat(syntax.locate(path).column - 1);
-  const indented = blocks.join('\n').replace(/\n(?=.)/g, `\n${indentation}`);
-  return replacing(original, key, value, indented.trimEnd());
+  const separator = `\n${' '.repeat(syntax.locate(path).column - 1)}`;
+  return {
+    text: blocks
+      .join('\n')
+      .replace(/\n(?=.)/g, separator)
+      .trimEnd(),
+    separator,
+  };
 }
 
 const NOT_ASCII = /[^\t\n -~]/gu;

@@ -8,16 +8,22 @@ import { field } from '../objects/object';
 import { applyEdits, type Edit, replaceEntry, replaceScalar, toAscii } from './edits';
 import type { Bundles } from './inline-code';
 import { localSources, MADE_BY_FUNCTION } from './local-sources';
+import { noteEdits, withNotes } from './notes';
 import { expandProviders, providersIn } from './provider';
 
 /** One ASCII file that the console accepts, with no bucket. The same input gives the same bytes. */
 export function packageTemplate(source: TemplateSource, bundles: Bundles, format?: 'json'): string {
-  const problems = checkTemplate(expandProviders(source));
+  const notes = noteEdits(source);
+  const problems = checkTemplate(expandProviders(withNotes(source, {}, notes)));
   if (problems.length > 0) throw new InvalidTemplate(problems);
 
   const { text, file } = source;
   const syntax = parseSyntax(text, file);
-  const edited = applyEdits(text, [...sourceEdits(source, syntax), ...providerEdits(source, syntax, bundles)]);
+  const edited = applyEdits(text, [
+    ...notes,
+    ...sourceEdits(source, syntax),
+    ...providerEdits(source, syntax, bundles),
+  ]);
   const packaged = toAscii(format === 'json' ? asJson(edited, file) : edited);
   checkTemplateSize(packaged, `Once packaged, ${file}`);
   return packaged;

@@ -1,8 +1,10 @@
 import { displayPath, mapChildren, mapStrings, type Path, someScalar } from '../basics/tree';
 import { isMapping } from '../contract/schema';
+import type { Types } from '../contract/types';
 import { CRD, groupKind } from '../objects/identity';
 import { field, type KubeObject } from '../objects/object';
 import { childSchemas, expandSchemas, isClosed, type ResolveRef, type Schema, typesOf } from './openapi';
+import { BOOLEAN, NUMBER, type Scalar, wordAt, writtenScalar } from './written';
 
 export { schemaOfCrd, type ResolveRef, type Schema } from './openapi';
 
@@ -14,17 +16,11 @@ export interface Retyped {
   unknown: string[];
 }
 
-const BOOLEAN = /^(true|false)$/;
-const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?$/;
 const OCTAL = /^0[0-7]+$/;
 const PLAIN_INTEGER = /^(0|-?[1-9]\d*)$/;
 
 function isAmbiguous(scalar: unknown): boolean {
   return typeof scalar === 'string' && (BOOLEAN.test(scalar) || NUMBER.test(scalar));
-}
-
-function isSettled(value: unknown): boolean {
-  return typeof value !== 'object' && !isAmbiguous(value);
 }
 
 /** Whether any string could have been a number or a boolean before CloudFormation sent it. */
@@ -48,9 +44,9 @@ function guessAll(value: unknown, at: Path, guessed: string[]): unknown {
   return mapStrings(value, guess, at);
 }
 
-/** Gives back the numbers and booleans that CloudFormation turned into text. */
-export function retype(object: KubeObject, schema: Schema, resolveRef: ResolveRef): Retyped {
-  const walk = new Walk(resolveRef, groupKind(object) === CRD);
+/** Gives back the numbers and booleans that CloudFormation turned into text. `written` says how the template has them. */
+export function retype(object: KubeObject, schema: Schema, resolveRef: ResolveRef, written?: Types): Retyped {
+  const walk = new Walk(resolveRef, groupKind(object) === CRD, written);
   const root = { allOf: [schema], 'x-kubernetes-embedded-resource': true };
   return { object: walk.value(object, [root]) as KubeObject, guessed: walk.guessed, unknown: walk.unknown };
 }
@@ -81,26 +77,44 @@ class Walk {
   constructor(
     private readonly resolveRef: ResolveRef,
     private readonly isCrd: boolean,
+    private readonly written: Types | undefined,
   ) {}
 
   /** Several schemas can speak of one value, through `$ref`, `allOf`, `oneOf` and `anyOf`. */
   value(value: unknown, given: Schema[]): unknown {
-    if (isSettled(value)) return value;
+    if (this.isSettled(value)) return value;
     const schemas = expandSchemas(given, this.resolveRef);
     if (typeof value === 'string') return this.scalar(value, schemas);
     return mapChildren(value, this.path, (child, step) => {
       if (this.isCrd && step === 'openAPIV3Schema') return this.schemaNode(child, []);
-      if (isSettled(child)) return child;
+      if (this.isSettled(child)) return child;
       const own = childSchemas(schemas, step);
       if (own.length > 0) return this.value(child, own);
       if (isClosed(schemas)) this.noteUnknown(child);
-      return guessAll(child, this.path, this.guessed);
+      return this.freeForm(child);
     });
   }
 
+  private isSettled(value: unknown): boolean {
+    if (typeof value !== 'string') return typeof value !== 'object';
+    return !isAmbiguous(value) && (this.asWritten(value) ?? value) === value;
+  }
+
+  private asWritten(text: string): Scalar | undefined {
+    return this.written && writtenScalar(text, wordAt(this.written, this.path));
+  }
+
+  private freeForm(value: unknown): unknown {
+    return mapStrings(value, (text) => this.asWritten(text) ?? guessAll(text, this.path, this.guessed), this.path);
+  }
+
+  /** A number or boolean stays as it was written if the schema takes it so. Otherwise the schema gives the type. */
   private scalar(text: string, schemas: Schema[]): unknown {
     const types = new Set(schemas.flatMap(typesOf));
-    if (types.size === 0) return guessAll(text, this.path, this.guessed);
+    if (types.size === 0) return this.freeForm(text);
+    const written = this.asWritten(text);
+    const fits = types.has(typeof written) || (Number.isInteger(written) && types.has('integer'));
+    if (fits && typeof written !== 'string') return written;
     if (BOOLEAN.test(text)) return types.has('boolean') ? text === 'true' : text;
     const isFileMode = /^(mode|defaultMode)$/.test(String(this.path.at(-1))) && OCTAL.test(text);
     const number = isFileMode ? parseInt(text, 8) : Number(text);

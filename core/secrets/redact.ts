@@ -1,3 +1,4 @@
+import { someScalar } from '../basics/tree';
 import { bytesOf, type Decoding, decodingsOf, undecoded, unquoted, withoutQuoting } from './decodings';
 import { RUN, RunSet } from './run-set';
 
@@ -76,6 +77,15 @@ export function spelledOutIn(text: () => string): (stretch: string) => boolean {
     const words = /[a-z\d](.*[a-z\d])?/s.exec(stretch.toLowerCase())?.[0] ?? '';
     return stretch.length - words.length <= 2 && words !== '' && (known ??= text().toLowerCase()).includes(words);
   };
+}
+
+/** The secrets that occur in `data`. A record that holds the data reveals no more by listing them. */
+export function usedIn(data: unknown, secrets: readonly string[]): string[] {
+  return [...new Set(secrets)].filter((secret) => {
+    const redactor = new Redactor([secret]);
+    const holds = (text: string): boolean => text.includes(secret) || redactor.redact(text) !== text;
+    return secret !== '' && someScalar(data, (scalar) => holds(String(scalar)));
+  });
 }
 
 function formsOf(secret: string): Set<string> {

@@ -14,10 +14,14 @@ export function writtenProperty(
   isWanted: (type: string) => boolean,
   key: string,
 ): WrittenValue[] {
+  return writtenProperties(source, isWanted).flatMap((properties) => member(properties, key));
+}
+
+/** The `Properties` of each resource of some types, in every branch of every `Fn::If`. */
+export function writtenProperties(source: TemplateSource, isWanted: (type: string) => boolean): WrittenValue[] {
   return Object.entries(source.template.Resources)
     .filter(([, { Type }]) => isWanted(Type))
-    .flatMap(([id, { Properties }]) => branches({ path: ['Resources', id, 'Properties'], value: Properties }))
-    .flatMap((properties) => member(properties, key));
+    .flatMap(([id, { Properties }]) => branches({ path: ['Resources', id, 'Properties'], value: Properties }));
 }
 
 export function items({ path, value }: WrittenValue): WrittenValue[] {
@@ -29,7 +33,7 @@ export function member({ path, value }: WrittenValue, key: string): WrittenValue
 }
 
 /** What a value may turn out to be, through any `Fn::If`. */
-function branches({ path, value }: WrittenValue): WrittenValue[] {
+export function branches({ path, value }: WrittenValue): WrittenValue[] {
   const call = asCall(value);
   if (call?.name !== 'Fn::If') return [{ path, value }];
   return items({ path: [...path, call.name], value: call.argument }).slice(1);

@@ -3,7 +3,8 @@ import { edgesOf, findCycle, type Graph, referencesOfResource, resourceGraph } f
 import { LANGUAGE_EXTENSIONS, LOOP_PREFIX, PSEUDO_PARAMETERS } from './intrinsics';
 import { suggest } from './parameters';
 import { type Reference, referencesIn } from './references';
-import { problemAt, type Template, type TemplateProblem, type TemplateSource } from './template';
+import { problemAt, type Template, type TemplatePath, type TemplateProblem, type TemplateSource } from './template';
+import { NULL_REFUSED } from './values';
 
 const FUNCTIONS = [
   ...Object.keys(PURE_FUNCTIONS),
@@ -13,16 +14,23 @@ const FUNCTIONS = [
 
 const EXTENSIONS = ['Fn::Length', 'Fn::ToJsonString'];
 
-/** All unknown names and a cycle, in every branch of every condition. Needs no parameter values. */
+/** All nulls, unknown names and a cycle, in every branch of every condition. Needs no parameter values. */
 export function checkTemplate(source: TemplateSource): TemplateProblem[] {
   const { Parameters, Resources } = source.template;
   const clashes = Object.keys(Resources).filter((id) => Object.hasOwn(Parameters, id));
   return [
     ...clashes.map((id) => problemAt(source, ['Resources', id], 'has the same name as a parameter')),
+    ...nullsIn(Resources, ['Resources']).map((path) => problemAt(source, path, NULL_REFUSED)),
     ...unknownReferences(source),
     ...cycleIn(source, conditionGraph(source.template)),
     ...cycleIn(source, resourceGraph(source.template)),
   ];
+}
+
+function nullsIn(value: unknown, path: TemplatePath): TemplatePath[] {
+  if (value === null) return [path];
+  const children = Array.isArray(value) ? [...value.entries()] : typeof value === 'object' ? Object.entries(value) : [];
+  return children.flatMap(([step, child]) => nullsIn(child, [...path, step]));
 }
 
 function unknownReferences(source: TemplateSource): TemplateProblem[] {

@@ -6,7 +6,12 @@ import { invalidAt, type TemplatePath } from './template';
 const STANDARD_TAG = 'tag:yaml.org,2002:';
 const SUPPORTED_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$)/;
 
-/** The tree's data as CloudFormation reads it: YAML 1.1 without aliases, merge keys, dates or nulls. */
+export const NULL_REFUSED = "is null, which CloudFormation refuses. Remove it, or write '', [] or {}";
+
+/**
+ * The tree's data as CloudFormation reads it: YAML 1.1 without aliases, merge keys, dates or nulls. Only a null that
+ * packaging may replace is let through, for `checkTemplate` to refuse if it is still there.
+ */
 export function toValues(syntax: Syntax): unknown {
   function convert(node: ParsedNode | null, path: TemplatePath): unknown {
     if (path.length > LIMITS.nestingDepth) {
@@ -22,8 +27,8 @@ export function toValues(syntax: Syntax): unknown {
     const name = functionOfTag(node);
     if (name) return { [name]: isScalar(node) ? node.source : untagged(node, [...path, name]) };
     const value = untagged(node, path);
-    if (value !== null) return value;
-    throw invalidAt(syntax, path, "is null, which CloudFormation refuses. Remove it, or write '', [] or {}");
+    if (value !== null || isInsideContent(path)) return value;
+    throw invalidAt(syntax, path, NULL_REFUSED);
   }
 
   function untagged(node: ParsedNode | null, path: TemplatePath): unknown {
@@ -52,6 +57,10 @@ export function toValues(syntax: Syntax): unknown {
   }
 
   return convert(syntax.root, []);
+}
+
+function isInsideContent(path: TemplatePath): boolean {
+  return path[0] === 'Resources' && path.slice(3, -1).some((step) => step === 'Values' || step === 'content');
 }
 
 function typed({ source, type, tag }: Scalar.Parsed): unknown {

@@ -34,8 +34,9 @@ export function fingerprintOf(release: KubeObject, stackId: string): string {
 
 /** The same values get other types if other ones are open. It is apart, as earlier versions' fingerprints lack it. */
 export function typingOf(release: KubeObject): string {
-  const { scalars = [], parameters = [] } = specOf(release).open ?? {};
-  return digest([scalars, parameters].map((paths) => paths.map((path) => JSON.stringify(path)).sort()));
+  const { scalars = [], parameters = [], stated } = specOf(release).open ?? {};
+  const lists = [scalars, parameters, ...(stated ? [stated] : [])];
+  return digest(lists.map((list) => list.map((one) => JSON.stringify(one)).sort()));
 }
 
 /** Has any failure name the chart, unless the template spells its version out. */

@@ -1,10 +1,12 @@
 import { Budget } from '../../basics/budget';
-import { checkNesting, mapStrings, type Path } from '../../basics/tree';
+import { checkNesting, forEachString, mapStrings, type Path } from '../../basics/tree';
 import { about } from '../../contract/failure';
 import type { HelmProperties } from '../../contract/helm';
 import type { Mapping } from '../../contract/schema';
-import { openScalarsIn, type OpenTypes } from '../../schemas/chart-types';
+import type { Types, TypeWord } from '../../contract/types';
+import type { OpenTypes, StatedValue } from '../../schemas/chart-types';
 import { guessTypes, hasAmbiguousScalars } from '../../schemas/retype';
+import { type Scalar, typesAt, wordAt, writtenScalar } from '../../schemas/written';
 import { withParameters } from '../../secrets/placeholders';
 import { mergeHelmValues, parseHelmValues } from '../../yaml/helm-values';
 
@@ -15,31 +17,52 @@ export interface MergedValues {
   readonly open?: OpenTypes;
 }
 
+interface Layer {
+  readonly typed: Mapping;
+  /**
+   * The same tree, so that it merges alike. A scalar that the chart may retype is "WORD TEXT" there, and other text is
+   * empty.
+   */
+  readonly open: Mapping;
+}
+
 /** One set of values from all the layers, with a note of the types that are for the chart to settle. */
-export function mergeValues({ Values: given, Parameters }: HelmProperties): MergedValues {
+export function mergeValues(properties: Pick<HelmProperties, 'Values' | 'Types' | 'Parameters'>): MergedValues {
+  const { Values: given, Types, Parameters } = properties;
   const budget = new Budget();
-  const layers = [given ?? []].flat().flatMap((layer, index) => {
+  const layers = [given ?? []].flat().flatMap((layer, index): Layer[] => {
     try {
-      if (typeof layer === 'string') {
-        return parseHelmValues(layer, budget).map((typed) => ({ typed, open: keeping(typed, () => false) }));
-      }
-      checkNesting(layer);
-      return [{ typed: guessTypes(layer).value as Mapping, open: keeping(layer, hasAmbiguousScalars) }];
+      if (typeof layer !== 'string')
+        return [fromMapping(layer, Array.isArray(given) ? typesAt(Types, [index]) : Types)];
+      return parseHelmValues(layer, budget).map((typed) => ({ typed, open: mapStrings(typed, () => '') as Mapping }));
     } catch (error) {
       throw about(Array.isArray(given) ? `Values[${index}]` : 'Values', error);
     }
   });
   const written = mergeHelmValues(layers.map(({ typed }) => typed));
-  const parameters: Path[] = [];
+  const [scalars, parameters, stated]: [Path[], Path[], StatedValue[]] = [[], [], []];
   const values = withParameters(written, Parameters, budget, (text, path) => {
     if (hasAmbiguousScalars(text)) parameters.push([...path]);
   });
   // A parameter may be part of a key, and so of a path.
-  const scalars = openScalarsIn(withParameters(mergeHelmValues(layers.map(({ open }) => open)), Parameters));
-  return { written, values, open: scalars.length + parameters.length > 0 ? { scalars, parameters } : undefined };
+  forEachString(withParameters(mergeHelmValues(layers.map(({ open }) => open)), Parameters), (note, path) => {
+    const [word, text] = note.split(' ') as [TypeWord, string?];
+    if (text === undefined) return;
+    if (word === 'any') scalars.push([...path]);
+    else if (word === 'text') parameters.push([...path]);
+    else stated.push({ path: [...path], text, isLiteral: word === 'quoted' || word === 'unquoted' });
+  });
+  const open = { scalars, parameters, ...(stated.length > 0 && { stated }) };
+  return { written, values, open: scalars.length + parameters.length + stated.length > 0 ? open : undefined };
 }
 
-/** A layer with all its other text emptied. */
-function keeping(layer: Mapping, isKept: (text: string) => boolean): Mapping {
-  return mapStrings(layer, (text) => (isKept(text) ? text : '')) as Mapping;
+function fromMapping(layer: Mapping, types: Types | undefined): Layer {
+  checkNesting(layer);
+  const read = (text: string, path: Readonly<Path>): Scalar => {
+    const scalar = writtenScalar(text, wordAt(types, path));
+    return scalar === undefined ? (guessTypes(text).value as Scalar) : scalar;
+  };
+  const note = (text: string, path: Readonly<Path>): string =>
+    hasAmbiguousScalars(String(read(text, path))) ? `${wordAt(types, path)} ${text}` : '';
+  return { typed: mapStrings(layer, read) as Mapping, open: mapStrings(layer, note) as Mapping };
 }

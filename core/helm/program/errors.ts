@@ -9,10 +9,7 @@ const UNREACHABLE = 'Check the address. In a VPC, the function needs a NAT gatew
 const RULES: readonly (readonly [RegExp, FailureDetails])[] = [
   [/^unknown flag/, { remedy: 'Helm 4 is needed: check the layer or HELM_BINARY.' }],
   [/another operation .* is in progress|release: already exists|name that is still in use/, { retryForMs: BRIEFLY }],
-  [
-    /don't meet the specifications of the schema/,
-    { remedy: 'Correct Values. Where a type matters, give them as YAML text, which is never retyped.' },
-  ],
+  [/don't meet the specifications of the schema/, { remedy: 'Correct Values.' }],
   [/chart requires kubeVersion/, { remedy: 'Use a version of the chart that supports this version of Kubernetes.' }],
   [/resource mapping not found/, { retryForMs: BRIEFLY / 3, remedy: 'Install its CustomResourceDefinition first.' }],
   [/execution error at|parse error|template: |YAML parse error/, { remedy: "Check Values against the chart's docs." }],

@@ -56,7 +56,11 @@ test('a secret arrives exactly, and appears in no reason, log or claim even when
 
 test('a plain value that the server quotes stays out of the reason and the log', async () => {
   const login = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'login' }, stringData: { pin: 73914268 } };
-  const failed = await helmResource(world).create({ ...base, Name: 'quoted', Values: { objects: [login] } });
+  const failed = await helmResource(world).create({
+    ...base,
+    Name: 'quoted',
+    Values: JSON.stringify({ objects: [login] }),
+  });
   expect(failed).toFailWith('.stringData.pin: expected string');
   expect(failed.reason + failed.logs).not.toMatch(/7\.?3914268/);
 });

@@ -237,3 +237,12 @@ test.concurrent('a run lists the claims twice at most, however many it repairs',
   for (const name of ['c', 'd']) await kubectl(...setData(name, { name: 'by hand' }));
   expect(await listings([4, 4, 0])).toBe(2);
 });
+
+test.concurrent('a scheduled run hides NoEcho values too, although it gets no event', async () => {
+  const { deploy, run, kubectl } = await setUp();
+  await deploy('App', { NoEcho: ['zq7xk2vpw9lm'], Objects: [configMap('zq7xk2vpw9lm', {})] });
+  await kubectl('delete', 'configmap', 'zq7xk2vpw9lm');
+  const { logs, counts } = await run();
+  expect(counts).toEqual([1, 1, 0]);
+  expect(logs).not.toContain('zq7xk2vpw9lm');
+});

@@ -1,3 +1,4 @@
+import { parseTemplate } from '../../../core/cloudformation/template/read';
 import { configMap, project } from '../../support/cli';
 import { localStack } from '../../support/stack';
 import { runsOf } from '../../support/traces';
@@ -86,4 +87,17 @@ test.concurrent.each(['graph', 'images', 'validate --strict'])('%s hides a NoEch
   expect(runsOf(FIRST, stdout + stderr)).toEqual([]);
   expect(stdout + stderr).toMatch(/(weak: |default\/)\[redacted\]/);
   expect(stdout + stderr).not.toContain('--debug');
+});
+
+test.concurrent('after package, the function hides a NoEcho value in its reason and its log', async () => {
+  const [app, Namespace] = [await project(world), await world.namespace()];
+  app.write('web/Chart.yaml', '{apiVersion: v2, name: web, version: 1.0.0}');
+  app.write('web/values.schema.json', '{"properties": {"password": {"pattern": "^[a-z]+$"}}}');
+  const release = { Name: 'web', Chart: './web', Values: { password: { Ref: 'Password' } } };
+  const Properties = { ServiceToken: world.defaultFunction.arn, Namespace, ...release };
+  app.template({ Web: { Type: 'Custom::HelmRelease', Properties } }, { Parameters });
+  const stack = localStack(world, parseTemplate((await app.cli('package', app.file)).stdout));
+  const { failures } = await stack.deploy({ parameters: { Password: FIRST } });
+  expect(failures[0].reason).toContain("'[redacted]' does not match pattern");
+  expect(runsOf(FIRST, JSON.stringify([stack.events, stack.deliveries.map(({ logs }) => logs)]))).toEqual([]);
 });

@@ -268,3 +268,10 @@ test.each([
 function secretSource() {
   return SecretSource.fromSecretsManager(new Secret(stack, 'S'));
 }
+
+test('the function is told which values come from a NoEcho parameter', () => {
+  const [hidden, open] = [true, false].map((noEcho) => new CfnParameter(stack, `P${noEcho}`, { noEcho }).valueAsString);
+  const release = (id, values) => new K8sHelmRelease(stack, id, { cluster, name: id, chart: 'oci://a.io/b:1', values });
+  const [a, b] = [release('a', { url: `pg://${open}:${hidden}@db`, again: hidden }), release('b', { user: open })];
+  expect([a, b].map((one) => s.propertiesOf(one).NoEcho)).toEqual([[{ Ref: 'Ptrue' }], undefined]);
+});

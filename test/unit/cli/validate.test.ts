@@ -133,55 +133,53 @@ Resources:
 `),
 );
 
-test.concurrent('warns where a value would arrive as something else than was written', async () => {
-  const app = await expectFindings(`
+test.concurrent('warns only where a value would be taken for something else than it seems', async () => {
+  const chart = {
+    'web/Chart.yaml': '{apiVersion: v2, name: web, version: 1.0.0}',
+    'web/values.yaml': '{tag: latest, debug: true}',
+  };
+  const template = `
 Parameters:
-  Count: {Type: Number, Default: 3}
   Pin: {Type: String, Default: '1234'}
 Resources:
   App:
     Type: Custom::Kubernetes
     Properties:
       ServiceToken: arn
+      Parameters:
+        Country: NO # warning: is written NO, but will arrive as "false"
       Objects:
         - name: settings
-          content:
-            apiVersion: v1
-            kind: ConfigMap
-            metadata: {name: settings}
-            data:
-              port: 8080
-              quoted: '1.10'
-              version: 1.10 # warning: is written 1.10, a number that CloudFormation may deliver with other digits. Put it in quotes
-              country: NO # warning: is written NO, but will arrive as "false"
+          content: {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {version: 1.10, country: NO}}
         - name: widget
           content:
             apiVersion: example.com/v1
             kind: Widget
             metadata: {name: widget, labels: {count: '3'}}
-            spec:
-              size: 3
-              count: !Ref Count
-              pin: !Ref Pin # warning: is text, but will arrive as a number, unless its CRD
-              flag: 'true' # warning: is text, but will arrive as a boolean
-              ratio: 0.5 # warning: is a number, but will arrive as text
-  Release:
+            spec: {pin: !Ref Pin, flag: 'true', ratio: 0.5, gone: null}
+  Remote:
     Type: Custom::HelmRelease
     Properties:
       ServiceToken: arn
-      Name: web
+      Name: remote
       Chart: oci://registry.example.com/web
       Version: 1.20 # warning: is written 1.20, a number that
+      Values: {tag: '2', ratio: 1.0}
+  Local:
+    Type: Custom::HelmRelease
+    Properties:
+      ServiceToken: arn
+      Name: local
+      Chart: ./web
       Values:
         - 'tag: "2"'
-        - replicas: 2
-          tag: '2' # warning: is text, but will arrive as a number
-          ratio: 1.0 # warning: with other digits, so it may arrive as text
-          mode: 0x1e
-`);
+        - tag: 20250131 # warning: Values[1].tag is a number that Helm prints with other digits
+          debug: 'false' # warning: is text, which a chart takes for true
+`;
+  const app = await expectFindings(template, chart);
   expect(await app.cli('validate', app.file, '--strict')).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^app-\w+\.yaml:19:15: warning: Resources\.App.*\n0 errors, 8 warnings\.\n$/s),
+    stdout: expect.stringMatching(/^app-\w+\.yaml:10:9: warning: Resources\.App.*\n0 errors, 4 warnings\.\n$/s),
   });
 });
 

@@ -1,3 +1,4 @@
+import { mergeValues } from '../../../../core/helm/chart/values';
 import { withChartTypes } from '../../../../core/schemas/chart-types';
 import { guessTypes } from '../../../../core/schemas/retype';
 
@@ -22,6 +23,9 @@ test.each([
   ['999999', undefined, 1, 999999, 999999],
   ['1000000', undefined, 1, 1000000, '1000000'],
   ['0.00001', undefined, 1, 0.00001, '0.00001'],
+  ['12345678', undefined, undefined, '12345678', '12345678'],
+  ['12345678', undefined, null, '12345678', '12345678'],
+  ['12345678', { type: 'integer' }, undefined, 12345678, 12345678],
   ['1.10', undefined, 1.2, '1.10', '1.10'],
   ['007', undefined, 1, '007', '007'],
   ['3', { type: 'string' }, 1, '3', '3'],
@@ -46,6 +50,37 @@ test('subcharts, globals and lists have a say, and what is left is reported as a
   const scalars = [['cache', 'v'], ['global', 'g'], ['v', 0, 'id'], ['v', 1, 'id'], ['other']];
   expect(withChartTypes(values, { scalars, parameters: [] }, chart(undefined, [{ id: 'a' }], { cache }))).toEqual({
     values: { cache: { v: '1' }, global: { g: '2' }, v: [{ id: '3' }, { id: '4' }], other: 5 },
-    guessed: ['other'],
+    guesses: [{ path: 'other', type: 'number', isParameter: false }],
+    surprises: [],
+  });
+});
+
+// The text and its word, the schema and the default; then what the chart gets, and what is said of that.
+test.each([
+  ['3', 'quoted', undefined, 1, '3'],
+  ['3', 'quoted', { type: 'integer' }, 1, 3],
+  ['3', 'quoted', { type: ['integer', 'string'] }, 1, '3'],
+  ['false', 'quoted', undefined, true, 'false', /takes for true/],
+  ['3', 'unquoted', undefined, 'latest', 3],
+  ['1.10', 'unquoted', undefined, 'latest', 1.1, /Quote it/],
+  ['1.10', 'unquoted', { type: 'string' }, undefined, '1.10'],
+  ['off', 'unquoted', undefined, undefined, false],
+  ['off', 'unquoted', { enum: ['on', 'off'] }, undefined, 'off'],
+  ['null', 'unquoted', { type: 'string' }, 'a', null],
+  ['12345678901234567890', 'unquoted', undefined, undefined, '12345678901234567890'],
+  ['12345678', 'text', undefined, undefined, '12345678'],
+  ['12345678', 'text', undefined, 0, '12345678'],
+  ['3', 'text', undefined, 1, 3],
+  ['false', 'text', undefined, true, false],
+  ['false', 'text', undefined, '', 'false', /takes for true/],
+  ['12345678', 'number', undefined, undefined, 12345678],
+  ['1.10', 'number', undefined, 'latest', '1.10'],
+  ['false', 'boolean', undefined, undefined, false],
+] as const)('%j, which is %s, under %j with the default %j', (...row) => {
+  const [text, Types, schema, usual, expected, remark] = row;
+  const { values, open } = mergeValues({ Values: { v: text }, Types, Parameters: {} });
+  expect(withChartTypes(values, open ?? { scalars: [], parameters: [] }, chart(schema, usual))).toMatchObject({
+    values: { v: expected },
+    surprises: remark ? [{ message: expect.stringMatching(remark) }] : [],
   });
 });

@@ -30,6 +30,21 @@ test.each([
   expect(run(spec, schema)).toEqual({ object: widget({ spec: expected }), guessed: [], unknown: [] });
 });
 
+test.each([
+  ['5', 'quoted', {}, '5'],
+  ['true', 'text', {}, 'true'],
+  [{ a: ['0.5', 'yes', '0x1f'] }, 'unquoted', {}, { a: [0.5, true, 31] }],
+  ['12345678901', 'number', {}, 12345678901],
+  ['80', 'quoted', { type: 'integer' }, 80],
+  ['80', 'quoted', { 'x-kubernetes-int-or-string': true }, 80],
+  ['0644', 'unquoted', { type: 'integer' }, 420],
+  ['on', 'unquoted', { type: 'boolean' }, true],
+  [['1.10', 'NO'], 'unquoted', { items: { type: 'string' } }, ['1.10', 'NO']],
+] as const)('%j, which is %s, under %j', (spec, word, schema, expected) => {
+  const typed = retype(widget({ spec }), { properties: { spec: schema } }, () => undefined, { spec: word });
+  expect(typed).toEqual({ object: widget({ spec: expected }), guessed: [], unknown: [] });
+});
+
 test('free-form fields are guessed, and unlisted ones are reported as well', () => {
   const free = { properties: {}, 'x-kubernetes-preserve-unknown-fields': true };
   expect(run({ free: { a: ['1'] }, newer: { b: 'true', c: '1.5', d: 'text' } }, { properties: { free } })).toEqual({
