@@ -1,5 +1,6 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import { isMapping, type Mapping } from '../core/contract/schema';
+import { field } from '../core/objects/object';
 
 /** What one invocation hands to the next. */
 export interface Continuation {
@@ -22,4 +23,10 @@ export function homeOf({ ResourceProperties }: ResourceEvent): string | undefine
   const cluster = ResourceProperties?.Cluster ?? process.env.CLUSTER_NAME;
   const name = isMapping(cluster) ? cluster.Name : cluster;
   return typeof name === 'string' ? name.split('/').at(-1) : undefined;
+}
+
+/** The values of `NoEcho`, old and new. They are read before any check, as an error may quote one. */
+export function noEchoIn(event: ResourceEvent): string[] {
+  const lists = ['ResourceProperties', 'OldResourceProperties'].map((key) => field(event, key, 'NoEcho'));
+  return lists.flat(2).filter((value) => typeof value === 'string');
 }

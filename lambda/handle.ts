@@ -3,6 +3,7 @@ import type { Context } from 'aws-lambda';
 import { CLUSTER_RESOURCE_TYPE } from '../core/contract/clouds';
 import { Failure, messageOf, stackOf } from '../core/contract/failure';
 import { PROVIDER_VARIABLES } from '../core/contract/provider';
+import type { Mapping } from '../core/contract/schema';
 import { orderOf } from '../core/engine/claims/request';
 import type { Operation } from '../core/engine/perform';
 import { Report } from '../core/engine/session/report';
@@ -11,7 +12,7 @@ import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/secrets/redact';
-import { type Continuation, homeOf, type ResourceEvent } from './event';
+import { type Continuation, homeOf, noEchoIn, type ResourceEvent } from './event';
 import type { Performer } from './invocation';
 import { type Answer, reply, responseBody } from './reply';
 import { reportLink } from './report-link';
@@ -28,7 +29,7 @@ export async function handleResourceEvent(
   carryOut: Performer = performOnObjects,
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
-  const redactor = new Redactor();
+  const redactor = new Redactor(noEchoIn(event));
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const log = jsonLog({ resource, request }, redactor);
   const options: SessionOptions = {
@@ -138,9 +139,10 @@ async function continueLater(
   schedule: Schedule,
 ): Promise<void> {
   const { invokeAsync } = await import('../core/aws/lambda');
-  // Objects and releases use only the old cluster, and dropping the rest makes room within the payload limit.
+  // Objects and releases use only the old cluster and NoEcho, and dropping the rest makes room within the payload limit.
   const trims = event.RequestType === 'Update' && event.ResourceType !== CLUSTER_RESOURCE_TYPE;
-  const old = trims && { OldResourceProperties: { Cluster: event.OldResourceProperties.Cluster } };
+  const needed = ({ Cluster, NoEcho }: Mapping): Mapping => ({ Cluster, NoEcho });
+  const old = trims && { OldResourceProperties: needed(event.OldResourceProperties) };
   const payload = JSON.stringify({ ...event, ...old, Continuation: next });
   await invokeAsync(context.invokedFunctionArn, payload, Deadline.after((schedule.replyBy - Date.now()) / 2));
 }

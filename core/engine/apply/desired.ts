@@ -6,14 +6,17 @@ import { about, Failure } from '../../contract/failure';
 import { type Entry, KUBERNETES_RESOURCE_TYPE, kubernetesProperties } from '../../contract/kubernetes';
 import { LIMITS } from '../../contract/limits';
 import { unknownName } from '../../contract/nearest';
-import { type Mapping, parse } from '../../contract/schema';
+import { isMapping, type Mapping, parse } from '../../contract/schema';
+import type { Types } from '../../contract/types';
 import type { Deadline } from '../../net/deadline';
 import { otherOccasionsOf } from '../../objects/hooks';
 import { type Address, addressOf, displayName, identity, namespaceAddress, providedBy } from '../../objects/identity';
 import { objectsInDocument, parseManifest } from '../../objects/parse';
 import { podSpecOf } from '../../objects/pod-spec';
 import { hasAmbiguousScalars } from '../../schemas/retype';
+import { typesOfObjects, withNulls } from '../../schemas/written';
 import { findNearPlaceholder, withParameters } from '../../secrets/placeholders';
+import { usedIn } from '../../secrets/redact';
 import { parseYamlDocuments, UnreadableYaml } from '../../yaml/documents';
 import { type Content, type Direction, FORWARD, mayBeUndo, type StoredSources } from '../claims/claim';
 import { isWhole, type Item, newItem, withWanted } from '../claims/item';
@@ -61,8 +64,13 @@ export function desiredObjects(given: Mapping): Desired {
     direction: Direction,
     budget: Budget,
   ): Promise<Item[]> {
-    if (entry.source === undefined)
-      return (inline.get(entry) ?? []).map((content) => itemOf(entry, content, properties));
+    if (entry.source === undefined) {
+      const { content, types } = entry;
+      // A parameter may be part of a key.
+      const each =
+        types && isMapping(content) ? withParameters(typesOfObjects(content, types), properties.Parameters) : [];
+      return (inline.get(entry) ?? []).map((one, at) => itemOf(entry, one, properties, each[at]));
+    }
     // Without a checksum a URL may serve anything, so its copy is good only for these very properties: a rollback.
     const source = digest([entry.name, entry.sha256 ?? propertiesDigest, properties.Parameters]);
     const copy = entry.sha256 || mayBeUndo(direction) ? stored.get(source) : undefined;
@@ -128,6 +136,11 @@ export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace
   return [newItem(address, { entry: 'CreateNamespace', mode: 'Apply', role: 'implied', content, provides }), ...items];
 }
 
+/** A scheduled run gets no event, so the claim tells it which of the content's values to hide. */
+export function noEchoOf(content: unknown, { NoEcho, Reconcile }: CommonProperties): string[] | undefined {
+  return Reconcile && NoEcho ? usedIn(content, NoEcho.flat()) : undefined;
+}
+
 function checkNames(entries: readonly Entry[]): void {
   const names = new Set<string>();
   for (const { name } of entries) {
@@ -157,7 +170,8 @@ function read(
   const { Parameters } = properties;
   const onMistake = (mistake: Error): void => void mistakes.push(about(`Entry ${entry.name}`, mistake));
   try {
-    const objects = parseManifest(content, onMistake, budget);
+    const exact = entry.types && isMapping(content) ? withNulls(content, entry.types) : content;
+    const objects = parseManifest(exact, onMistake, budget);
     // An empty List says so on purpose.
     if (objects.length === 0 && typeof content === 'string' && parseYamlDocuments(content).length === 0) {
       onMistake(new Failure('its content holds no objects', { remedy: 'Check the content, or remove the entry.' }));
@@ -190,7 +204,7 @@ function withEscapingHint(error: unknown): unknown {
   return new Failure(error.problem, { remedy: [error.details.remedy, hint].filter(Boolean).join(' ') });
 }
 
-function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }: CommonProperties): Item {
+function itemOf(entry: Entry, { content, parameters }: Content, properties: CommonProperties, types?: Types): Item {
   const { name, mode, waitFor, retain, recreate, ignore, dependsOn } = entry;
   return newItem(addressOf(content), {
     entry: name,
@@ -199,8 +213,10 @@ function itemOf(entry: Entry, { content, parameters }: Content, { ImageMirror }:
     provides: providedBy(content),
     waitFor,
     untyped: typeof entry.content === 'object' || undefined,
+    types,
     parameters: parameters?.length ? parameters : undefined,
-    mirror: podSpecOf(content) && ImageMirror,
+    mirror: podSpecOf(content) && properties.ImageMirror,
+    noEcho: noEchoOf(content, properties),
     retain: retain || undefined,
     recreate: recreate || undefined,
     ignore: ignore.length > 0 ? ignore : undefined,

@@ -1,8 +1,10 @@
 import type { Adoption, CommonProperties } from '../../contract/common';
+import { ApiError } from '../../kube/errors';
 import type { LiveObjects } from '../../kube/objects';
 import { identity } from '../../objects/identity';
 import type { KubeObject } from '../../objects/object';
 import { statusPrintOf } from '../../readiness/freshness';
+import { blamingGuesses } from '../../schemas/guesses';
 import { type Claim, isInverse } from '../claims/claim';
 import type { Item } from '../claims/item';
 import { noteProgress } from '../claims/ledger';
@@ -50,7 +52,9 @@ export async function writeItem(session: Session, input: RolloutInput, item: Ite
     return patched;
   }
   const driver = await session.driverOf(item.address);
-  const written = await driver.write({ ...write, ...rendered, schemaIsFresh: sequence.hasCrdOf(item) });
+  const written = await driver
+    .write({ ...write, ...rendered, schemaIsFresh: sequence.hasCrdOf(item) })
+    .catch(async (error: unknown) => Promise.reject(await namingGuesses(session, item, error)));
   noteWritten(item, written.object);
   // What was left as it is has been named, and is not waited for.
   if (written.action === 'kept') noteProgress(item, { ready: true });
@@ -63,4 +67,11 @@ export async function writeItem(session: Session, input: RolloutInput, item: Ite
 export function noteWritten(item: Item, object: KubeObject | undefined): void {
   const untouched = item.progress.versionBefore === liveVersionOf(object) || undefined;
   noteProgress(item, { untouched, statusAtWrite: statusPrintOf(object) });
+}
+
+async function namingGuesses(session: Session, { wanted }: Item, error: unknown): Promise<unknown> {
+  if (!wanted.untyped || !(error instanceof ApiError)) return error;
+  const { guessed } = await session.schemas.restoreTypes(wanted.content as KubeObject, wanted.types);
+  const guesses = guessed.map((path) => ({ path, type: 'number or boolean' }));
+  return blamingGuesses(error, 'content', guesses);
 }

@@ -1,6 +1,7 @@
 import type { Path } from '../../basics/tree';
 import type { ImageMirror } from '../../contract/image-mirror';
 import type { Mode, WaitCondition } from '../../contract/kubernetes';
+import type { Types } from '../../contract/types';
 import type { FieldPath } from '../../fields/managed-fields';
 import { holdsData } from '../../objects/data';
 import { isDisposableKind } from '../../objects/disposable';
@@ -49,6 +50,10 @@ export interface Wanted {
   readonly content?: KubeObject;
   /** The content came as a mapping, so its numbers and booleans are text. */
   readonly untyped?: boolean;
+  /** Of such content: how the template wrote its scalars. */
+  readonly types?: Types;
+  /** With Reconcile: the NoEcho values in the content, for a scheduled run to hide. */
+  readonly noEcho?: readonly string[];
   /** Where text content has the value of a parameter that may be a number or a boolean. */
   readonly parameters?: Path[];
   /** For an object with pods: the resource's ImageMirror. */

@@ -38,6 +38,8 @@ export interface SessionOptions {
   readonly containerLogs?: boolean;
   /** Undefined where the stack cannot be asked. */
   readonly askStack?: () => Promise<StackPhase | undefined>;
+  /** Learns the values each time that Helm reads Secrets, as for a chart's `lookup`, even if it finds none. */
+  readonly onSecretsRead?: (values: readonly string[]) => void;
   /** Supplies the values of `Secrets` in place of AWS. */
   readonly readSecret?: (name: string, reference: SecretReference, deadline: Deadline) => Promise<string>;
 }

@@ -31,6 +31,7 @@ type Secrets = Pick<Values, 'secrets' | 'unread'>;
 export const NO_SECRETS: Secrets = { secrets: new Map(), unread: new Map() };
 
 export async function readValues(session: Session, claim: Claim, direction: Direction = FORWARD): Promise<Values> {
+  for (const { wanted } of claim.items) wanted.noEcho?.forEach((value) => session.options.redactor.add(value));
   return valuesOf(claim, await readSecrets(session, claim.secrets, direction));
 }
 
@@ -66,7 +67,7 @@ export async function render(session: Session, item: Item, values: Values): Prom
   let object = item.wanted.content as KubeObject;
   // Types come first, so that a secret that looks like a number stays text.
   if (item.wanted.untyped) {
-    const { object: typed, guessed } = await session.schemas.restoreTypes(object);
+    const { object: typed, guessed } = await session.schemas.restoreTypes(object, item.wanted.types);
     if (guessed.length > 0)
       session.options.log({ action: 'guessed types', object: displayName(item.address), guessed });
     object = typed;

@@ -49,7 +49,7 @@ export async function previewRelease(session: Session, wanted: KubeObject, live?
   const before = live && stateOf(storedIn(live).record, await membersOf(session, live));
   return Helm.use(session, namespace, async (helm) => {
     const archive = await fetchChart(helm, specOf(wanted));
-    const spec = await typedFor(session, addressOf(wanted), specOf(wanted), archive);
+    const spec = await typedFor(helm, addressOf(wanted), specOf(wanted), archive);
     const crds = await crdsOf(helm, archive, spec, namespace);
     const command = [
       'upgrade',

@@ -3,6 +3,7 @@ import { ownerKey } from '../../engine/claims/request';
 import type { Write } from '../../engine/session/driver';
 import { STACK_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
+import { blamingGuesses } from '../../schemas/guesses';
 import { fetchChart } from '../chart/fetch';
 import { despiteVersionSuffix } from '../chart/kube-version';
 import { fingerprintOf, remarkOnChart, specOf, typingOf } from '../chart/spec';
@@ -42,7 +43,7 @@ async function deployArchive(
   const { session } = helm;
   const { claim, item, object, live } = request;
   const { address } = item;
-  const spec = await typedFor(session, address, specOf(object), archive);
+  const spec = await typedFor(helm, address, specOf(object), archive);
   const crds = await crdsOf(helm, archive, spec, address.namespace as string);
   await writeCrds(session, crds, request);
 
@@ -66,7 +67,7 @@ async function deployArchive(
   await admission.expectingValues(spec.values, () =>
     despiteVersionSuffix(helm, archive, (chart) =>
       operate(helm, { address, command, operands: [chart], values: spec.values }),
-    ),
+    ).catch((error: unknown) => Promise.reject(blamingGuesses(error, 'Values', spec.guesses))),
   );
 }
 
