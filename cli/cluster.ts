@@ -6,6 +6,7 @@ import { drivers } from '../core/helm/drivers';
 import type { Connection } from '../core/kube/connection';
 import { Deadline } from '../core/net/deadline';
 import type { Options } from './options';
+import { lookedUp } from './output/looked-up';
 import { Secrets } from './secrets';
 import { sink } from './template/sink';
 
@@ -53,6 +54,7 @@ export class Cluster {
       graceMs: GRACE_MS,
       stateNamespace: this.options.stateNamespace,
       redactor: sink,
+      onSecretsRead: (values) => values.forEach((value) => lookedUp.add(value)),
       readSecret: this.secrets.read,
       log: () => undefined,
       askStack: async () => phaseOf('UPDATE_IN_PROGRESS'),

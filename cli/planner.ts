@@ -12,8 +12,9 @@ import { parsePhysicalId } from '../core/engine/claims/physical-id';
 import { stackName } from '../core/engine/claims/request';
 import type { Session } from '../core/engine/session/session';
 import { field } from '../core/objects/object';
+import { withoutNotes } from '../core/packaging/notes';
 import { UnknownKind } from '../core/plan/discovery';
-import { Plan } from '../core/plan/plan';
+import { Plan, type PlannedChange } from '../core/plan/plan';
 import { dataLossOf, dataLossOfUpdate } from './data-loss';
 import { constructsOf, DeployedEvaluator } from './deployed/constructs';
 import { isIntact } from './deployed/drift';
@@ -21,6 +22,7 @@ import { type Deployed, heldBy } from './deployed/find';
 import { type NoEcho, noEchoOf } from './deployed/no-echo';
 import { newStackId } from './deployed/operation';
 import { fieldChanges } from './output/fields';
+import { lookedUp, lookupsIn } from './output/looked-up';
 import { maskingFor } from './output/masking';
 import type { Row } from './output/report';
 import type { Secrets } from './secrets';
@@ -122,7 +124,7 @@ export class Planner {
       if (error instanceof UnknownKind && installer) {
         return this.giveUp(id, `${error.problem} yet, but ${installer} may install it`);
       }
-      this.rows.push({ resource: id, action: 'fail', why: messageOf(error) });
+      this.rows.push({ resource: id, action: 'fail', why: lookedUp.redact(messageOf(error)) });
     }
   }
 
@@ -130,7 +132,10 @@ export class Planner {
   private async isLeftAlone(current: ResourceState, properties: Mapping): Promise<boolean> {
     const deployed = this.deployed as Deployed;
     const head = heldBy(deployed, current);
-    if (!isSettled(current) || head?.digest !== digestOfProperties(withMarkers(properties))) return false;
+    const mayBeUnpackaged = !deployed.record && !this.intent.input.needsPackaging;
+    const forms = [properties, ...(mayBeUnpackaged ? [withoutNotes(properties)] : [])];
+    const digests = forms.map((form) => digestOfProperties(withMarkers(form)));
+    if (!isSettled(current) || !head || !digests.includes(head.digest)) return false;
     if (deployed.record && !(await isIntact(this.session, deployed, current, this.intent.secrets))) return false;
     const claim = await this.session.claims.load(head.key);
     if (!claim) return false;
@@ -176,18 +181,24 @@ async function dropAll(plan: Plan, stackId: string, removals: readonly Removal[]
 async function rowsOf(session: Session, plan: Plan, noEcho: NoEcho): Promise<Row[]> {
   const changes = plan.changes();
   const live = changes.flatMap(({ before }) => before ?? []);
-  const maskingOf = maskingFor({ claims: plan.claims, noEcho, applied: 'live', live });
+  const isEdit = ({ action }: PlannedChange): boolean => ['update', 'replace', 'unknown'].includes(action);
+  const edited = changes.filter(isEdit).flatMap(({ before }) => before ?? []);
+  const isLookedUp = await lookupsIn(session, edited, plan.claims);
+  const maskingOf = maskingFor({ claims: plan.claims, noEcho, applied: 'live', live, isLookedUp });
   const rows: Row[] = [];
-  for (const { logicalId, action, address, release, before, after, why, unknown } of changes) {
-    const isEdit = before && after && (action === 'update' || action === 'replace' || action === 'unknown');
+  for (const change of changes) {
+    const { logicalId, action, address, release, before, after, why, unknown } = change;
     rows.push({
       resource: logicalId,
       action,
       object: address,
       release: release?.name,
-      why: why && session.options.redactor.redact(why),
+      why: why && lookedUp.redact(session.options.redactor.redact(why)),
       unknown,
-      fields: isEdit ? fieldChanges(before, after, maskingOf(address), action === 'replace') : undefined,
+      fields:
+        before && after && isEdit(change)
+          ? fieldChanges(before, after, maskingOf(address), action === 'replace')
+          : undefined,
       dataLoss:
         before && (action === 'delete' || action === 'replace')
           ? await dataLossOf(session, before, after)

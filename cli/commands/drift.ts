@@ -10,6 +10,7 @@ import { type Deployed, findStack } from '../deployed/find';
 import { type NoEcho, noEchoOf } from '../deployed/no-echo';
 import type { Options } from '../options';
 import { fieldChanges } from '../output/fields';
+import { lookedUp, lookupsIn } from '../output/looked-up';
 import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
 import { counted, print, printable, printJson } from '../output/terminal';
@@ -64,9 +65,12 @@ async function rowsOf(
   const found = await driftOf(session, deployed, state, secrets);
   if (!found) return [{ resource, action: 'unknown', why: 'its last operation is still running, or did not succeed' }];
   sink.allow(found.claim.items.map(({ address, wanted: { content } }) => [address, mapStrings(content, () => '')]));
-  const maskingOf = maskingFor({ claims: [found.claim], noEcho, applied: 'wanted' });
+  const edited = found.drifts.filter(({ state }) => state === 'differs').map(({ object }) => object);
+  const isLookedUp = await lookupsIn(session, edited, [found.claim]);
+  const maskingOf = maskingFor({ claims: [found.claim], noEcho, applied: 'wanted', isLookedUp });
   const drifted = found.drifts.map(({ item: { address, wanted }, state, live, object, result, lacksContent }): Row => {
-    const why = lacksContent && `it cannot be repaired until the chart can be rendered: ${lacksContent}`;
+    const why =
+      lacksContent && `it cannot be repaired until the chart can be rendered: ${lookedUp.redact(lacksContent)}`;
     const row = { resource, why, action: state, object: address, release: wanted.memberOf?.name };
     if (!live || state !== 'differs') return row;
     if (isHelmRelease(live)) return { ...row, why: describeRevision(live) };

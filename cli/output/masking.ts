@@ -21,6 +21,8 @@ export interface MaskingFacts {
   /** The side that shows what the stack last applied: the live one in a plan, the wanted one in a drift. */
   readonly applied: 'live' | 'wanted';
   readonly live?: readonly KubeObject[];
+  /** Whether a text may hold what a chart has read from a Secret. */
+  readonly isLookedUp: (text: string) => boolean;
 }
 
 const HIDDEN = '(hidden)';
@@ -31,7 +33,8 @@ const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
  * value, which nothing here knows. So where any of the claims puts a secret into an object, only text that they spell
  * out is shown.
  */
-export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts): (address: Address) => Masking {
+export function maskingFor(facts: MaskingFacts): (address: Address) => Masking {
+  const { claims, noEcho, applied, live = [], isLookedUp } = facts;
   const items = groupBy(
     claims.flatMap((claim) => claim.items),
     ({ address }) => identity(address),
@@ -45,7 +48,11 @@ export function maskingFor({ claims, noEcho, applied, live = [] }: MaskingFacts)
   }
   const isSecret = (scalar: unknown): boolean => {
     const text = typeof scalar === 'string' || typeof scalar === 'number' ? String(scalar) : '';
-    return noEcho.values.some((value) => text.includes(value)) || sink.redact(text) !== text;
+    return (
+      noEcho.values.some((value) => text.includes(value)) ||
+      sink.redact(text) !== text ||
+      (text !== '' && isLookedUp(text))
+    );
   };
   const mayBeNoEcho = (value: unknown): boolean =>
     someScalar(value, (scalar) => typeof scalar === 'string' && noEcho.mayBeIn(scalar));

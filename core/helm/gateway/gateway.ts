@@ -6,6 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import pLimit from 'p-limit';
 import { Failure, messageOf } from '../../contract/failure';
+import type { SessionOptions } from '../../engine/session/session';
 import type { KubeClient } from '../../kube/client';
 import { ApiError, hasCode, refusalOf, webhookDownIn } from '../../kube/errors';
 import { type HttpResponse, NetworkFailure, send } from '../../net/http';
@@ -14,6 +15,7 @@ import { jsonForYaml } from '../../yaml/json-for-yaml';
 import { type Call, contentIn, isForRecord, jsonAnswer, type Review, statusAnswer } from './calls';
 import { loopbackCertificate } from './certificate';
 import { documentFor, kindsPathFor } from './openapi';
+import { secretsReadBy } from './secret-reads';
 import { relayWatch } from './watch';
 
 // A read may concern an aggregated API that is down for good, which Helm can do without.
@@ -55,13 +57,18 @@ export class Gateway {
   private constructor(
     private readonly client: KubeClient,
     private readonly review: Review,
+    private readonly onSecretsRead: SessionOptions['onSecretsRead'],
   ) {
     setMaxListeners(0, this.closing.signal);
     this.server.on('session', (connection) => this.connections.add(connection));
   }
 
-  static async open(client: KubeClient, review = readOnly): Promise<Gateway> {
-    const gateway = new Gateway(client, review);
+  static async open(
+    client: KubeClient,
+    review = readOnly,
+    onSecretsRead?: SessionOptions['onSecretsRead'],
+  ): Promise<Gateway> {
+    const gateway = new Gateway(client, review, onSecretsRead);
     await once(gateway.server.listen(0, '127.0.0.1'), 'listening');
     return gateway;
   }
@@ -102,6 +109,8 @@ export class Gateway {
       // Read before its turn, as a body that waits would hold up the others on the connection.
       const sent = await buffer(request);
       const result = await this.inTurn(() => this.answerTo(url, request, sent, response));
+      const read = this.onSecretsRead && request.method === 'GET' && secretsReadBy(request.url, result);
+      if (read) this.onSecretsRead(read);
       const { status, headers, body } = kindsPath ? documentFor(result) : result;
       const passed = Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name));
       response.writeHead(status, Object.fromEntries(passed)).end(body);

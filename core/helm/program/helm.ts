@@ -46,7 +46,7 @@ export class Helm {
     review?: Review,
   ): Promise<T> {
     const binary = await findHelm(session.deadline);
-    const gateway = await Gateway.open(session.client, review);
+    const gateway = await Gateway.open(session.client, review, session.options.onSecretsRead);
     try {
       return await inNewFolder((folder) => {
         const helm = new Helm(session, folder, binary, gateway);
