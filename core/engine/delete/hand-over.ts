@@ -155,7 +155,7 @@ class Pass {
       if (mustStay && isInDanger && heirs.length === 0)
         await mark(session, live, { labels: { [RETAINED_LABEL]: 'true' } });
     } else if (wanted.memberOf) {
-      if (isInDanger) await disown(session, live, true, retainedBy);
+      if (isInDanger || (isRetained && !isRendered)) await disown(session, live, isInDanger, retainedBy);
     } else if (ownership.origin === 'system' && !facts.retained) await withdrawFields(session, live);
     else await disown(session, live, isRetained || isInDanger, retainedBy);
   }

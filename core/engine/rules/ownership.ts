@@ -5,6 +5,7 @@ import { isDisposable } from '../../objects/disposable';
 import { HELM_HOOK } from '../../objects/hooks';
 import {
   belongsTo,
+  hasKeepPolicy,
   isMarked,
   isRetained,
   isWrittenBy,
@@ -70,13 +71,11 @@ export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
       ? { origin: 'created', why: 'its release made it' }
       : { origin: 'adopted', why: "it has its release's marks" };
   }
+  const retainedBy = live.metadata.annotations?.[RETAINED_BY_ANNOTATION];
+  const wasRetained = isRetained(live) || (!!retainedBy && hasKeepPolicy(live));
   // What a chart renders is not in the template, so Adopt covers only what a stack has or had.
-  if (adopt && (!memberOf || heldElsewhere || isRetained(live))) return { origin: 'adopted', why: 'Adopt is set' };
-  if (
-    !heldElsewhere &&
-    isRetained(live) &&
-    live.metadata.annotations?.[RETAINED_BY_ANNOTATION] === namesakeOf(stackId)
-  ) {
+  if (adopt && (!memberOf || heldElsewhere || wasRetained)) return { origin: 'adopted', why: 'Adopt is set' };
+  if (!heldElsewhere && wasRetained && retainedBy === namesakeOf(stackId)) {
     return { origin: 'adopted', why: 'a stack of this name retained it' };
   }
   // Either the claim is lost, or a backup tool has brought the object back under a new UID.

@@ -155,6 +155,19 @@ test.concurrent.each([true, false])(
   },
 );
 
+test.concurrent("a stack of the same name takes back a chart's kept object, also into a manifest", async () => {
+  const { holder, uid, stack, event, holding } = await holders(world);
+  const release = holder('chart');
+  expect(
+    await release.install([withMetadata(data, { annotations: { 'helm.sh/resource-policy': 'keep' } })]),
+  ).toSucceed();
+  expect(await release.delete()).toSucceed();
+  const original = await uid(data);
+  const create = event('Create', { properties: holding({ name: 'data', content: data }) });
+  expect(await world.send({ ...create, StackId: world.cloud.cloudFormation.stackId(stack) })).toSucceed();
+  expect([original, await uid(data)]).toEqual([expect.any(String), original]);
+});
+
 test.concurrent('a first install that failed takes back what it retained', async () => {
   const Namespace = world.uniqueName();
   const { resource, uid, stack } = await holders(world, { namespace: Namespace });

@@ -5,7 +5,7 @@ import type { KubeAdmin } from '../../../scripts/local/control-plane/admin';
 export interface Seen {
   apiVersion: string;
   kind: string;
-  metadata: Record<string, any>;
+  metadata;
   [field: string];
 }
 
