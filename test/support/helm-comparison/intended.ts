@@ -13,7 +13,12 @@ const INTENDED: { reason: string; matches(difference: Difference, isHook: boolea
       address.startsWith('CustomResourceDefinition ') && path === 'metadata.annotations.cfn-kubernetes/chart',
   },
   {
-    reason: 'What holds data outlasts a failed upgrade that drops it. Helm deletes it, and its rollback makes it anew.',
+    reason: 'A kept object names the stack that it outlasted, so that a stack of the same name takes it back.',
+    matches: ({ path }) => path === 'metadata.annotations.cfn-kubernetes/retained-by',
+  },
+  {
+    reason:
+      'What is precious outlasts a failed upgrade that drops it. Helm deletes it, and its rollback makes it anew.',
     matches: ({ helm, ours }, isHook) =>
       !isHook &&
       helm === 'generated in rollback' &&
