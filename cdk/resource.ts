@@ -10,16 +10,16 @@ import { checkProperties } from './core/check-properties';
 import { noteOf } from './core/construct-note';
 import { perConstruct, recognizeAcrossCopies } from './core/copies';
 import { describeCycleFrom } from './core/cycles';
-import { Dependencies, findDependency } from './dependencies';
 import { Encoder } from './core/encoder';
 import { Grants } from './core/grants';
 import { shortHash } from './core/hash';
 import { inLines } from './core/json-text';
-import { noEchoOf } from './core/no-echo';
+import { noEchoParametersOf } from './core/no-echo';
 import { plain } from './core/plain';
 import { keepWithinIamLimits } from './core/policy-limits';
 import { refuseUnknownProps, type Shape } from './core/shapes';
 import { type CheckedObject, violationsOf } from './cue/constraints';
+import { Dependencies, findDependency } from './dependencies';
 import { concerning, invalid, requireKind } from './errors';
 import { OBJECT_ADDRESS } from './option-shapes';
 import type { KubernetesObject, LiveValue, ObjectAddress, ResourceOptions } from './options';
@@ -208,7 +208,9 @@ export abstract class K8sResource extends Construct {
       serviceTimeout: this.options.timeout,
       properties: {
         ...Object.fromEntries([...COMMON_PROPERTIES, ...this.type.propertyNames].map(property)),
-        NoEcho: Lazy.uncachedAny({ produce: (context) => noEchoOf(this, this.rendered?.properties ?? {}, context) }),
+        NoEcho: Lazy.uncachedAny({
+          produce: (context) => noEchoParametersOf(this, this.rendered?.properties ?? {}, context),
+        }),
         Construct: note,
       },
     });

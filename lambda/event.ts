@@ -26,7 +26,7 @@ export function homeOf({ ResourceProperties }: ResourceEvent): string | undefine
 }
 
 /** The values of `NoEcho`, old and new. They are read before any check, as an error may quote one. */
-export function noEchoIn(event: ResourceEvent): string[] {
+export function hiddenValuesOf(event: ResourceEvent): string[] {
   const lists = ['ResourceProperties', 'OldResourceProperties'].map((key) => field(event, key, 'NoEcho'));
   return lists.flat(2).filter((value) => typeof value === 'string');
 }

@@ -12,7 +12,7 @@ import { drivers } from '../core/helm/drivers';
 import { Deadline, OutOfTime } from '../core/net/deadline';
 import { jsonLog } from '../core/net/log';
 import { Redactor } from '../core/secrets/redact';
-import { type Continuation, homeOf, noEchoIn, type ResourceEvent } from './event';
+import { type Continuation, hiddenValuesOf, homeOf, type ResourceEvent } from './event';
 import type { Performer } from './invocation';
 import { type Answer, reply, responseBody } from './reply';
 import { reportLink } from './report-link';
@@ -29,7 +29,7 @@ export async function handleResourceEvent(
   carryOut: Performer = performOnObjects,
 ): Promise<void> {
   const schedule = scheduleOf(event, Date.now(), context.getRemainingTimeInMillis());
-  const redactor = new Redactor(noEchoIn(event));
+  const redactor = new Redactor(hiddenValuesOf(event));
   const { RequestType: type, StackId: stack, LogicalResourceId: resource, RequestId: request } = event;
   const log = jsonLog({ resource, request }, redactor);
   const options: SessionOptions = {

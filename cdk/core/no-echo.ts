@@ -6,7 +6,11 @@ import { perConstruct } from './copies';
 const hiddenIn = perConstruct('NoEcho', (): { names?: Set<string> } => ({}));
 
 /** The `NoEcho` property: those parameters of the stack that the resource uses, for the function to hide. */
-export function noEchoOf(construct: IConstruct, properties: object, context: IResolveContext): unknown[] | undefined {
+export function noEchoParametersOf(
+  construct: IConstruct,
+  properties: object,
+  context: IResolveContext,
+): unknown[] | undefined {
   const stack = Stack.of(construct);
   const hidden = (hiddenIn(stack).names ??= namesOfHidden(stack));
   const expressions = hidden.size > 0 ? noEchoIn(context.resolve(properties), (name) => hidden.has(name)) : [];

@@ -10,13 +10,13 @@ import { printError, printJson } from '../output/terminal';
 import { planDestruction } from '../planner';
 import { clustersOf, unchosenContextRefusal } from '../safety/cluster';
 import { reusedParameters } from '../safety/parameters';
-import { comparePlaces, locate } from '../safety/place';
+import { comparePlaces, locateTemplate } from '../safety/place';
 import { otherProjectRefusal } from '../safety/project';
-import { Input, stackOf, templateFile } from '../template/input';
+import { Input, stackNameFor, templateFile } from '../template/input';
 import { engineResources } from '../template/selection';
 
 export async function destroy(template: string | undefined, options: Options): Promise<number> {
-  const name = stackOf(template, options);
+  const name = stackNameFor(template, options);
   if (!options.yes) requireTerminal(`the deletion of stack ${name}`);
   const cluster = await Cluster.find(options);
   const progress = new ProgressOutput(options.json);
@@ -55,7 +55,7 @@ async function refuseOtherProject(
   options: Options,
 ): Promise<void> {
   if (options.stackName !== undefined) return;
-  const location = locate(templateFile(template, options));
+  const location = locateTemplate(templateFile(template, options));
   if (comparePlaces(deployed.record?.provenance?.place, location) === 'same') return;
   const claimant = { input: read(template, options), location, secrets: cluster.secrets };
   const refusal = await cluster.session((session) => otherProjectRefusal(session, deployed, claimant));

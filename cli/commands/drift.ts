@@ -15,11 +15,11 @@ import { maskingFor } from '../output/masking';
 import { exitCodeOf, printMissingValues, printRows, type Row, totalsOf } from '../output/report';
 import { counted, print, printable, printJson } from '../output/terminal';
 import type { Secrets } from '../secrets';
-import { Input, stackOf } from '../template/input';
+import { Input, stackNameFor } from '../template/input';
 import { sink } from '../template/sink';
 
 export async function drift(template: string | undefined, options: Options): Promise<number> {
-  const name = stackOf(template, options);
+  const name = stackNameFor(template, options);
   const cluster = await Cluster.find(options);
   return cluster.session(async (session) => {
     const deployed = await findStack(session, name);

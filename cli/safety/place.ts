@@ -8,12 +8,12 @@ import type { Place } from '../deployed/record';
 const GIT_TIMEOUT_MS = 5000;
 
 /** Where a template is now, with the top folder of its checkout. */
-export interface Location {
+export interface TemplateLocation {
   readonly place: Place;
   readonly checkout?: string;
 }
 
-export function locate(template: string): Location {
+export function locateTemplate(template: string): TemplateLocation {
   const folder = realpathSync(dirname(template));
   const file = digest([hostname(), folder, basename(template)]);
   const origin = git(folder, 'config', '--get', 'remote.origin.url');
@@ -32,7 +32,10 @@ export function repositoryName(url: string): string {
 }
 
 /** What the two places say about whether a template is the one that a stack was applied from. */
-export function comparePlaces(recorded: Place | undefined, { place, checkout }: Location): 'same' | 'other' | 'unsure' {
+export function comparePlaces(
+  recorded: Place | undefined,
+  { place, checkout }: TemplateLocation,
+): 'same' | 'other' | 'unsure' {
   if (!recorded) return 'unsure';
   if (!recorded.repository || !recorded.path || !checkout) return recorded.file === place.file ? 'same' : 'unsure';
   // The repository counts before the folder, as a CI runner may check every project out in the same one.

@@ -9,7 +9,7 @@ import type { Input } from '../template/input';
 import { engineResources } from '../template/selection';
 import { listedBy } from './listed-objects';
 import { reusedParameters } from './parameters';
-import { comparePlaces, type Location } from './place';
+import { comparePlaces, type TemplateLocation } from './place';
 
 const OBJECTS_NAMED = 5;
 
@@ -25,7 +25,7 @@ const OBJECTS_NAMED = 5;
 export async function otherProjectRefusal(
   session: Session,
   deployed: Deployed,
-  { input, location, secrets }: { input: Input; location: Location; secrets: Secrets },
+  { input, location, secrets }: { input: Input; location: TemplateLocation; secrets: Secrets },
 ): Promise<Failure | undefined> {
   const { record, state } = deployed;
   const { Parameters, Resources } = input.source.template;

@@ -11,7 +11,7 @@ import { select } from '../template/selection';
 import { sink } from '../template/sink';
 import { clustersOf, otherPartRefusal, unchosenContextRefusal } from './cluster';
 import { parametersToRecord, refuseForgottenNoEcho, reusedParameters } from './parameters';
-import { locate } from './place';
+import { locateTemplate } from './place';
 import { otherProjectRefusal } from './project';
 
 /** A command line, completed by the stack's record. `plan` and `apply` both start from it, so they agree. */
@@ -32,7 +32,7 @@ export async function requestFor(
   const { secrets } = cluster;
   const record = deployed?.record;
   const { template, file } = given.source;
-  const location = locate(file);
+  const location = locateTemplate(file);
   const check = (failure: Failure | undefined): void => failure && refuse(failure);
   if (record && options.stackName === undefined) {
     check(await otherProjectRefusal(session, deployed, { input: given, location, secrets }));

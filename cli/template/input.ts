@@ -39,7 +39,7 @@ export class Input {
     recorded: ParameterValues = {},
   ) {
     const file = templateFile(location, options);
-    this.stack = stackOf(location, options);
+    this.stack = stackNameFor(location, options);
     this.parameters = { ...recorded, ...parseAssignments(options.parameter ?? []) };
     this.values = parseAssignments(options.value ?? []);
     const given = { parameters: this.parameters, lookup: this.lookup };
@@ -86,7 +86,7 @@ export class Input {
 }
 
 /** The stack that a command means: by flag, else by the name that the CDK gave it, else by the file's name. */
-export function stackOf(location: string | undefined, options: Options): string {
+export function stackNameFor(location: string | undefined, options: Options): string {
   if (options.stackName !== undefined) {
     if (/^[A-Za-z][A-Za-z0-9-]{0,127}$/.test(stackName(options.stackName))) return options.stackName;
     throw new Failure('--stack-name must be a letter and up to 127 more letters, digits and "-".');

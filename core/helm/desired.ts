@@ -2,7 +2,7 @@ import type { CommonProperties } from '../contract/common';
 import { Failure } from '../contract/failure';
 import { HELM_ATTRIBUTES, HELM_RESOURCE_TYPE, helmProperties, type HelmProperties } from '../contract/helm';
 import { type Mapping, parse } from '../contract/schema';
-import { type Desired, digestOfProperties, noEchoOf, withImpliedNamespace } from '../engine/apply/desired';
+import { type Desired, digestOfProperties, noEchoValuesUsedBy, withImpliedNamespace } from '../engine/apply/desired';
 import { FORWARD, mayBeUndo } from '../engine/claims/claim';
 import { newItem } from '../engine/claims/item';
 import { locate } from '../fields/jsonpath';
@@ -46,7 +46,7 @@ export function desiredRelease(given: Mapping): Desired {
     async items(_stored, _deadline, direction = FORWARD) {
       const near = !mayBeUndo(direction) && findNearPlaceholder({ Values: written }, properties);
       if (near) throw near;
-      const noEcho = noEchoOf(content, properties);
+      const noEcho = noEchoValuesUsedBy(content, properties);
       return withImpliedNamespace(
         [{ ...newItem(address, { entry: ENTRY, mode: 'Apply', content, ignoreInMembers, noEcho }), members: [] }],
         properties,

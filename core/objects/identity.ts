@@ -68,3 +68,7 @@ export function providedBy(object: KubeObject): string | undefined {
 export function idOf(object: KubeObject): string {
   return identity(addressOf(object));
 }
+
+export function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
+  return new Map(objects.map((one) => [idOf(one), one]));
+}

@@ -46,8 +46,11 @@ export function cannotStart(container: ContainerStatus): Trouble | undefined {
     return { cause: because(`Image ${image} could not be pulled`, { message }), remedy: pullRemedy(reason + message) };
   }
   if (!reason.endsWith('Error')) return undefined;
+  // The message of a post-start hook has that command's output.
   return {
-    cause: because(`${nameOf(container)} cannot start`, { message }),
+    cause: because(`${nameOf(container)} cannot start`, {
+      message: reason === 'PostStartHookError' ? reason : message,
+    }),
     remedy: /not found|no such file|couldn't find key/.test(message)
       ? 'Check that what it refers to exists: ConfigMaps, Secrets, their keys, and its command.'
       : "Check the container's command, mounts and security context.",

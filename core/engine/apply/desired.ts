@@ -137,7 +137,7 @@ export function withImpliedNamespace(items: Item[], { CreateNamespace, Namespace
 }
 
 /** A scheduled run gets no event, so the claim tells it which of the content's values to hide. */
-export function noEchoOf(content: unknown, { NoEcho, Reconcile }: CommonProperties): string[] | undefined {
+export function noEchoValuesUsedBy(content: unknown, { NoEcho, Reconcile }: CommonProperties): string[] | undefined {
   return Reconcile && NoEcho ? usedIn(content, NoEcho.flat()) : undefined;
 }
 
@@ -216,7 +216,7 @@ function itemOf(entry: Entry, { content, parameters }: Content, properties: Comm
     types,
     parameters: parameters?.length ? parameters : undefined,
     mirror: podSpecOf(content) && properties.ImageMirror,
-    noEcho: noEchoOf(content, properties),
+    noEcho: noEchoValuesUsedBy(content, properties),
     retain: retain || undefined,
     recreate: recreate || undefined,
     ignore: ignore.length > 0 ? ignore : undefined,

@@ -7,9 +7,9 @@ import { dueAmong } from './commit';
 
 /** What becomes of the members that a release no longer renders. */
 export interface Fates {
-  /** Those that stay in the claim, as leaving or kept. */
+  /** The members that stay in the claim, as leaving or kept. */
   readonly staying: readonly Item[];
-  /** Those that must wait for the stack's cleanup, which takes a new physical id. */
+  /** The members that must wait for the stack's cleanup, which takes a new physical id. */
   readonly forCleanup: readonly Item[];
 }
 

@@ -61,9 +61,9 @@ export interface Fallback {
   readonly digest: string;
   /** Of the revisions before that one. With rollback off, a stack may go back several at once. */
   readonly earlier?: readonly string[];
-  /** That revision's downloads, where the claim's own items do not hold them. */
+  /** The last good revision's downloads, where the claim's own items do not hold them. */
   readonly sources: StoredSources;
-  /** That revision's outputs. */
+  /** The last good revision's outputs. */
   readonly outputs?: Readonly<Record<string, string>>;
   /** What has left under `Prune: Immediate`. An adopted or retained object is still there, to be taken back. */
   readonly pruned?: readonly Item[];

@@ -121,7 +121,7 @@ export interface Progress {
   readonly statusAtWrite?: string;
   /** The object's version before any request since the resource's last success wrote it. Empty if that is not known. */
   readonly versionBefore?: string;
-  /** Those requests have left the object as it was, whatever others have done to it since. */
+  /** The requests since that success have left the object as it was, whatever others have done to it since. */
   readonly untouched?: boolean;
 }
 

@@ -114,7 +114,7 @@ export class ClaimStore {
       const isPartial = parts.slice(1).includes(undefined);
       throw new DamagedClaim(`${subject} ${isPartial ? 'lacks some of its Secrets' : 'is damaged'}`, {
         remedy: `Restore it, or delete Secret ${this.namespace}/${headName(key)} to give up its objects.`,
-        // Its owner may be rewriting it.
+        // The claim's owner may be rewriting it.
         retryForMs: isPartial ? 3000 : 0,
       });
     });
@@ -125,7 +125,7 @@ export class ClaimStore {
     return this.loadAll(overlapping(listing, names));
   }
 
-  /** Those that are damaged are left out. */
+  /** Damaged claims are left out. */
   async loadAll(heads: readonly Listed[]): Promise<Claim[]> {
     const claims: Claim[] = [];
     await this.client.each(heads, async ({ key }) => {

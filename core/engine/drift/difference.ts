@@ -13,7 +13,7 @@ import { replicasAtRisk, withReplicasKept } from '../write/replicas';
 import { preview } from './preview';
 
 export function missing(item: Item): Drift[] {
-  // Such a Job is meant to go, and must not run again.
+  // A Job with a TTL is meant to go, and must not run again.
   if (field(item.wanted.content, 'spec', 'ttlSecondsAfterFinished') !== undefined) return [];
   // A rollback has left the Job out, as it had run.
   if (item.ownership.origin && !item.ownership.uid && whyNotCreatedAgain(item.wanted.content as KubeObject)) return [];

@@ -46,7 +46,7 @@ export async function repair(
   stackIsAtRest: () => Promise<boolean>,
 ): Promise<number> {
   if ((await Lock.isTaken(session, head)) || !(await stackIsAtRest())) return 0;
-  // Its order is before every request's, so that none gives way to it.
+  // A repair's order is before every request's, so that no request gives way to it.
   const request = { ...head, id: 'reconcile', order: '' };
   return Lock.take(session, request, 'delete', async (locked, lock) => {
     const yielding = givingWayToRequests(locked, lock);

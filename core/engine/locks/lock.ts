@@ -112,7 +112,7 @@ export class Lock {
     if (holder === undefined || except.some((id) => holder.startsWith(digest(id)))) return false;
     const age = Math.abs(Date.now() - renewedAt);
     if (age < leaseMs || age > MAX_SKEW_MS) return age < leaseMs;
-    // Its holder is dead, or has another time.
+    // The lock's holder is dead, or its clock differs from ours.
     for (const since = monotonicMs(); monotonicMs() - since < leaseMs; await lock.read()) {
       if (lock.state.renewedAt !== renewedAt) return lock.state.holder !== undefined;
       if (!(await session.deadline.sleep(RENEW_MS / 2))) return true;

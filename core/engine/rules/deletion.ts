@@ -15,12 +15,12 @@ export interface DeletionFacts {
   readonly retained?: boolean;
   /** The stack still patches or reads it, or its release stays and renders it. */
   readonly stillUsed?: boolean;
-  /** It is from a chart's `crds/`. */
+  /** The object is from a chart's `crds/`. */
   readonly isChartCrd?: boolean;
   readonly holdsClaims?: boolean;
-  /** It is, or owns, a volume or the like. */
+  /** The object is, or owns, a volume or the like. */
   readonly holdsData: boolean;
-  /** It is not disposable, or the stack has adopted it. */
+  /** The object is not disposable, or the stack has adopted it. */
   readonly isPrecious: boolean;
   /** The name of an object that must stay, and could not without this one. */
   readonly companion?: string;

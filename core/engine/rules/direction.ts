@@ -13,7 +13,7 @@ export interface DirectionFacts {
 }
 
 export interface DirectionVerdict extends Direction {
-  /** It is a duplicate, a retry by Lambda or a continuation, and goes the way that its first delivery went. */
+  /** The request is a duplicate, a retry by Lambda or a continuation, and goes the way that its first delivery went. */
   readonly isRepeat?: boolean;
   /** The stack's status could change the verdict. */
   readonly mayAsk?: boolean;

@@ -5,7 +5,7 @@ import { type Item, withWanted } from '../claims/item';
 
 /** For RestartOnChange: gives each workload the ConfigMaps and Secrets that it reads and that the resource writes. */
 export function followingConfiguration(items: readonly Item[]): Item[] {
-  const written = byIdentity(items);
+  const written = writtenAmong(items);
   const dependencies = new Map(items.map(({ wanted: { entry, dependsOn = [] } }) => [entry, dependsOn]));
   return items.map((item) => {
     const read =
@@ -30,11 +30,11 @@ export function followingConfiguration(items: readonly Item[]): Item[] {
 export function configurationIn(items: readonly Item[]): (workload: Item) => Item[] {
   let written: ReadonlyMap<string, Item> | undefined;
   return ({ wanted: { restartOn = [] } }) =>
-    restartOn.flatMap((address) => (written ??= byIdentity(items)).get(identity(address)) ?? []);
+    restartOn.flatMap((address) => (written ??= writtenAmong(items)).get(identity(address)) ?? []);
 }
 
 /** A `CreateOnly` object is left out, as a change of its content never reaches the cluster. */
-function byIdentity(items: readonly Item[]): Map<string, Item> {
+function writtenAmong(items: readonly Item[]): Map<string, Item> {
   const written = items.filter(({ wanted: { mode, content } }) => content && (mode === 'Apply' || mode === 'Patch'));
   return new Map(written.map((item) => [identity(item.address), item]));
 }

@@ -35,7 +35,7 @@ export interface Driver {
   readonly members?: {
     /** The objects as the item renders them now. */
     rendered(live: KubeObject): Promise<KubeObject[]>;
-    /** Those of them that may be written with the function's rights. */
+    /** The rendered objects that may be written with the function's rights. */
     vouched(item: Item, live: KubeObject): Promise<KubeObject[]>;
     /** The records that a claim of an earlier version lacks. */
     inferred(claim: Claim, item: Item): Promise<Item[]>;

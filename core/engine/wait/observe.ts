@@ -2,6 +2,7 @@ import { groupKind, JOB } from '../../objects/identity';
 import { field, type KubeObject } from '../../objects/object';
 import { readiness } from '../../readiness';
 import { lastWriteOf } from '../../readiness/freshness';
+import { because } from '../../readiness/verdict';
 import type { Item } from '../claims/item';
 import { noteProgress } from '../claims/ledger';
 import type { Awaited, Observation } from '../session/driver';
@@ -95,6 +96,6 @@ async function outcomeOfJob(session: Session, awaited: Awaited): Promise<Observa
   const warning = events.findLast(({ type }) => type === 'Warning');
   return {
     state: 'failed',
-    message: warning ? `${warning.reason}: ${warning.message}` : 'was deleted before it finished',
+    message: warning ? because('it failed', warning as object) : 'was deleted before it finished',
   };
 }

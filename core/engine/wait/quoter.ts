@@ -19,7 +19,7 @@ export class Quoter {
     private readonly isPublic: (stretch: string) => boolean,
   ) {}
 
-  /** It never throws. `own` are the resource's objects. */
+  /** Reads the Secrets, and never throws. `own` are the resource's objects. */
   static async of(session: Session, objects: readonly KubeObject[], own: readonly KubeObject[]): Promise<Quoter> {
     const listed = own.filter((object) => groupKind(object) === '/Secret');
     const addresses = [...listed.map(addressOf), ...objects.flatMap(secretsNamedBy)];

@@ -92,7 +92,7 @@ export class Waiting {
     const starting = items.filter(({ wanted, progress }) => wanted.waitFor && !progress.ready);
     if (starting.some(({ address }) => MAY_BE_OPERATORS.includes(groupKind(address)))) this.operatorsAt = Date.now();
     await session.client.each(objects, async ([item, live]) => {
-      // Those workloads may in turn be waiting for what depends on this item.
+      // The resource's workloads may in turn be waiting for what depends on this item.
       const operatorsAt = terms.dependedOn?.has(item.wanted.entry) ? 0 : this.operatorsAt;
       const { address } = item;
       const driver = await session.driverOf(address);

@@ -46,7 +46,7 @@ async function objectsInNamespace(session: Session, item: Item): Promise<KubeObj
 
 async function instancesOf(session: Session, item: Item): Promise<KubeObject[]> {
   const crd = await session.objects.read(item.address);
-  // One that was never established has never had an object.
+  // A CRD that was never established has never had an object.
   if (crd && !holds(conditionOf(crd, 'Established'))) return [];
   const version = field<{ name: string; served: boolean }[]>(crd, 'spec', 'versions')?.find(({ served }) => served);
   if (!version) throw new NotListed('No version is served.');

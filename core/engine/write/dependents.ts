@@ -31,7 +31,7 @@ const STATEFUL_SET_KIND = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
 export interface Descendants {
   /** The garbage collector would take these along, and they must stay. */
   readonly spared: readonly KubeObject[];
-  /** It will take a volume claim along. */
+  /** The garbage collector will take a volume claim along. */
   readonly hasVolume: boolean;
   /** The volume claims that its StatefulSets have made, and that Kubernetes leaves behind. */
   readonly leftVolumes: readonly KubeObject[];

@@ -9,7 +9,8 @@ import { Failure, messageOf } from '../../contract/failure';
 import type { SessionOptions } from '../../engine/session/session';
 import type { KubeClient } from '../../kube/client';
 import { ApiError, hasCode, refusalOf, webhookDownIn } from '../../kube/errors';
-import { type HttpResponse, NetworkFailure, send } from '../../net/http';
+import { type HttpResponse, send } from '../../net/http';
+import { NetworkFailure } from '../../net/network-failure';
 import { retry } from '../../net/retry';
 import { jsonForYaml } from '../../yaml/json-for-yaml';
 import { type Call, contentIn, isForRecord, jsonAnswer, type Review, statusAnswer } from './calls';
@@ -134,6 +135,8 @@ export class Gateway {
     response: Http2ServerResponse,
   ): Promise<HttpResponse> {
     const { method } = request;
+    // A chart can have Helm print a hook's log, which would then be part of its error.
+    if (/\/pods\/[^/]+\/log\b/.test(request.url)) return { status: 200, headers: {}, body: Buffer.alloc(0) };
     if (method === 'GET') return this.exchange(url, request, response);
     const [path = '', query = ''] = request.url.split('?');
     const content = contentIn(body);

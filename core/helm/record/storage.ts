@@ -24,7 +24,7 @@ export interface Revision {
   readonly number: number;
   readonly status: string;
   readonly labels: Readonly<Record<string, string>>;
-  /** Its metadata only, unless the history was read whole. */
+  /** The Secret's metadata only, unless the history was read whole. */
   readonly secret: KubeObject;
 }
 

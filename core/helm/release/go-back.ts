@@ -77,13 +77,19 @@ export async function goBack(
   }
   const { item, object, claim } = request;
   const wanted = upgrade && { object, fingerprint: fingerprintOf(object, claim.stackId) };
-  const replay = await replayOf(session, { item, live: request.live as KubeObject }, record, 'rollback', wanted);
-  if (upgrade && !replay.isSound && !upgradesFirst && !(await failureOf(() => upgrade(['--no-hooks'])))) return;
+  const { replay, isSound, mayRunHooks } = await replayOf(
+    session,
+    { item, live: request.live as KubeObject },
+    record,
+    'rollback',
+    wanted,
+  );
+  if (upgrade && !isSound && !upgradesFirst && !(await failureOf(() => upgrade(['--no-hooks'])))) return;
   admission.replay = replay;
-  if (!replay.mayRunHooks) session.leave(address, "its rollback hooks were skipped, as only Helm's record has them");
-  const hasHooks = replay.mayRunHooks && hooksOf('rollback').length > 0;
+  if (!mayRunHooks) session.leave(address, "its rollback hooks were skipped, as only Helm's record has them");
+  const hasHooks = mayRunHooks && hooksOf('rollback').length > 0;
   const bounded = hasHooks ? helm.within(session.deadline.remainingMs() * 0.6) : helm;
-  let failure = await failureOf(() => rollBack(bounded, request, target, replay.mayRunHooks ? [] : ['--no-hooks']));
+  let failure = await failureOf(() => rollBack(bounded, request, target, mayRunHooks ? [] : ['--no-hooks']));
   if (failure && hasHooks) {
     session.leave(address, `its rollback hooks were skipped, after: ${failure.message}`);
     failure = await failureOf(() => rollBack(helm, request, target, ['--no-hooks']));

@@ -13,12 +13,12 @@ import { renderedObjects, withHelmMarks } from '../record/members';
 import { storedIn } from '../record/release';
 import type { ReleaseRecord } from '../record/storage';
 import { AS_FOUND, hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
-import type { Replay } from '../review/replay';
+import { Replay } from '../review/replay';
 import { previewRelease } from './compare';
 import { driftOfObjects } from './drift';
 
 /** What a chart comes to, hooks included, as a record would list it. */
-export interface Rendering {
+export interface RenderedAgain {
   readonly objects: readonly KubeObject[];
   readonly hooks: readonly KubeObject[];
   readonly crds: readonly KubeObject[];
@@ -29,7 +29,7 @@ export async function renderAgain(
   session: Session,
   wanted: KubeObject,
   live: KubeObject,
-): Promise<Rendering | Failure> {
+): Promise<RenderedAgain | Failure> {
   const { namespace } = live.metadata;
   const bounded = session.within(session.deadline.remainingMs() / 3);
   try {
@@ -91,6 +91,14 @@ export async function membersToClaim(
   return [...withHelmMarks(covered, live), ...objects.filter((one) => belongsTo(item.address, one))];
 }
 
+export interface PlannedReplay {
+  readonly replay: Replay;
+  /** The record's members are covered, and none has been taken out. */
+  readonly isSound: boolean;
+  /** All of the command's hooks are covered. */
+  readonly mayRunHooks: boolean;
+}
+
 /** What a rollback or an uninstall may write from a record. Hooks that the claim does not cover are rendered again. */
 export async function replayOf(
   session: Session,
@@ -98,7 +106,7 @@ export async function replayOf(
   record: ReleaseRecord | undefined,
   command: 'rollback' | 'delete',
   wanted?: { object: KubeObject; fingerprint?: string },
-): Promise<Replay> {
+): Promise<PlannedReplay> {
   const manifest = command === 'rollback' ? record?.manifest : '';
   const members = await renderedObjects(session, manifest, item.address.namespace as string);
   const hooks = record ? await hookObjectsOf(session, record, item.address, command) : [];
@@ -108,7 +116,7 @@ export async function replayOf(
   const voucher = new Voucher(item, wanted?.fingerprint, again && !(again instanceof Failure) ? again.hooks : []);
   const all = [...members, ...(record ? await hookObjectsOf(session, record, item.address) : [])];
   return {
-    voucher,
+    replay: new Replay(session, item, voucher),
     isSound: members.every((one) => voucher.covers(one)) && voucher.isComplete(all) !== false,
     mayRunHooks: hooks.every((one) => voucher.covers(one)),
   };

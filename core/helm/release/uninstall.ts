@@ -39,8 +39,8 @@ export async function uninstall(
     await requireIdle(session, live);
     // The content has its placeholders, which leaves most hooks as they were.
     const wanted = item.wanted.content && !skipsHooks ? { object: item.wanted.content } : undefined;
-    const replay = await replayOf(session, { item, live }, storedIn(live).record, 'delete', wanted);
-    if ((skipsHooks || !replay.mayRunHooks) && hasDeleteHooks(live)) {
+    const { replay, mayRunHooks } = await replayOf(session, { item, live }, storedIn(live).record, 'delete', wanted);
+    if ((skipsHooks || !mayRunHooks) && hasDeleteHooks(live)) {
       await dropDeleteHooks(session, live, 'all');
       const why = skipsHooks
         ? 'some of its objects stay in use'

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { Failure } from '../../contract/failure';
 import type { Mapping } from '../../contract/schema';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
 import { noteWritten } from '../../engine/apply/write-item';
@@ -15,7 +16,7 @@ import { forChart, hasCode } from '../../kube/errors';
 import type { HttpResponse } from '../../net/http';
 import { isHeadOnly } from '../../objects/head-only';
 import { HELM_HOOK } from '../../objects/hooks';
-import { type Address, identity, idOf } from '../../objects/identity';
+import { type Address, byIdentity, identity } from '../../objects/identity';
 import { withMirror } from '../../objects/images';
 import { belongsTo } from '../../objects/marks';
 import { field, type KubeObject } from '../../objects/object';
@@ -26,9 +27,9 @@ import { renderedObjects, withHelmMarks } from '../record/members';
 import { type Hook, recordIn, type ReleaseRecord, requireValues } from '../record/storage';
 import { hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
 import { savingHookLogs } from './hook-logs';
-import { Hooks } from './hooks';
+import { Hooks, MalformedHook } from './hooks';
 import { awaitObjects } from './post-hooks';
-import { NotVouchedFor, type Replay, replayedMembers } from './replay';
+import type { Replay } from './replay';
 import { HelmRoute } from './route';
 
 /** What an uninstall may delete. */
@@ -57,9 +58,6 @@ export class Admission {
   private expectedValues?: Mapping;
   /** Given while Helm works from a record, as opposed to a chart that it renders. */
   replay?: Replay;
-  private passedBy: ReadonlySet<string> = new Set();
-  /** In a replay: the hooks that the voucher covers. */
-  private coveredHooks = new Map<string, KubeObject>();
 
   constructor(
     private readonly session: Session,
@@ -94,7 +92,7 @@ export class Admission {
     if (isForRecord(call)) {
       if (call.method === 'POST' && 'claim' in purpose) await this.admit(purpose, recordIn(call));
       // Helm stores the record that it has read before it runs a hook of that.
-      else if (call.method === 'PUT' && 'permits' in purpose) await this.learnHooks(recordIn(call));
+      else if (call.method === 'PUT' && 'permits' in purpose) await this.replay?.learnHooks(recordIn(call));
       return call.send();
     }
     const address = await targetOf(session, call);
@@ -104,7 +102,7 @@ export class Admission {
     const member = this.members.get(identity(address));
     if ('permits' in purpose && member) await this.deletePermitted(address);
     else if ('claim' in purpose && member?.wanted.role === 'leaving') await this.deleteDropped(purpose, member);
-    else if (!this.isClaimed(address) && this.hooks.has(address) && this.mayWriteHook(address))
+    else if (!this.isClaimed(address) && this.hooks.has(address) && this.replay?.mayWriteHook(address) !== false)
       await this.hooks.delete(address);
     return statusAnswer(200);
   };
@@ -129,12 +127,8 @@ export class Admission {
     if (this.expectedValues) requireValues(record, this.expectedValues);
     const namespace = request.item.address.namespace as string;
     const { session, replay } = this;
-    const { objects, passedBy } = replay
-      ? await replayedMembers(session, request.item, replay, record)
-      : { objects: await renderedObjects(session, manifest, namespace), passedBy: new Set<string>() };
-    this.passedBy = passedBy;
-    if (replay) await this.learnHooks(record);
-    else await this.vouchFor(request, record, objects);
+    const objects = await (replay?.membersIn(record) ?? renderedObjects(session, manifest, namespace));
+    if (!replay) await this.vouchFor(request, record, objects);
     this.admitted = await admitMembers(session, request, objects);
     const whole = withHelmMarks(objects, request.object).filter((one) => !isHeadOnly(one));
     const { mirror } = specOf(request.object);
@@ -157,28 +151,19 @@ export class Admission {
     noteVouched(item, vouchingFor(item, fingerprintOf(object, claim.stackId), listed));
   }
 
-  private async learnHooks(record: ReleaseRecord): Promise<void> {
-    const hooks = await hookObjectsOf(this.session, record, this.purpose.item.address);
-    this.coveredHooks = byIdentity(hooks.filter((one) => this.replay?.voucher.covers(one)));
-  }
-
-  private mayWriteHook(address: Address): boolean {
-    return !this.replay || isEditable(this.purpose.item.address, address) || this.coveredHooks.has(identity(address));
-  }
-
   private async write(call: Call, address: Address): Promise<HttpResponse> {
-    const { purpose } = this;
+    const { purpose, replay } = this;
+    const id = identity(address);
+    if (replay?.passesBy(address))
+      return jsonAnswer(200, { ...address, ...call.content, ...this.admitted?.live.get(id) });
     // A JSON patch, with which Helm moves its own fields to server-side apply.
     if (!call.content) return call.send();
-    const id = identity(address);
-    if (this.passedBy.has(id)) return jsonAnswer(200, { ...call.content, ...this.admitted?.live.get(id) });
     const member = field(call.content, 'metadata', 'annotations', HELM_HOOK) ? undefined : this.members.get(id);
-    // Helm may read a record otherwise than we do, so what we have checked is what is sent. A patch names no kind.
-    const isChecked = this.replay && call.content.kind && !isEditable(purpose.item.address, address);
-    const checked = isChecked ? (member ? this.rendered : this.coveredHooks).get(id) : undefined;
-    const sent = withoutServerFields(checked ? { ...checked, apiVersion: address.apiVersion } : call.content, address);
+    const content = replay?.checked(address, call.content, member && this.rendered.get(id)) ?? call.content;
+    const sent = withoutServerFields(content, address);
     if (member && 'claim' in purpose) return this.writeMember(purpose, call, member, sent);
-    if (!this.mayWriteHook(address)) throw new NotVouchedFor(address);
+    if (replay?.mayWriteHook(address) === false)
+      throw new MalformedHook(address, new Failure("only Helm's record has it"));
     return this.writeHook(call, address, sent);
   }
 
@@ -256,8 +241,4 @@ export class Admission {
       (parent.members ?? []).filter((member) => member !== item),
     );
   }
-}
-
-function byIdentity(objects: readonly KubeObject[]): Map<string, KubeObject> {
-  return new Map(objects.map((one) => [idOf(one), one]));
 }

@@ -17,7 +17,7 @@ import type { Hook } from '../record/storage';
 
 const MIN_TTL_SECONDS = 60;
 
-/** The server refuses the hook for its shape, so no further attempt can run it. */
+/** The hook is refused for its shape or its source, so no further attempt can run it. */
 export class MalformedHook extends Failure {
   constructor(
     readonly hook: Address,

@@ -9,7 +9,7 @@ const updates = LONG || HISTORIES ? 10 : 3;
 const code = HISTORY_RELEASED && releasedBundle('released');
 
 // Each history has the next seed, so HISTORY_SEED=n HISTORIES=1 repeats the one that failed.
-const seeds = Array.from({ length: Number(HISTORIES ?? (LONG ? 250 : 3)) }, (_, n) => Number(HISTORY_SEED) + n);
+const seeds = Array.from({ length: Number(HISTORIES ?? (LONG ? 280 : 3)) }, (_, n) => Number(HISTORY_SEED) + n);
 
 const stage = new Stage(useWorld());
 beforeAll(() => stage.start());
