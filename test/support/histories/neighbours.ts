@@ -1,5 +1,6 @@
 import type { KubeAdmin } from '../../../scripts/local/control-plane/admin';
 import { configMap, volumeClaim, withMetadata } from '../entries';
+import { eventually } from '../eventually';
 import { widget } from '../samples';
 import {
   ANNEX,
@@ -64,6 +65,8 @@ export class Neighbours {
     if (resident) {
       await this.observer.givenUp(resident);
       await this.kube.delete(resident.apiVersion, resident.kind, resident.metadata.namespace, NEIGHBOUR);
+      const now = () => this.kube.get(resident.apiVersion, resident.kind, resident.metadata.namespace, NEIGHBOUR);
+      await eventually(async () => expect(await now()).toBeUndefined(), 60_000);
       this.residents.delete(need);
       return `a neighbour leaves ${need}`;
     }
