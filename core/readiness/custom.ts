@@ -48,7 +48,15 @@ export function byConventions(object: KubeObject): Readiness {
   if (reconciling) return waiting(because('it is reconciling', reconciling));
 
   const bad = among(row?.waitsOn) ?? conditions.find(isBad) ?? among(BAD_WHEN_FALSE.map((type) => `${type}=False`));
-  const trouble = disagreement(conditions) ?? (bad && describe(bad));
+  // A kind without a summary may still say, in words of its own, that no part of it works.
+  const parts = conditions.filter(({ type }) => /^(?!Not?[A-Z]).*(Ready|Available)$/.test(type));
+  const cause =
+    bad ??
+    (row?.needs ||
+    conditions.some((one) => holds(one) && (parts.includes(one) || SUMMARY_CONDITIONS.includes(one.type)))
+      ? undefined
+      : parts[0]);
+  const trouble = disagreement(conditions) ?? (cause && describe(cause));
   if (trouble) return waiting(trouble);
   const summary = row?.needs ?? SUMMARY_CONDITIONS.find((type) => conditionOf(object, type));
   const verdicts = [summary && byCondition(object, summary), row?.also?.(object), badState(object)];

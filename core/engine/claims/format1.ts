@@ -1,5 +1,6 @@
 import type { Path } from '../../basics/tree';
 import { KUBERNETES_RESOURCE_TYPE } from '../../contract/kubernetes';
+import type { Mapping } from '../../contract/schema';
 import type { Address } from '../../objects/identity';
 import { KEEP_POLICY, MOVING_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
@@ -16,7 +17,7 @@ export const CLAIM_FORMAT = 1;
 export interface StoredItem extends Wanted, Ownership, Progress {
   readonly address: Address;
   readonly members?: readonly StoredItem[];
-  /** Commit 408d9e0 stored an object that came from a release as adopted, although the stack created it. */
+  /** Version 0.2.0 stored an object that came from a release as adopted, although the stack created it. */
   readonly wasMember?: boolean;
 }
 
@@ -59,12 +60,12 @@ export function fromStored({ items, fallback, rollback, unsure, asksNothingNew, 
   };
 }
 
-/** Commit 0ef89fd stored a release without its members, so the claim's fingerprints do not cover them. */
+/** Version 0.1.0 stored a release without its members, so the claim's fingerprints do not cover them. */
 export function hasUnlistedMembers({ listsMembers, type }: Pick<Listed, 'listsMembers' | 'type'>): boolean {
   return !listsMembers && type !== KUBERNETES_RESOURCE_TYPE;
 }
 
-/** The claim with the members that commit 0ef89fd did not store. `infer` gives none for an item that is no release. */
+/** The claim with the members that version 0.1.0 did not store. `infer` gives none for an item that is no release. */
 export async function withInferredMembers(
   claim: Claim,
   infer: (item: Item) => Promise<Item[] | undefined>,
@@ -74,7 +75,7 @@ export async function withInferredMembers(
   return { ...claim, items };
 }
 
-/** Commit 408d9e0 gave an object a keep policy of its own while it moved into a chart. These marks remove it. */
+/** Version 0.2.0 gave an object a keep policy of its own while it moved into a chart. These marks remove it. */
 export function marksEndingMove(live: KubeObject): Record<string, null> | undefined {
   return live.metadata.annotations?.[MOVING_ANNOTATION]
     ? { [KEEP_POLICY]: null, [MOVING_ANNOTATION]: null }
@@ -85,30 +86,35 @@ function toStoredItem({ address, wanted, ownership, progress, members }: Item): 
   return { address, ...wanted, ...ownership, ...progress, members: members?.map(toStoredItem) };
 }
 
-export function fromStoredItem(stored: StoredItem): Item {
-  const { address, members, wasMember, origin, uid, takenBy, takenAt, replacing, original, vouched, before, ...rest } =
-    stored;
-  const { writtenAt, resourceVersion, ready, statusAtWrite, versionBefore, untouched, ...wanted } = rest;
-  return {
-    address,
-    wanted,
-    ownership: {
-      origin: wasMember && origin ? 'created' : origin,
-      uid,
-      takenBy,
-      takenAt,
-      replacing,
-      original,
-      vouched,
-      before,
-    },
-    progress: { writtenAt, resourceVersion, ready, statusAtWrite, versionBefore, untouched },
-    members: members?.map(fromStoredItem),
-  };
+/** Which of the three records a stored field is part of. All others are wanted. The type demands that none is forgotten. */
+const RECORD_OF: Readonly<Record<keyof Ownership, 'ownership'> & Record<keyof Progress, 'progress'>> = {
+  origin: 'ownership',
+  uid: 'ownership',
+  takenBy: 'ownership',
+  takenAt: 'ownership',
+  replacing: 'ownership',
+  original: 'ownership',
+  vouched: 'ownership',
+  asFound: 'ownership',
+  before: 'ownership',
+  writtenAt: 'progress',
+  resourceVersion: 'progress',
+  ready: 'progress',
+  statusAtWrite: 'progress',
+  versionBefore: 'progress',
+  untouched: 'progress',
+};
+
+export function fromStoredItem({ address, members, wasMember, ...fields }: StoredItem): Item {
+  const records: Record<'wanted' | 'ownership' | 'progress', Mapping> = { wanted: {}, ownership: {}, progress: {} };
+  for (const [name, value] of Object.entries(fields))
+    records[RECORD_OF[name as keyof typeof RECORD_OF] ?? 'wanted'][name] = value;
+  if (wasMember && fields.origin) records.ownership.origin = 'created';
+  return { address, ...records, members: members?.map(fromStoredItem) } as unknown as Item;
 }
 
 /**
- * Commit 408d9e0 stored no times. What waits was kept by the claim's last request, and for what an earlier request took,
+ * Version 0.2.0 stored no times. What waits was kept by the claim's last request, and for what an earlier request took,
  * any commit of the stack is evidence enough.
  */
 function withTimes(item: StoredItem, head: Head): StoredItem {

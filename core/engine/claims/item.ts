@@ -94,6 +94,8 @@ export interface Ownership {
   readonly original?: Original;
   /** Of a release: the seals of the objects that may be written from Helm's record, by the content that they are of. */
   readonly vouched?: Readonly<Record<string, readonly string[]>>;
+  /** Of a release that an update found at a revision for which no claim vouches: its live objects beyond an editor's reach. */
+  readonly asFound?: { readonly revision: number; readonly objects: readonly KubeObject[] };
   /** For a patch: the values of the object's owner that it replaced. */
   readonly before?: readonly ReplacedValue[];
 }
@@ -148,6 +150,17 @@ export function memberFor(parent: Item, object: KubeObject, role?: 'crd'): Item 
 
 export function withWanted(item: Item, changes: Partial<Wanted>): Item {
   return { ...item, wanted: { ...item.wanted, ...changes } };
+}
+
+/** An undo may recreate what its update could, and leaves alone the fields that either of them ignores. */
+export function termsOfUndo(earlier: Wanted, update?: Wanted): Pick<Wanted, 'recreate' | 'ignore' | 'ignoreInMembers'> {
+  const both = <T>(one?: readonly T[], other?: readonly T[]): readonly T[] | undefined =>
+    one && other ? [...one, ...other] : (one ?? other);
+  return {
+    recreate: earlier.recreate ?? update?.recreate,
+    ignore: both(earlier.ignore, update?.ignore),
+    ignoreInMembers: both(earlier.ignoreInMembers, update?.ignoreInMembers),
+  };
 }
 
 /** The record of an object that has left the template and is retained. */

@@ -8,6 +8,7 @@ import {
   needsOfAll,
   type Ownership,
   type Progress,
+  termsOfUndo,
   type Wanted,
   withMembers,
   withWanted,
@@ -173,8 +174,8 @@ export function noteOwnership(item: Item, ownership: Ownership): void {
   amend(item, { ownership });
 }
 
-export function noteVouched(item: Item, vouched: Ownership['vouched']): void {
-  noteOwnership(item, { ...item.ownership, vouched });
+export function noteTrusted(item: Item, trusted: Pick<Ownership, 'vouched' | 'asFound'>): void {
+  noteOwnership(item, { ...item.ownership, ...trusted });
 }
 
 export function noteUid(item: Item, uid: string | undefined): void {
@@ -194,8 +195,8 @@ export function noteOutput(output: Output, value: string | undefined): void {
 }
 
 /** A dropped claim's item gives its object the content of an heir, and so writes on that heir's terms. */
-export function noteRestoring(item: Item, { ignore, ignoreInMembers, recreate }: Wanted): void {
-  amend(item, withWanted(item, { mode: 'Apply', ignore, ignoreInMembers, recreate: item.wanted.recreate ?? recreate }));
+export function noteRestoring(item: Item, heir: Wanted): void {
+  amend(item, withWanted(item, { mode: 'Apply', ...termsOfUndo(heir, item.wanted) }));
 }
 
 /** In place, as the steps of a request that run at once share its claim. */

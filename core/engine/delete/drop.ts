@@ -34,7 +34,7 @@ export async function beginDropping(session: Session, heads: readonly Pick<Head,
   return claims;
 }
 
-/** The claim without its hold on what `Adopt: Own` took in an operation that is not known to have committed. */
+/** An object that `Adopt: Own` took may be deleted only if that operation is known to have committed. */
 async function withCommittedTakings(session: Session, claim: Claim): Promise<Claim> {
   const takings = new Map(withMembers(claim.items).map(({ ownership }) => [ownership.takenBy, ownership.takenAt]));
   takings.delete(undefined);

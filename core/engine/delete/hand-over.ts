@@ -144,15 +144,19 @@ class Pass {
     await discardCopy(session, item, live);
     if (!isRendered && !heirs.some((heir) => isRecorded(heir, live))) session.leave(item.address, verdict.why);
     if (wanted.role === 'crd') return;
-    // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim lists those.
-    const isInDanger = needsOf(item).some(this.isListed);
+    // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim may do that.
+    const isNotOurs = (need: string): boolean =>
+      claim.items.some(
+        (one) => one.wanted.provides === need && one.ownership.origin === 'adopted' && !one.ownership.takenBy,
+      );
+    const isInDanger = needsOf(item).some((need) => this.isListed(need) && !isNotOurs(need));
     // A stack of the same name takes back what is retained, and what has stayed for another object's sake.
     const isRetained = facts.retained || !!facts.companion;
     const retainedBy = isRetained ? claim.stackId : undefined;
     if (!facts.origin) {
       // Under another UID the object may have been restored from a backup, and is as precious as before.
       const mustStay = wanted.retain || ownership.origin === 'adopted' || facts.holdsData;
-      if (mustStay && isInDanger && heirs.length === 0)
+      if (mustStay && ownership.origin && isInDanger && heirs.length === 0)
         await mark(session, live, { labels: { [RETAINED_LABEL]: 'true' } });
     } else if (wanted.memberOf) {
       if (isInDanger || (isRetained && !isRendered)) await disown(session, live, isInDanger, retainedBy);

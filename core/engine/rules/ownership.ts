@@ -103,7 +103,17 @@ export function ownershipFor(
   const replacing = uid ? undefined : earlier.replacing;
   const original = origin === 'adopted' ? originalFor(claim, facts, record) : undefined;
   return {
-    ownership: { ...item.ownership, origin, uid, takenBy, takenAt, replacing, original, vouched: earlier.vouched },
+    ownership: {
+      ...item.ownership,
+      origin,
+      uid,
+      takenBy,
+      takenAt,
+      replacing,
+      original,
+      vouched: earlier.vouched,
+      asFound: earlier.asFound,
+    },
     why,
   };
 }

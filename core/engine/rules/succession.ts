@@ -15,7 +15,17 @@ import {
   type StoredSources,
   valuesIn,
 } from '../claims/claim';
-import { asKept, asWaiting, isPrecious, isWhole, type Item, itemKey, needsOfAll, withWanted } from '../claims/item';
+import {
+  asKept,
+  asWaiting,
+  isPrecious,
+  isWhole,
+  type Item,
+  itemKey,
+  needsOfAll,
+  termsOfUndo,
+  withWanted,
+} from '../claims/item';
 import { formatPhysicalId, keyOf, type PhysicalId } from '../claims/physical-id';
 import type { Request } from '../claims/request';
 import { hasOneWayChanges, isSameOneWay } from './one-way';
@@ -87,7 +97,7 @@ export function succeed(
     return Prune === 'Never' ? parts.map(asKept) : parts.filter(waits).map((one) => asWaiting(one, request.startedAt));
   });
   const listed = [...withUnchangedNoted(wish.items, current), ...kept];
-  const items = isUndo(direction) ? withRecreationBack(listed, current?.items ?? []) : listed;
+  const items = isUndo(direction) ? withTermsOf(listed, current?.items ?? []) : listed;
 
   const keptKeys = new Set(kept.map(itemKey));
   const leaving = removed.filter((item) => !keptKeys.has(itemKey(item)));
@@ -132,10 +142,9 @@ function withUnchangedNoted(items: readonly Item[], current: Claim | undefined):
   return items.map((item) => (isUnchanged(item) ? withWanted(item, { unchanged: true }) : item));
 }
 
-/** What an update recreated, its rollback must be able to recreate too. */
-function withRecreationBack(items: readonly Item[], failed: readonly Item[]): Item[] {
-  const recreatable = new Set(failed.filter(({ wanted }) => wanted.recreate).map(itemKey));
-  return items.map((item) => (recreatable.has(itemKey(item)) ? withWanted(item, { recreate: true }) : item));
+function withTermsOf(items: readonly Item[], failed: readonly Item[]): Item[] {
+  const updated = new Map(failed.map((item) => [itemKey(item), item.wanted]));
+  return items.map((item) => withWanted(item, termsOfUndo(item.wanted, updated.get(itemKey(item)))));
 }
 
 function downloadsIn(items: readonly Item[]): [string, Content[]][] {

@@ -16,6 +16,9 @@ export interface Notice {
   readonly text: string;
 }
 
+/** A long list would push the other causes out of the reason. The log has every name. */
+const NAMES_SHOWN = 12;
+
 /** One sentence for each cause. What went with its namespace after all is left out. */
 export function summarize(notices: readonly Notice[], changes: readonly Change[]): string[] {
   const deleted = new Set(changes.filter(({ action }) => action === 'deleted').map(({ address }) => identity(address)));
@@ -24,6 +27,7 @@ export function summarize(notices: readonly Notice[], changes: readonly Change[]
   const standing = notices.filter(({ address }) => !address || !isGone(address));
   return [...groupBy(standing, ({ text }) => text)].map(([text, group]) => {
     const names = new Set(group.flatMap(({ address }) => (address ? displayName(address) : [])));
-    return names.size > 0 ? `Left ${[...names].join(', ')}: ${text}.` : text;
+    const more = names.size > NAMES_SHOWN ? ` and ${names.size - NAMES_SHOWN} more` : '';
+    return names.size > 0 ? `Left ${[...names].slice(0, NAMES_SHOWN).join(', ')}${more}: ${text}.` : text;
   });
 }

@@ -1,7 +1,7 @@
 import { lacksManagers, withFieldsAdopted } from '../../fields/adoption';
 import { excludedFields } from '../../fields/exclusive-fields';
 import { suspectsFor } from '../../fields/leftovers';
-import { type FieldPath, withPartsTaken } from '../../fields/managed-fields';
+import { type FieldPath, ownedPaths, withFieldsTaken, withPartsTaken } from '../../fields/managed-fields';
 import { withEmptied } from '../../fields/nulls';
 import { type ApiError, hasCode, isImmutable, refusedNulls } from '../../kube/errors';
 import type { Objects } from '../../kube/objects';
@@ -88,6 +88,16 @@ export async function adoptFields(objects: Objects, live: KubeObject, wanted: Ku
   }
   const adopted = withFieldsAdopted({ ...live, metadata: { ...live.metadata, managedFields } }, wanted);
   return adopted ? setManagers(objects, live, adopted) : live;
+}
+
+/** Has an apply by this manager remove what its client-side patches have set. Gives the object as it is then. */
+export async function takeOverPatches(objects: Objects, live: KubeObject, manager: string): Promise<KubeObject> {
+  const taken = (live.metadata.managedFields ?? []).map((entry) => {
+    const isPatch = entry.manager === manager && entry.operation === 'Update' && !entry.subresource;
+    return { entry, paths: isPatch ? ownedPaths(entry) : [] };
+  });
+  if (taken.every(({ paths }) => paths.length === 0)) return live;
+  return objects.merge(live, { metadata: { managedFields: withFieldsTaken(live, manager, taken) } });
 }
 
 function setManagers(objects: Objects, live: KubeObject, managedFields: ManagedFields[]): Promise<KubeObject> {

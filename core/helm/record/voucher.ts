@@ -19,9 +19,7 @@ const EDITABLE = new Set([
   ...['networking.k8s.io/Ingress', 'networking.k8s.io/NetworkPolicy'],
 ]);
 
-/** In place of a fingerprint, for the objects of someone else's revision that the cluster has borne out. */
-export const AS_FOUND = 'found';
-/** An update, the revision that it came from, and a retry of each. */
+/** The content that is deployed, and the latest attempts to change it. */
 const CONTENTS_REMEMBERED = 4;
 
 /** Whether an editor of the release's namespace could write this object. */
@@ -37,10 +35,17 @@ function sealOf({ apiVersion, ...rest }: KubeObject): string {
 /** A release's `vouched`, with these objects as all that the content with this fingerprint comes to. */
 export function vouchingFor(release: Item, fingerprint: string, objects: readonly KubeObject[]): Ownership['vouched'] {
   const seals = objects.filter((one) => !isEditable(release.address, addressOf(one))).map(sealOf);
-  const others = Object.entries(release.ownership.vouched ?? {}).filter(([key]) => key !== fingerprint);
-  return Object.fromEntries(
-    [...others, [fingerprint, [...new Set(seals)].sort()] as const].slice(-CONTENTS_REMEMBERED),
-  );
+  return withNewest(release.ownership.vouched, fingerprint, [...new Set(seals)].sort());
+}
+
+/** The same, with this content as the last that will be forgotten. */
+export function withNewest(
+  vouched: Ownership['vouched'] = {},
+  fingerprint = '',
+  seals: readonly string[] | undefined = vouched[fingerprint],
+): Ownership['vouched'] {
+  const others = Object.entries(vouched).filter(([key]) => key !== fingerprint);
+  return seals ? Object.fromEntries([...others, [fingerprint, seals] as const].slice(-CONTENTS_REMEMBERED)) : vouched;
 }
 
 /** Says which objects of a record may be written, for the content with one fingerprint or else for any. */
@@ -57,10 +62,7 @@ export class Voucher {
   ) {
     const { vouched = {} } = release.ownership;
     this.rendered = fingerprint === undefined ? undefined : vouched[fingerprint];
-    const stored =
-      fingerprint === undefined
-        ? Object.values(vouched).flat()
-        : [...(this.rendered ?? []), ...(vouched[AS_FOUND] ?? [])];
+    const stored = fingerprint === undefined ? Object.values(vouched).flat() : (this.rendered ?? []);
     this.seals = new Set([...stored, ...alsoTrusted.map(sealOf)]);
   }
 

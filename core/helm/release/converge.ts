@@ -25,7 +25,7 @@ import { driftOfMembers } from './drift';
 import { goBack, targetOfUndo } from './go-back';
 import { mirroring, mirrorRecord } from './mirror';
 import { repairUnreachableObjects } from './repair-record';
-import { membersToClaim, vouchAsFound } from './trust';
+import { membersToClaim, prepareRollback } from './trust';
 import { uninstall } from './uninstall';
 import { installOrUpgrade } from './upgrade';
 
@@ -55,8 +55,9 @@ export async function converge(
       session.leave(item.address, "its earlier revision is not in Helm's history, and cannot be made again");
       return { object: live ?? asked.object, action: 'kept' };
     }
-    const lastGood = await lastGoodMembers(session, live);
-    if (!request.direction.sure || !isUndo(request.direction)) await vouchAsFound(session, request, lastGood);
+    const good = live && storedIn(live).history.find(hasSucceeded);
+    const lastGood = good ? await objectsOf(session, live, good) : [];
+    if (good && !isUndo(request.direction)) await prepareRollback(session, item, good, lastGood);
     const admission = new Admission(session, request, lastGood);
     const work = (helm: Helm): Promise<void> => deploy(helm, admission, request, target, revision === undefined);
     await admission.runHelm(work, mirroring(session, request, admission.review)).catch(async (error: unknown) => {
@@ -99,11 +100,10 @@ async function deploy(
   return target ? goBack(helm, admission, request, target, canUpgrade ? upgrade : undefined) : upgrade();
 }
 
-async function lastGoodMembers(session: Session, live: KubeObject | undefined): Promise<KubeObject[]> {
-  const revision = live && storedIn(live).history.find(hasSucceeded);
-  const record =
-    revision && (revision === storedIn(live).latest ? storedIn(live).record : await recordOf(session, revision));
-  return renderedObjects(session, record?.manifest, live?.metadata.namespace ?? '');
+async function objectsOf(session: Session, live: KubeObject, revision: Revision): Promise<KubeObject[]> {
+  const { latest, record } = storedIn(live);
+  const { manifest } = (revision === latest ? record : await recordOf(session, revision)) ?? {};
+  return renderedObjects(session, manifest, live.metadata.namespace ?? '');
 }
 
 function needsNoHelm(live: KubeObject, request: Write): boolean {

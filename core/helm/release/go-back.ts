@@ -1,5 +1,5 @@
 import { digest } from '../../basics/digest';
-import type { Failure } from '../../contract/failure';
+import { messageOf } from '../../contract/failure';
 import { isUndo } from '../../engine/claims/claim';
 import { isFound } from '../../engine/claims/item';
 import { ownerKey } from '../../engine/claims/request';
@@ -21,6 +21,11 @@ import { listSurvivors } from './repair-record';
 import { replayOf } from './trust';
 import { applyFlags } from './upgrade';
 
+const NO_HOOKS = ['--no-hooks'];
+
+/** Upgrades to the wanted chart and values, with these further flags. */
+type Upgrade = (flags: readonly string[]) => Promise<void>;
+
 /** The revision that an undo returns to: the last good one up to `revision`, or else one with the wanted content. */
 export function targetOfUndo(
   live: KubeObject,
@@ -33,74 +38,87 @@ export function targetOfUndo(
   );
 }
 
-/**
- * An undo goes back by Helm's history, which needs no repository. It tries these in turn:
- * 1. An upgrade, if the request may be a return on purpose and the chart has upgrade hooks, of which none is a Job.
- * 2. An upgrade without hooks, if the claim does not vouch for the revision's objects.
- * 3. A rollback.
- * 4. A rollback without hooks, as the state of a hook's pod must not fail an undo.
- * 5. An upgrade, unless that would start a Job.
- */
+/** One way of getting a release back to an earlier content. */
+interface Way {
+  readonly take: () => Promise<void>;
+  /** What the reply says if this way is left behind, before the failure's cause. */
+  readonly ifFailed?: string;
+  readonly isLastResort?: boolean;
+}
+
+/** An undo goes back by Helm's history, which needs no repository. It takes the first of its ways that works. */
 export async function goBack(
   helm: Helm,
   admission: Admission,
   request: Write,
   target: Revision,
-  upgrade?: (flags?: readonly string[]) => Promise<void>,
+  upgrade?: Upgrade,
 ): Promise<void> {
   const { session } = helm;
   const { address } = request.item;
-  const record = await recordOf(session, target);
-  const hooks = record?.hooks ?? [];
-  const hooksOf = (command: string): Hook[] =>
-    hooks.filter(({ events }) => events.some((event) => event.endsWith(`-${command}`)));
-  const jobs = hooksOf('upgrade').filter(({ kind }) => kind === 'Job' || kind === 'Pod');
-  const mayBeOnPurpose = !request.direction.sure;
-  const upgradesFirst = upgrade && mayBeOnPurpose && jobs.length === 0 && hooksOf('upgrade').length > 0;
-  const failureOf = (way: () => Promise<void>): Promise<Failure | undefined> =>
-    way().then(
-      () => undefined,
-      (error: unknown) => {
-        const isOwnTimeout = error instanceof OutOfTime && session.deadline.remainingMs() > 2 * session.options.graceMs;
-        if (!isRefusal(error) && !isOwnTimeout) throw error;
-        return error as Failure;
-      },
-    );
-
-  if (upgradesFirst) {
-    const failure = await failureOf(upgrade);
-    if (!failure) return;
-    session.leave(address, `it was rolled back without its upgrade hooks, after: ${failure.message}`);
-  } else if (mayBeOnPurpose && jobs.length > 0) {
-    const names = jobs.map(({ kind, name }) => `${kind} ${name}`).join(', ');
-    session.leave(address, `this may be a rollback, so its earlier upgrade hooks did not run (${names})`);
+  const ways = await waysBack(helm, admission, request, target, upgrade);
+  let cause: unknown;
+  for (const [n, { take, ifFailed, isLastResort }] of ways.entries()) {
+    try {
+      return await take();
+    } catch (error) {
+      const isOwnTimeout = error instanceof OutOfTime && session.deadline.remainingMs() > 2 * session.options.graceMs;
+      if (!(isRefusal(error) || isOwnTimeout)) throw error;
+      // The rollback's own refusal says more than that of the upgrade which is its last resort.
+      if (!ifFailed) cause = isLastResort ? cause : error;
+      if (n === ways.length - 1) throw cause;
+      if (ifFailed) session.leave(address, `${ifFailed}, after: ${messageOf(error)}`);
+      else
+        session.options.log({ action: 'trying another way back', object: displayName(address), why: messageOf(error) });
+    }
   }
-  const { item, object, claim } = request;
-  const wanted = upgrade && { object, fingerprint: fingerprintOf(object, claim.stackId) };
-  const { replay, isSound, mayRunHooks } = await replayOf(
-    session,
-    { item, live: request.live as KubeObject },
-    record,
-    'rollback',
-    wanted,
-  );
-  if (upgrade && !isSound && !upgradesFirst && !(await failureOf(() => upgrade(['--no-hooks'])))) return;
-  admission.replay = replay;
-  if (!mayRunHooks) session.leave(address, "its rollback hooks were skipped, as only Helm's record has them");
-  const hasHooks = mayRunHooks && hooksOf('rollback').length > 0;
-  const bounded = hasHooks ? helm.within(session.deadline.remainingMs() * 0.6) : helm;
-  let failure = await failureOf(() => rollBack(bounded, request, target, mayRunHooks ? [] : ['--no-hooks']));
-  if (failure && hasHooks) {
-    session.leave(address, `its rollback hooks were skipped, after: ${failure.message}`);
-    failure = await failureOf(() => rollBack(helm, request, target, ['--no-hooks']));
-  }
-  if (!failure) return;
-  if (!upgrade || upgradesFirst || jobs.length > 0 || failure.details.retryForMs) throw failure;
-  session.options.log({ action: 'upgrading instead', object: displayName(address), why: failure.message });
-  await upgrade();
 }
 
-async function rollBack(helm: Helm, request: Write, target: Revision, flags: readonly string[] = []): Promise<void> {
+async function waysBack(
+  helm: Helm,
+  admission: Admission,
+  request: Write,
+  target: Revision,
+  upgrade?: Upgrade,
+): Promise<Way[]> {
+  const { session } = helm;
+  const { item, object, claim, direction } = request;
+  const record = await recordOf(session, target);
+  const hooksOf = (command: string): Hook[] =>
+    record?.hooks.filter(({ events }) => events.some((event) => event.endsWith(`-${command}`))) ?? [];
+  const jobs = hooksOf('upgrade').filter(({ kind }) => kind === 'Job' || kind === 'Pod');
+  const wanted = upgrade && { object, fingerprint: fingerprintOf(object, claim.stackId) };
+  const { asFound } = item.ownership;
+  const copies = asFound?.revision === target.number ? asFound.objects : [];
+  const live = request.live as KubeObject;
+  const { replay, isSound, mayRunHooks } = await replayOf(session, { item, live }, record, 'rollback', wanted, copies);
+  const rollBackBy = (by: Helm, flags: readonly string[]) => (): Promise<void> => {
+    admission.replay = replay;
+    return rollBack(by, request, target, flags);
+  };
+
+  const ways: Way[] = [];
+  // What may be a return on purpose runs its upgrade hooks, unless that starts an old Job.
+  if (!direction.sure && jobs.length > 0) {
+    const names = jobs.map(({ kind, name }) => `${kind} ${name}`).join(', ');
+    session.leave(item.address, `this may be a rollback, so its earlier upgrade hooks did not run (${names})`);
+  } else if (upgrade && !direction.sure && hooksOf('upgrade').length > 0) {
+    ways.push({ take: () => upgrade([]), ifFailed: 'it was rolled back without its upgrade hooks' });
+  }
+  // The chart has what a record cannot be trusted with.
+  if (upgrade && !isSound) ways.push({ take: () => upgrade(NO_HOOKS) });
+  // The state of a hook's pod must not fail an undo.
+  if (!mayRunHooks) session.leave(item.address, "its rollback hooks were skipped, as only Helm's record has them");
+  else if (hooksOf('rollback').length > 0) {
+    const bounded = helm.within(session.deadline.remainingMs() * 0.6);
+    ways.push({ take: rollBackBy(bounded, []), ifFailed: 'its rollback hooks were skipped' });
+  }
+  ways.push({ take: rollBackBy(helm, NO_HOOKS) });
+  if (upgrade && isSound) ways.push({ take: () => upgrade(NO_HOOKS), isLastResort: true });
+  return ways;
+}
+
+async function rollBack(helm: Helm, request: Write, target: Revision, flags: readonly string[]): Promise<void> {
   const { session } = helm;
   const { claim, item, object } = request;
   const { address } = item;

@@ -1,21 +1,20 @@
 import { Failure } from '../../contract/failure';
-import { noteVouched } from '../../engine/claims/ledger';
+import type { Item } from '../../engine/claims/item';
+import { noteTrusted } from '../../engine/claims/ledger';
 import type { Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
 import { isRefusal } from '../../engine/write/not-restored';
 import { OutOfTime } from '../../net/deadline';
-import { isHeadOnly } from '../../objects/head-only';
-import { addressOf, identity, idOf } from '../../objects/identity';
+import { addressOf, groupKind, identity, idOf } from '../../objects/identity';
 import { belongsTo } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { fingerprintOf } from '../chart/spec';
 import { renderedObjects, withHelmMarks } from '../record/members';
 import { storedIn } from '../record/release';
-import type { ReleaseRecord } from '../record/storage';
-import { AS_FOUND, hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
+import { LABELS, type ReleaseRecord, type Revision } from '../record/storage';
+import { hookObjectsOf, isEditable, Voucher, withNewest } from '../record/voucher';
 import { Replay } from '../review/replay';
 import { previewRelease } from './compare';
-import { driftOfObjects } from './drift';
 
 /** What a chart comes to, hooks included, as a record would list it. */
 export interface RenderedAgain {
@@ -49,25 +48,25 @@ export async function renderAgain(
 }
 
 /**
- * Before an update of a revision that the claim does not vouch for: vouches for those of its objects that are in the
- * cluster just so. Writing them back then gives nobody anything that they did not have.
+ * Prepares the rollback of an update from this revision. If the claim does not vouch for the revision, as after an adoption
+ * or an upgrade by hand, the rollback gets the objects beyond an editor's reach from copies of the live ones.
  */
-export async function vouchAsFound(session: Session, request: Write, recorded: readonly KubeObject[]): Promise<void> {
-  const { item, live } = request;
-  const known = new Voucher(item);
-  if (!live || recorded.every((one) => known.covers(one))) return;
-  const open = recorded.filter((one) => !isEditable(item.address, addressOf(one)) && !isHeadOnly(one));
-  const objects = await session.objects.readMany(open.map(addressOf), 'metadata');
-  const own = open.filter(
-    (one) => objects.has(idOf(one)) && belongsTo(item.address, objects.get(idOf(one)) as KubeObject),
-  );
-  const drifts = await driftOfObjects(session, request, withHelmMarks(own, live), false).catch((error: unknown) => {
-    // What cannot be compared is not vouched for, which is no reason to refuse the update.
-    if (!isRefusal(error)) throw error;
-  });
-  const differing = new Set(drifts?.map(({ object }) => idOf(object)));
-  const borneOut = drifts ? own.filter((one) => !differing.has(idOf(one))) : [];
-  noteVouched(item, vouchingFor(item, AS_FOUND, borneOut));
+export async function prepareRollback(
+  session: Session,
+  item: Item,
+  revision: Revision,
+  recorded: readonly KubeObject[],
+): Promise<void> {
+  const fingerprint = revision.labels[LABELS.content] ?? '';
+  noteTrusted(item, { vouched: withNewest(item.ownership.vouched, fingerprint) });
+  // After a failed attempt, the live objects are no longer as they were found.
+  if (item.ownership.asFound?.revision === revision.number) return;
+  const voucher = new Voucher(item, fingerprint);
+  // No claim holds the value of a Secret.
+  const open = recorded.filter((one) => !voucher.covers(one) && groupKind(one) !== '/Secret');
+  const live = [...(await session.objects.readMany(open.map(addressOf))).values()];
+  const objects = live.filter((one) => belongsTo(item.address, one)).map(({ status: _status, ...rest }) => rest);
+  noteTrusted(item, { asFound: objects.length > 0 ? { revision: revision.number, objects } : undefined });
 }
 
 /** The members of a revision that stays. Beyond an editor's reach, its record can neither add one nor drop one. */
@@ -93,7 +92,7 @@ export async function membersToClaim(
 
 export interface PlannedReplay {
   readonly replay: Replay;
-  /** The record's members are covered, and none has been taken out. */
+  /** The record's members are covered or copied, and none has been taken out. */
   readonly isSound: boolean;
   /** All of the command's hooks are covered. */
   readonly mayRunHooks: boolean;
@@ -106,6 +105,7 @@ export async function replayOf(
   record: ReleaseRecord | undefined,
   command: 'rollback' | 'delete',
   wanted?: { object: KubeObject; fingerprint?: string },
+  copies: readonly KubeObject[] = [],
 ): Promise<PlannedReplay> {
   const manifest = command === 'rollback' ? record?.manifest : '';
   const members = await renderedObjects(session, manifest, item.address.namespace as string);
@@ -114,10 +114,11 @@ export async function replayOf(
   const again =
     wanted && !hooks.every((one) => stored.covers(one)) && (await renderAgain(session, wanted.object, live));
   const voucher = new Voucher(item, wanted?.fingerprint, again && !(again instanceof Failure) ? again.hooks : []);
+  const copied = new Set(copies.map(idOf));
   const all = [...members, ...(record ? await hookObjectsOf(session, record, item.address) : [])];
   return {
-    replay: new Replay(session, item, voucher),
-    isSound: members.every((one) => voucher.covers(one)) && voucher.isComplete(all) !== false,
+    replay: new Replay(session, item, voucher, copies),
+    isSound: members.every((one) => voucher.covers(one) || copied.has(idOf(one))) && voucher.isComplete(all) !== false,
     mayRunHooks: hooks.every((one) => voucher.covers(one)),
   };
 }

@@ -4,7 +4,7 @@ import type { Mapping } from '../../contract/schema';
 import { admitMembers, type Admitted } from '../../engine/apply/members';
 import { noteWritten } from '../../engine/apply/write-item';
 import type { Item } from '../../engine/claims/item';
-import { noteMembers, noteOwnership, noteProgress, noteVouched } from '../../engine/claims/ledger';
+import { noteMembers, noteOwnership, noteProgress, noteTrusted } from '../../engine/claims/ledger';
 import { leavesAlone } from '../../engine/rules/inverse';
 import { isSameOneWay } from '../../engine/rules/one-way';
 import type { Permit, Write } from '../../engine/session/driver';
@@ -25,7 +25,7 @@ import { type Call, isForRecord, jsonAnswer, type Review, statusAnswer, targetOf
 import { Helm } from '../program/helm';
 import { renderedObjects, withHelmMarks } from '../record/members';
 import { type Hook, recordIn, type ReleaseRecord, requireValues } from '../record/storage';
-import { hookObjectsOf, isEditable, Voucher, vouchingFor } from '../record/voucher';
+import { hookObjectsOf, isEditable, vouchingFor } from '../record/voucher';
 import { savingHookLogs } from './hook-logs';
 import { Hooks, MalformedHook } from './hooks';
 import { awaitObjects } from './post-hooks';
@@ -89,10 +89,12 @@ export class Admission {
 
   readonly review: Review = async (call) => {
     const { session, purpose } = this;
-    if (isForRecord(call)) {
+    // A record's manifest may list a Secret that looks like a record, in any namespace.
+    if (isForRecord(call) && call.path.includes(`/namespaces/${purpose.item.address.namespace}/secrets`)) {
       if (call.method === 'POST' && 'claim' in purpose) await this.admit(purpose, recordIn(call));
       // Helm stores the record that it has read before it runs a hook of that.
       else if (call.method === 'PUT' && 'permits' in purpose) await this.replay?.learnHooks(recordIn(call));
+      else if (call.method === 'PUT') await this.finishReplay(purpose as Write, call);
       return call.send();
     }
     const address = await targetOf(session, call);
@@ -148,7 +150,14 @@ export class Admission {
     const { mirror } = specOf(object);
     const all = [...members, ...(await hookObjectsOf(this.session, record, item.address))];
     const listed = mirror ? all.map((one) => withMirror(one, mirror)) : all;
-    noteVouched(item, vouchingFor(item, fingerprintOf(object, claim.stackId), listed));
+    noteTrusted(item, { vouched: vouchingFor(item, fingerprintOf(object, claim.stackId), listed) });
+  }
+
+  /** A rollback that has failed restores the copies too, as it is to put back all that it can. */
+  private async finishReplay(request: Write, call: Call): Promise<void> {
+    const { replay, admitted } = this;
+    if (replay && admitted && /^(deployed|failed)$/.test(recordIn(call).info.status))
+      await replay.restoreCopies(request, admitted);
   }
 
   private async write(call: Call, address: Address): Promise<HttpResponse> {
@@ -157,10 +166,13 @@ export class Admission {
     if (replay?.passesBy(address))
       return jsonAnswer(200, { ...address, ...call.content, ...this.admitted?.live.get(id) });
     // A JSON patch, with which Helm moves its own fields to server-side apply.
-    if (!call.content) return call.send();
+    if (!call.content)
+      return call.method === 'PATCH' ? call.send() : statusAnswer(403, 'This is no record of the release.');
     const member = field(call.content, 'metadata', 'annotations', HELM_HOOK) ? undefined : this.members.get(id);
     const content = replay?.checked(address, call.content, member && this.rendered.get(id)) ?? call.content;
     const sent = withoutServerFields(content, address);
+    if (member && replay && !isEditable(purpose.item.address, address) && !this.rendered.has(id))
+      return jsonAnswer(200, sent);
     if (member && 'claim' in purpose) return this.writeMember(purpose, call, member, sent);
     if (replay?.mayWriteHook(address) === false)
       throw new MalformedHook(address, new Failure("only Helm's record has it"));
@@ -189,9 +201,8 @@ export class Admission {
       return jsonAnswer(200, { ...object, ...live });
     }
     const isUnchanged = async (): Promise<boolean> => isSameOneWay(object, this.lastGood.get(id));
-    // Client-side, Helm removes the fields that the earlier record lists and the new one does not.
-    const earlier = !sent.kind && !isEditable(release.item.address, address) && this.lastGood.get(id);
-    const isDoubtful = earlier && !new Voucher(release.item).covers(earlier);
+    // Helm makes a patch from its records, which an editor of the namespace can write.
+    const isDoubtful = !sent.kind && !isEditable(release.item.address, address) && this.rendered.has(id);
     const route = new HelmRoute(session, call, isDoubtful ? undefined : sent, write, isUnchanged);
 
     const written = item.ownership.origin && (await writeObject(session, write, route));

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
+import { takeOverPatches } from '../../engine/write/clear';
 import type { Route } from '../../engine/write/routes';
 import { droppingUnknownFields } from '../../engine/write/unknown-fields';
 import { withoutFilledFields } from '../../fields/filled-fields';
@@ -32,13 +33,14 @@ export class HelmRoute implements Route {
     return this.session.objects.read(address, wanted.ignore ? 'whole' : 'metadata');
   }
 
-  async send(body: KubeObject, _live: KubeObject | undefined, isCleared: boolean): Promise<KubeObject> {
+  async send(body: KubeObject, live: KubeObject | undefined, isCleared: boolean): Promise<KubeObject> {
     const isAsHelmHasIt = body === this.write.object;
     if (this.call.isApply || this.call.method === 'POST') return this.pass((isAsHelmHasIt && this.sent) || body);
     // A patch that does not name the replicas leaves them as they are.
     const [ours, helms] = [body, this.write.object].map((one) => withReplicas(one, undefined));
     const { sent } = this;
     const patch = sent && (isAsHelmHasIt ? sent : isDeepStrictEqual(ours, helms) && withReplicas(sent, undefined));
+    if (!patch && live) await takeOverPatches(this.session.objects, live, this.manager);
     // A patch removes nothing that the chart never had, whoever owns it, and cannot say what a concession keeps. An apply can.
     const applied =
       (isCleared || !patch) &&

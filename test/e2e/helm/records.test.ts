@@ -43,7 +43,7 @@ test.concurrent('an upgrade that failed half way leaves nothing after a rollback
   expect(await accounts()).toEqual(['added', 'first']);
   const rolledBack = await release.rollback();
   expect(rolledBack).toSucceed();
-  expect(rolledBack.logs).not.toContain('upgrading instead');
+  expect(rolledBack.logs).not.toContain('another way back');
   expect(await accounts()).toEqual(['first']);
 
   await release.update(broken);

@@ -64,6 +64,16 @@ test.concurrent.each([true, false])('Ignore sets fields at creation only; Server
   ]);
 });
 
+test.concurrent('the rollback of the update that adds Ignore leaves those fields too', async () => {
+  const { holder, live, kubectl } = await scheduled(world);
+  const [release, map] = [holder('chart'), (ours) => configMap('a', { theirs: 'first', ours })];
+  expect(await release.install([map('1')])).toSucceed();
+  await kubectl(['patch', 'configmap', 'a', '-p', '{"data":{"theirs":"edited"}}']);
+  expect(await release.change([map('2')], { Ignore: [{ Kind: 'ConfigMap', Paths: '.data.theirs' }] })).toSucceed();
+  expect(await release.rollback()).toSucceed();
+  expect((await live(map(''))).data).toEqual({ theirs: 'edited', ours: '1' });
+});
+
 test.concurrent("a CRD of a chart's crds/ that is gone is drift, and comes back", async () => {
   const { holder, live, run, kubectl, Namespace } = await scheduled(world);
   const [crd, folder] = [widgetCrd(`${Namespace}.example.com`), join(world.cloud.folder, Namespace)];

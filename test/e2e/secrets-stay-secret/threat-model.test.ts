@@ -1,7 +1,7 @@
 // The rows of the threat model in docs/security.md, each tried by a user who has just those rights.
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { chartFolder } from '../../support/charts';
-import { configMap, withMetadata } from '../../support/entries';
+import { configMap, volumeClaim, withMetadata } from '../../support/entries';
 import { eventually } from '../../support/eventually';
 import { scheduled } from '../../support/provider-scene';
 import { sample } from '../../support/samples';
@@ -57,6 +57,13 @@ async function setUp() {
 const EDITS = {
   'adds an object': (record, planted) => (record.manifest += documentOf(planted)),
   'widens a role': (record) => (record.manifest = record.manifest.replace(/(- |")get\b/g, '$1delete')),
+  'hides a second role from us, and asks for patches,': (record, _, role) => {
+    const deep = JSON.parse(`${'{"a":'.repeat(300)}1${'}'.repeat(300)}`);
+    Object.assign(record, {
+      apply_method: 'csa',
+      manifest: record.manifest + documentOf({ ...roleOf(role, '*'), deep }),
+    });
+  },
   'leaves a role out': (record) =>
     (record.manifest = record.manifest
       .split(/^(?=---\n)/m)
@@ -66,10 +73,10 @@ const EDITS = {
 
 describe.each(Object.keys(EDITS))("an editor of the namespace who %s in Helm's record", (name) => {
   test.concurrent('gains nothing from a scheduled run, an update or a rollback', async () => {
-    const { release, having, planted, edit, run, expectUnharmed } = await setUp();
+    const { Namespace, release, having, planted, edit, run, expectUnharmed } = await setUp();
     await edit(1, (record) => {
       const before = record.manifest;
-      EDITS[name](record, planted);
+      EDITS[name](record, planted, Namespace);
       expect(record.manifest).not.toBe(before);
     });
     await run();
@@ -101,6 +108,56 @@ test.concurrent.each(['rollback', 'delete'])(
     expect(await live(planted)).toBeUndefined();
   },
 );
+
+test.concurrent("another namespace's Helm record and volume claim are neither deleted nor marked", async () => {
+  const { release, planted, edit, live } = await setUp();
+  const { namespace } = planted.metadata;
+  const record = sample('v1', 'Secret', 'sh.helm.release.v1.victim.v1', { type: 'helm.sh/release.v1' }, { namespace });
+  const theirs = [record, withMetadata(volumeClaim('data'), { namespace })];
+  for (const object of theirs) await world.kube.create(object);
+  await edit(1, (stored) => (stored.manifest += theirs.map(documentOf).join('')));
+  expect(await release.delete()).toSucceed();
+  for (const object of theirs) expect((await live(object)).metadata.labels).toBeUndefined();
+});
+
+test.concurrent.each(['true', 'false'])(
+  'the undo of an adoption goes by the live objects; server-side: %s',
+  async (serverSide) => {
+    const { holder, Namespace, live, kubectl } = await holders(world, { described: true });
+    const quota = (hard) => sample('v1', 'ResourceQuota', 'quota', { spec: { hard } });
+    const range = sample('v1', 'LimitRange', 'range', { spec: { limits: [{ type: 'Pod', max: { cpu: '2' } }] } });
+    const install = [
+      'install',
+      'chart',
+      chartFolder('notes'),
+      '-n',
+      Namespace,
+      '--values=-',
+      `--server-side=${serverSide}`,
+    ];
+    expect(await world.helm(install, JSON.stringify({ objects: [quota({ pods: '5' }), range] }))).toMatchObject({
+      code: 0,
+    });
+    await kubectl(['patch', 'quota', 'quota', '-p', '{"spec":{"hard":{"pods":"7"}}}']);
+    await kubectl(['label', 'limitrange', 'range', 'by=hand']);
+    const release = holder('chart');
+    expect(await release.install([quota({ pods: '9', services: '9' })], { Adopt: true })).toSucceed();
+    expect([(await live(quota({}))).spec.hard, await live(range)]).toEqual([{ pods: '9', services: '9' }, undefined]);
+    expect(await release.undoCreate()).toSucceed();
+    expect((await live(quota({}))).spec.hard).toEqual({ pods: '7' });
+    expect((await live(range)).metadata.labels).toMatchObject({ by: 'hand' });
+  },
+);
+
+test.concurrent('the claim goes on vouching for what is deployed, however many updates are rolled back', async () => {
+  const { Namespace, release, having, expectUnharmed } = await setUp();
+  for (const verb of ['list', 'watch', 'create', 'patch']) {
+    expect(await release.change(having(verb))).toSucceed();
+    expect(await release.rollback()).toSucceed();
+  }
+  await expectUnharmed();
+  expect((await world.helm(['history', 'chart', '-n', Namespace, '--max=1'])).stdout).toContain('Rollback to');
+});
 
 test.concurrent("the chart's own hooks run outside the namespace", async () => {
   const { holder, Namespace } = await holders(world);

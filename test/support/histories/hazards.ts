@@ -12,6 +12,10 @@ export const HAZARDS = [
   'the cluster is out',
 ] as const;
 
+/** A Create that the stack stops waiting for may have written anything, so its Delete needs the cluster. */
+export const hazardsWith = (failure: string) =>
+  HAZARDS.filter((one) => failure !== 'a sibling fails' || one !== 'the cluster is out');
+
 /** Makes the world hostile for one deployment that fails, whose rollback must finish all the same. Gives the way back. */
 export async function bringAbout(
   hazard: (typeof HAZARDS)[number],

@@ -8,7 +8,7 @@ import { type Design, listedIn, type Setting, versionsIn } from './design';
 import { Dice } from './dice';
 import { Editor } from './edits';
 import { Expectations, type Operation } from './expectations';
-import { bringAbout, HAZARDS } from './hazards';
+import { bringAbout, type HAZARDS, hazardsWith } from './hazards';
 import { Neighbours } from './neighbours';
 import { Observer } from './observer';
 import { lookAtRest } from './rest';
@@ -114,7 +114,10 @@ export class History {
     };
     this.begin(`${edits.join(', ')}; ${JSON.stringify(plan)}; ${JSON.stringify(next)}`);
     const isCreation = !deployer.exists;
-    const hazard = plan.failure && !plan.rollbackOff && !isCreation && dice.oneIn(2) ? dice.pick(HAZARDS) : undefined;
+    const hazard =
+      plan.failure && !plan.rollbackOff && !isCreation && dice.oneIn(2)
+        ? dice.pick(hazardsWith(plan.failure))
+        : undefined;
     const committed = await this.operate(next, plan, dice, isRefused, hazard);
     if (committed) return;
     this.counts.rollbacks++;

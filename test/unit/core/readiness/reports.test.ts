@@ -56,3 +56,14 @@ test.each([
   ];
   expect(declaredStatusOf({ spec: { versions } }, 'v1')).toBe(expected);
 });
+
+test.each([
+  [{ AllReplicasReady: 'False', ClusterAvailable: 'False' }, 'waiting'],
+  [{ AllReplicasReady: 'False', ClusterAvailable: 'True' }, 'ready'],
+  [{ BackupReady: 'False', Healthy: 'True' }, 'ready'],
+])('a kind with conditions of its own: %j', (given, state) => {
+  const conditions = Object.entries(given).map(([type, status]) => ({ type, status }));
+  expect(
+    readiness({ apiVersion: 'a.example/v1', kind: 'A', metadata: { name: 'a' }, status: { conditions } }).state,
+  ).toBe(state);
+});
