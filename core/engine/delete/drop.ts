@@ -17,7 +17,7 @@ import { Restorer } from './restore';
 const LEFTOVER_MS = 30_000;
 
 export interface DropOptions {
-  /** What gets its earlier content back is waited for, if its claim says so and the stack may be rolling back. */
+  /** The stack waits for the claim to go. So what gets its earlier content back is waited for, if its claim says so. */
   readonly waits?: boolean;
 }
 
@@ -82,7 +82,7 @@ export async function dropLeftovers(session: Session, heads: readonly Pick<Head,
 /** Deals with all but Namespaces and CRDs. Gives the claim, as lingering, if there are any of those to look at, its own or others'. */
 async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<Claim | undefined> {
   await recallSecrets(session, [claim]);
-  const restorer = new Restorer(claim);
+  const restorer = new Restorer(claim, waits);
   const { cascading, refusals, gate } = await handOverAndRemove(session, claim, restorer);
   if (refusals.length > 0) throw new NotAllRestored(refusals);
   const awaited = waits ? [...restorer.awaited.values()] : [];

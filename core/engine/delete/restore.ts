@@ -48,7 +48,11 @@ export class Restorer {
   /** Whose content each object has now, once that is no longer the dropped claim's. */
   private readonly restoredTo = new Map<Item, string>();
 
-  constructor(private readonly dropped: Claim) {}
+  constructor(
+    private readonly dropped: Claim,
+    /** The stack has asked for the claim to go. Otherwise it is being pruned, which shows no commit. */
+    private readonly isAskedFor = false,
+  ) {}
 
   /** Gives the object the content of its newest heir, unless that one wrote after the dropped claim did. */
   async handOver(session: Session, item: Item, live: KubeObject | undefined, heirs: readonly Holding[]): Promise<void> {
@@ -70,7 +74,8 @@ export class Restorer {
     const heir = heirs.find(
       (one) => isCleanedUpAfter(this.dropped, one.claim) && one.item.wanted.mode === 'Apply' && !one.item.wanted.role,
     );
-    const mayBeDue = heir?.claim.state === 'applied' && deletesVolumesOnScaling(live) && hasTemplatesReplicas(live);
+    const mayBeDue =
+      this.isAskedFor && heir?.claim.state === 'applied' && deletesVolumesOnScaling(live) && hasTemplatesReplicas(live);
     if (mayBeDue && this.restoredTo.get(item) !== heir.claim.key) {
       await this.attempt(item, () => this.restore(session, item, live, heir));
     }

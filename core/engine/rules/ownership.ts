@@ -56,6 +56,11 @@ export function decideOwnership(facts: OwnershipFacts): OwnershipVerdict {
   const recorded = holdings.filter((holding) => isRecorded(holding, live) && !isFound(holding.item));
   const record = recorded.find(({ claim }) => claim.stackId === stackId);
   if (record) return { origin: record.item.ownership.origin, record, why: 'the stack has it already' };
+  const isLeftByNamesake = ({ claim }: Holding): boolean =>
+    claim.state === 'lingering' && namesakeOf(claim.stackId) === namesakeOf(stackId);
+  const left = recorded.every(isLeftByNamesake) ? recorded[0] : undefined;
+  if (left)
+    return { origin: left.item.ownership.origin, record: left, why: 'a stack of this name has left it for others' };
   if (item.wanted.role === 'implied' || item.wanted.role === 'crd')
     return { origin: 'system', why: 'it is used as it is' };
   const heldElsewhere = recorded.some(({ claim, item }) => isLive(claim) && item.wanted.role !== 'implied');

@@ -106,9 +106,9 @@ async function mayScaleDownNow(session: Session, write: Write, live: KubeObject)
     await session.client.each(spared, (volume) => anchor(session, volume));
     return true;
   }
-  const hasCleanup = (await holdingsOfObject(session, claim.stackId, live)).some(
-    (one) => isLive(one.claim) && isCleanedUpAfter(one.claim, claim),
-  );
+  const holdings = await holdingsOfObject(session, claim.stackId, live);
+  const hasPredecessor = holdings.some((one) => isLive(one.claim) && isCleanedUpAfter(one.claim, claim));
+  const hasCleanup = hasPredecessor && !(await session.options.askStack?.())?.rollbackOff;
   const count = replicasOf(live);
   if (!hasCleanup && !mayBeUndo(direction)) {
     throw new Failure(

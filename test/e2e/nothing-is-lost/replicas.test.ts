@@ -113,6 +113,15 @@ test.concurrent('with rollback off such a scale-down is refused, and Prune: Imme
   expect(await replicas(db(1))).toBe(1);
 });
 
+test.concurrent('a giver that prunes at once does not scale down what its taker has put off', async () => {
+  const { holder, replicas } = await setUp({ described: true });
+  const [giver, taker] = [holder('manifest', 'Giver'), holder('manifest', 'Taker')];
+  expect(await giver.install([db(3)])).toSucceed();
+  expect(await taker.install([db(1)])).toSucceed();
+  expect(await giver.change([], { Prune: 'Immediate' })).toSucceed();
+  expect(await replicas(db(1))).toBe(3);
+});
+
 test.concurrent('a kill while volumes grow changes neither whose the StatefulSet is nor its replicas', async () => {
   const proxy = await world.faultProxy();
   const { holder, byHand, replicas, scale, uid, allVolumes, volumes, Namespace, event, live } = await setUp({

@@ -66,6 +66,15 @@ export class Expectations {
     return Object.values(next).some(({ objects, adopt }) => !adopt && unheld.some((name) => name in objects));
   }
 
+  /** With rollback off, such a design is refused. */
+  scalesDown(next: Design) {
+    const version = versionsIn(next)[DATABASE];
+    return (
+      version !== undefined &&
+      objectOf(DATABASE, version, this.setting).spec.replicas < this.live[DATABASE]?.spec.replicas
+    );
+  }
+
   /** Whether it depends on the order of events if the stack still holds this object when its taker runs. */
   mayNeedAdopt(name: string, next: Design) {
     if (!FOREIGN.includes(name)) return false;

@@ -110,7 +110,7 @@ export class History {
     const isRefused = expected.isRefused(next);
     const plan: Plan = {
       failure: dice.oneIn(2) ? dice.pick(FAILURES) : undefined,
-      rollbackOff: dice.oneIn(this.habits.rollbackOffOneIn) && !isRefused,
+      rollbackOff: dice.oneIn(this.habits.rollbackOffOneIn) && !isRefused && !expected.scalesDown(next),
     };
     this.begin(`${edits.join(', ')}; ${JSON.stringify(plan)}; ${JSON.stringify(next)}`);
     const isCreation = !deployer.exists;

@@ -98,3 +98,8 @@ describe('without Adopt, a stack takes back', () => {
 test('an object that a backup brought back, with its mark and managers, counts as adopted', () => {
   expect(decide({ ...held({ origin: 'created', uid: 'u0' }), live: object(marked()) }).origin).toBe('adopted');
 });
+
+test('what a deleted stack has left for others goes to a stack of its name, and to no other', () => {
+  const leftBy = (stackId) => decide(held(created, { stackId, state: 'lingering' })).origin;
+  expect([leftBy(STACK.replace(/1$/, '0')), leftBy(OTHER_STACK)]).toEqual(['created', undefined]);
+});
