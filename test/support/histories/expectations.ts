@@ -112,8 +112,12 @@ export class Expectations {
       // Kubernetes, Helm and the provider add labels of their own, which have a prefix.
       const labels = Object.entries(now[name].metadata.labels ?? {}).filter(([key]) => !/\/|^app$/.test(key));
       // With rollback off, the fields of the resource that an object has left go with that resource's next event.
-      // A kept object that is taken back has no such resource any longer.
-      const compared = labels.filter(([key]) => !(this.isParked(name) || name === KEPT) || key in labelsOf(version));
+      // An object that has stayed and is taken back has no such resource any longer.
+      const compared = labels.filter(
+        ([key]) =>
+          !(this.isParked(name) || name === KEPT || this.stayed.has(now[name].metadata.uid)) ||
+          key in labelsOf(version),
+      );
       expect({ name, labels: Object.fromEntries(compared) }).toEqual({ name, labels: labelsOf(version) });
     }
     // An adoption is undone. Only the stack can tell that the Delete of a Create is its rollback.
