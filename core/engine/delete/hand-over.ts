@@ -8,6 +8,7 @@ import { isFound, isSameParent, type Item, needsOf } from '../claims/item';
 import { noteMembers, noteProgress } from '../claims/ledger';
 import { among, listedPrints } from '../claims/listing';
 import { sameOwner } from '../claims/request';
+import { isUntouched } from '../rules/inverse';
 import { ownershipFor } from '../rules/ownership';
 import type { Permit } from '../session/driver';
 import { readForRules, unlistedMembers } from '../session/lookup';
@@ -117,6 +118,14 @@ class Pass {
     else if (verdict.action === 'delete on commit') this.cascading.push({ item, live });
     else if (verdict.action === 'keep') {
       if (facts.origin) await restorer.giveBack(session, item, live);
+      // The heir may have replaced the StatefulSet, for another size of its volumes.
+      else
+        await restorer.finishScalingDown(
+          session,
+          item,
+          live,
+          heirs.filter((heir) => isRecorded(heir, live)),
+        );
       this.afterwards.push(() => this.keep(item, judgement));
     } else {
       await restorer.finishScalingDown(session, item, live, heirs);
@@ -143,7 +152,8 @@ class Pass {
     if (wanted.role === 'implied' || isFound(item) || this.restorer.refusals.has(item)) return;
     await discardCopy(session, item, live);
     if (!isRendered && !heirs.some((heir) => isRecorded(heir, live))) session.leave(item.address, verdict.why);
-    if (wanted.role === 'crd') return;
+    // An adoption that never wrote its object has left no mark, and a policy may refuse any write.
+    if (wanted.role === 'crd' || (ownership.original && isUntouched(item, live))) return;
     // The label keeps an object's Namespace and CRD from being deleted, so it is needed only where a claim may do that.
     const isNotOurs = (need: string): boolean =>
       claim.items.some(

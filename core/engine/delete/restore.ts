@@ -4,12 +4,12 @@ import { deletesVolumesOnScaling, hasTemplatesReplicas } from '../../fields/repl
 import { PromiseCache } from '../../net/promise-cache';
 import { isHeadOnly } from '../../objects/head-only';
 import { type Address, addressOf, displayName, identity } from '../../objects/identity';
-import { isStamped, UID_ANNOTATION } from '../../objects/marks';
+import { belongsTo, isStamped, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
 import { type Claim, isUndo, UNDO } from '../claims/claim';
 import type { Holding } from '../claims/holdings';
 import { isFound, isSameParent, type Item, newItem, type Wanted } from '../claims/item';
-import { noteRestoring } from '../claims/ledger';
+import { noteRestoring, noteUid } from '../claims/ledger';
 import { describeOwner, sameOwner } from '../claims/request';
 import { cameRightAfter, isUntouched } from '../rules/inverse';
 import { isCleanedUpAfter } from '../rules/succession';
@@ -77,6 +77,7 @@ export class Restorer {
     const mayBeDue =
       this.isAskedFor && heir?.claim.state === 'applied' && deletesVolumesOnScaling(live) && hasTemplatesReplicas(live);
     if (mayBeDue && this.restoredTo.get(item) !== heir.claim.key) {
+      noteUid(item, live.metadata.uid);
       await this.attempt(item, () => this.restore(session, item, live, heir));
     }
   }
@@ -206,6 +207,8 @@ export class Restorer {
     )
       return false;
     if (heir.item.wanted.role === 'implied') return true;
+    // Between two releases, the object's own marks say which of them wrote last.
+    if (live && item.wanted.memberOf && heir.item.wanted.memberOf && belongsTo(item.wanted.memberOf, live)) return true;
     if (cameRightAfter(this.dropped, heir.claim) && !this.restoredTo.has(item) && isUntouched(item, live)) return false;
     // A later undo has not written what its own update had left untouched.
     if (heir.claim.order < this.dropped.order || (isUndo(heir.claim.direction) && heir.item.progress.untouched))

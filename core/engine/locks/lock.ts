@@ -184,7 +184,9 @@ export class Lock {
 
   /** If this fails, the lease lapses, so it is not tried for longer than that takes. */
   private async giveUp(): Promise<void> {
-    const late = copyWith<Lock>(this, { session: this.session.inGrace(1).within(LEASE_MS) });
+    // Nor is it worth editing a webhook that is in the way.
+    const session = this.session.inGrace(1).within(LEASE_MS).with({ onWebhookDown: undefined, impatient: true });
+    const late = copyWith<Lock>(this, { session });
     await late.whileHeld(() => ({})).catch(() => undefined);
   }
 

@@ -99,7 +99,8 @@ export class Courier {
     const twice = dice.oneIn(10);
     if (twice) this.counts.duplicates++;
     const [outcome] = await Promise.all([this.send(event, ''), twice && this.send(event, 'duplicate')]);
-    this.answered.push(event);
+    // A rollback that never reached the cluster has left nothing there that could stop a late duplicate.
+    if (!/-(unwritten|unclaimed)/.test(outcome.physicalId ?? '') || !this.isSpared) this.answered.push(event);
     return outcome;
   }
 
