@@ -73,14 +73,14 @@ export async function check(session: Session, prepared: Prepared, adopt: Adoptio
     // Where another resource may have written the object, an undo cannot leave it to what its own update did.
     const isShared =
       isUndo(claim.direction) &&
-      !item.members &&
       ofOthers(item).some(
         (one) =>
           itemKey(one.item) === itemKey(item) &&
           !one.item.wanted.role &&
           !isUntouched(one.item, live.get(identity(item.address))),
       );
-    const progress = isShared ? {} : (progressOf?.(item) ?? item.progress);
+    const known = progressOf?.(item) ?? item.progress;
+    const progress = isShared ? { versionBefore: known.versionBefore } : known;
     return aboutToWrite({ ...item, progress }, live, claim.direction);
   };
   const items = assignments

@@ -55,7 +55,9 @@ export async function writeItem(session: Session, input: RolloutInput, item: Ite
   const written = await driver
     .write({ ...write, ...rendered, schemaIsFresh: sequence.hasCrdOf(item) })
     .catch(async (error: unknown) => Promise.reject(await namingGuesses(session, item, error)));
-  noteWritten(item, written.object);
+  // What an undo has passed by is for the Delete of another resource to restore, if that has written it.
+  if (leavesAlone(write) || (write.isInverse && written.action === 'kept')) noteProgress(item, { untouched: true });
+  else noteWritten(item, written.object);
   // What was left as it is has been named, and is not waited for.
   if (written.action === 'kept') noteProgress(item, { ready: true });
   else session.record(written.action, item.address);

@@ -1,6 +1,6 @@
 // An undo writes what its update wrote and nothing else, so nothing else can fail it.
 import { ageLease } from '../../support/claims';
-import { configMap, entry, job, withMetadata, workload } from '../../support/entries';
+import { configMap, entry, job, volumeClaim, withMetadata, workload } from '../../support/entries';
 import { eventually } from '../../support/eventually';
 import { holders } from '../../support/holders';
 import { sample } from '../../support/samples';
@@ -151,6 +151,18 @@ test.concurrent.each(ways(0, 6))(
     expect([(await live(db(0, ''))).spec.replicas, (await volume()).metadata.uid]).toEqual([1, uid]);
   },
 );
+
+test.concurrent('two resources that swap their releases get them back, with what one of them dropped', async () => {
+  const { holder, uid, live } = await holders(world, { described: true });
+  const [one, two] = [holder('chart', 'One'), holder('chart', 'Two')];
+  expect(await one.install([volumeClaim('data'), settings('1')])).toSucceed();
+  expect(await two.install([])).toSucceed();
+  const original = await uid(volumeClaim('data'));
+  expect(await two.change([settings('2')], { Name: 'one' })).toSucceed();
+  expect(await one.change([volumeClaim('data')], { Name: 'two' })).toSucceed();
+  for (const release of [one, two]) expect(await release.rollback({ reverseUpdate: true })).toSucceed();
+  expect([await uid(volumeClaim('data')), (await live(settings(''))).data.v]).toEqual([original, '1']);
+});
 
 describe('in doubt, no old Job starts', () => {
   const migrate = (image, metadata = {}) =>

@@ -47,6 +47,8 @@ export class Expectations {
   private readonly parked = new Map<string, string[]>();
   /** UIDs of objects that have had a reason to outlast their template. Nothing need come back for them. */
   private readonly stayed = new Set<string>();
+  /** UIDs of objects that have at some time been in no template. */
+  private readonly lingered = new Set<string>();
 
   constructor(
     private readonly setting: Setting,
@@ -114,9 +116,7 @@ export class Expectations {
       // With rollback off, the fields of the resource that an object has left go with that resource's next event.
       // An object that has stayed and is taken back has no such resource any longer.
       const compared = labels.filter(
-        ([key]) =>
-          !(this.isParked(name) || name === KEPT || this.stayed.has(now[name].metadata.uid)) ||
-          key in labelsOf(version),
+        ([key]) => !(this.isParked(name) || this.lingered.has(now[name].metadata.uid)) || key in labelsOf(version),
       );
       expect({ name, labels: Object.fromEntries(compared) }).toEqual({ name, labels: labelsOf(version) });
     }
@@ -138,6 +138,8 @@ export class Expectations {
         expect({ name, uid: now[name]?.metadata.uid }).toEqual({ name, uid: before[name].metadata.uid });
       }
     }
+    for (const [name, { metadata }] of Object.entries(now))
+      if (!(name in versionsIn(settled))) this.lingered.add(metadata.uid);
     [this.design, this.live] = [settled, now];
   }
 
