@@ -87,7 +87,14 @@ async function claimObjects(
   await noteOriginals(session, claim.items);
   await beginDropping(session, abandoned);
   await session.ledger.begin(claim, prepared.pruned);
-  if (overlaps) await awaitDeletesInFlight(session, claim);
+  if (overlaps) {
+    await awaitDeletesInFlight(session, claim);
+    // The namespace of CreateNamespace is not written if it was seen, and such a Delete may have removed it since.
+    for (const { address } of claim.items.filter(({ wanted }) => wanted.role === 'implied')) {
+      const now = await session.read(address, 'metadata');
+      if (!now || now.metadata.deletionTimestamp) live.delete(identity(address));
+    }
+  }
   return { claim, sequence: new Sequence(claim), values, live, adopt, prune };
 }
 

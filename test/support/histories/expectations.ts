@@ -122,7 +122,9 @@ export class Expectations {
     }
     // An adoption is undone. Only the stack can tell that the Delete of a Create is its rollback.
     const isUndone = !operation.committed && !operation.rollbackOff && this.canAsk;
-    for (const name of [...this.theirs].filter((one) => isUndone && before[one] && !expected.has(one))) {
+    for (const name of [...this.theirs].filter(
+      (one) => isUndone && before[one] && !expected.has(one) && !this.isParked(one),
+    )) {
       expect({ name, version: now[name].metadata.labels?.version }).toEqual({
         name,
         version: before[name].metadata.labels?.version,
