@@ -1,5 +1,5 @@
 import { Failure, messageOf } from '../../contract/failure';
-import { newItem } from '../../engine/claims/item';
+import { type Item, newItem } from '../../engine/claims/item';
 import { awaitGone, removeInOrder } from '../../engine/delete/remove';
 import { Awaited, type Permit } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
@@ -51,7 +51,7 @@ export async function uninstall(
     const admission = new Admission(session, { item, permits: members, hooks: storedIn(live).record.hooks });
     admission.replay = replay;
     if (storedIn(live).latest.status !== 'uninstalled') {
-      const run = (helm: Helm): Promise<void> => runUninstall(helm, live, members, admission.deleted);
+      const run = (helm: Helm): Promise<void> => runUninstall(helm, item, live, members, admission.deleted);
       try {
         await admission.runHelm(run);
       } catch (error) {
@@ -76,6 +76,7 @@ export async function uninstall(
 
 async function runUninstall(
   helm: Helm,
+  release: Item,
   live: KubeObject,
   permits: readonly Permit[],
   deleted: Map<string, boolean>,
@@ -99,7 +100,7 @@ async function runUninstall(
     await removeInOrder(session, dependents);
     for (const { item } of dependents) deleted.set(identity(item.address), true);
   }
-  if (!hasDeleteHooks(live) || !(await neverCameUp(session, live))) return run();
+  if (!hasDeleteHooks(live) || !(await neverCameUp(session, release, live))) return run();
   // The hooks may well fail as the release did, which must not block the rollback of its Create.
   await run(helm.within(Math.min(DOUBTFUL_HOOKS_MS, session.deadline.remainingMs() / 2))).catch(async (error) => {
     session.options.log({ action: 'uninstalling without hooks', why: messageOf(error) });
@@ -112,12 +113,12 @@ function hasDeleteHooks(live: KubeObject): boolean {
   return storedIn(live).record.hooks.some(({ events }) => events.some((event) => /^(pre|post)-delete$/.test(event)));
 }
 
-async function neverCameUp(session: Session, live: KubeObject): Promise<boolean> {
+async function neverCameUp(session: Session, { members }: Item, live: KubeObject): Promise<boolean> {
   const { history, record } = storedIn(live);
   const isNew = Date.now() - Date.parse(record.info.first_deployed ?? '') < NEW_FOR_MS;
   if (!isNew || history.filter(hasSucceeded).length > 1) return false;
   const item = newItem(addressOf(live), { entry: 'release', mode: 'Apply', waitFor: true });
-  return (await observeRelease(session, new Awaited(item), live)).state !== 'ready';
+  return (await observeRelease(session, new Awaited({ ...item, members }), live)).state !== 'ready';
 }
 
 function withWayOut(error: unknown, { metadata: { name, namespace } }: KubeObject): unknown {
