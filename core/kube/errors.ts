@@ -106,7 +106,7 @@ export function isImmutable(error: unknown): boolean {
 export const BRIEFLY = 30_000;
 // Long enough for a first node to boot and start the webhook's pod.
 const WEBHOOK_START = 300_000;
-// Admission looks up classes and a policy's parameters in caches, which may lack what has just been written.
+// Admission looks up classes, quotas and a policy's parameters in caches, which may lack what has just been written.
 const CACHE_LAG = 5000;
 
 const SCHEMA_MISMATCH = /failed to create typed patch object|failed to convert new object|strict decoding error/;
@@ -157,7 +157,10 @@ const RULES: readonly (readonly [RegExp, Advice])[] = [
   [/request is too large|larger than max/, { remedy: 'Split it into smaller objects.', forChart: FIX_CHART }],
   // Admission gives up after three conflicts over a quota's usage, which has nothing to do with the object.
   [/Operation cannot be fulfilled on resourcequotas/, { retryForMs: BRIEFLY }],
-  [/exceeded quota|failed quota/, { remedy: "Raise the namespace's ResourceQuota or ask for less." }],
+  [
+    /exceeded quota|failed quota/,
+    { staleForMs: CACHE_LAG, remedy: "Raise the namespace's ResourceQuota or ask for less." },
+  ],
   [
     /^namespaces ".*" not found/,
     {

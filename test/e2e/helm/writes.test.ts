@@ -1,5 +1,6 @@
 import { json } from '../../../scripts/local/network/loopback';
 import { chartOf, helmResource, releaseScene } from '../../support/charts';
+import { eventually } from '../../support/eventually';
 import { sample, settings, widgetCrd, workload } from '../../support/samples';
 import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
@@ -98,6 +99,24 @@ describe.each(['manifest', 'chart'])('in a %s', (door) => {
     const pod = sample('v1', 'Pod', 'p', { spec }, kind === 'RuntimeClass' ? {} : { annotations });
     expect(await resource.create(await of(pod))).toSucceed();
     expect((await world.kube.get('v1', 'Pod', Namespace, 'p')).spec[field]).toBe(Namespace);
+  });
+
+  test.concurrent('an object waits until admission knows that its quota has room', async () => {
+    const [Namespace, proxy] = [await world.namespace(), await world.faultProxy()];
+    const { resource, of } = await resourceOf(Namespace, { function: proxy.function });
+    const allowing = (services) => ({ spec: { hard: { services } } });
+    await world.kube.create(sample('v1', 'ResourceQuota', 'q', allowing('0'), { namespace: Namespace }));
+    await eventually(async () =>
+      expect((await world.kube.get('v1', 'ResourceQuota', Namespace, 'q')).status.used).toBeDefined(),
+    );
+    let attempts = 0;
+    proxy.reset(async ({ method, path }) => {
+      if (method !== 'GET' && path.includes('/services') && ++attempts === 2)
+        await world.kube.patch('v1', 'ResourceQuota', Namespace, 'q', allowing('1'));
+    });
+    const service = sample('v1', 'Service', 'web', { spec: { ports: [{ port: 80 }] } });
+    expect(await resource.create(await of(service))).toSucceed();
+    expect(await world.kube.get('v1', 'Service', Namespace, 'web')).toBeDefined();
   });
 
   test.concurrent.each([null, ''])('ports whose protocol is %j can be written again', async (protocol) => {

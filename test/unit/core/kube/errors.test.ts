@@ -32,6 +32,7 @@ test.each([
 });
 
 test.each([
+  [403, 'exceeded quota: q'],
   [403, 'pods "p" is forbidden: no PriorityClass with name high was found'],
   [403, 'pods "p" is forbidden: pod rejected: RuntimeClass "gvisor" not found'],
   [
