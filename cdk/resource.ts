@@ -9,6 +9,7 @@ import { refuseSecretOutput } from '../core/secrets/outputs';
 import { hasPodIdentity } from './cluster/accounts';
 import { KubernetesCluster } from './cluster/cluster';
 import { differ } from './cluster/eks';
+import { checkPaths } from './core/check-paths';
 import { checkProperties } from './core/check-properties';
 import { noteOf } from './core/construct-note';
 import { perConstruct, recognizeAcrossCopies } from './core/copies';
@@ -302,6 +303,7 @@ export abstract class K8sResource extends Construct {
       ...own,
     });
     checkProperties(this.type.schema, properties);
+    checkPaths(properties);
     return { properties, ...rest };
   }
 

@@ -1,0 +1,23 @@
+import { CfnParameter } from 'aws-cdk-lib';
+import * as k from '../../../cdk/index';
+import { make, stack } from './scene';
+import * as s from './synth';
+
+const USES = Object.entries({
+  'output()': (path) => make(k.K8sConfigMap, 'a').output(path),
+  outputs: (jsonPath) => make(k.K8sConfigMap, 'a', { outputs: { It: { jsonPath } } }),
+  waitFor: (jsonPath) => make(k.K8sConfigMap, 'a', { waitFor: { jsonPath } }),
+  ignore: (path) => make(k.K8sManifest, 'a', { manifest: s.configMap('a'), ignore: [path] }),
+  "a release's ignore": (path) =>
+    make(k.K8sHelmRelease, 'a', { chart: 'oci://a.test/a', ignore: [{ kind: 'ConfigMap', paths: [path] }] }),
+});
+
+test.each(USES)('a malformed path in %s is refused at synth', (_, use) => {
+  use('{.data[0}');
+  expect(() => s.synth(stack)).toThrow('Test/a: The path {.data[0} is not valid');
+});
+
+test.each(USES)('a path with a token in %s is left for the function to check', (_, use) => {
+  use(`{.data.${new CfnParameter(stack, 'Key').valueAsString}}`);
+  expect(JSON.stringify(s.synth(stack).template)).toContain('{"Ref":"Key"}');
+});
