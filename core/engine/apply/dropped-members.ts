@@ -1,5 +1,8 @@
+import type { LiveObjects } from '../../kube/objects';
+import { identity } from '../../objects/identity';
 import { type Claim, isLive, isSureUndo, isUndo } from '../claims/claim';
-import { asKept, asWaiting, isRemakable, isSameParent, type Item, withWanted } from '../claims/item';
+import { asKept, asWaiting, isRemakable, isSameParent, type Item, type Progress, withWanted } from '../claims/item';
+import { aboutToWrite } from '../rules/inverse';
 import type { Write } from '../session/driver';
 import type { Session } from '../session/session';
 import type { Gate } from '../write/gate';
@@ -21,6 +24,24 @@ export async function fatesOf(session: Session, write: Write, dropped: readonly 
     staying: fates.filter((fate) => typeof fate === 'object'),
     forCleanup: dropped.filter((_, n) => fates[n] === 'cleanup'),
   };
+}
+
+/**
+ * The versions by which an undo knows that it can pass by what was left for the cleanup. A member that another resource
+ * lists has none: that one may have written it already, and cannot restore what the release's record lacks.
+ */
+export function versionsOfLeft(
+  { direction }: Write,
+  { forCleanup }: Fates,
+  live: LiveObjects,
+  gate: Gate,
+): Progress['versionsLeft'] {
+  const unshared = forCleanup.filter((member) =>
+    gate.holdingsOf(member).every(({ item }) => isSameParent(item, member)),
+  );
+  return Object.fromEntries(
+    unshared.map((member) => [identity(member.address), aboutToWrite(member, live, direction).progress.versionBefore]),
+  );
 }
 
 /** Whether a release that is upgraded in place can still take a new physical id, and so get a cleanup. */

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../objects/object';
 import { isUndo, newestFirst } from '../claims/claim';
 import { holdingsIn, isRecorded } from '../claims/holdings';
 import { type Item, memberFor, needsOf } from '../claims/item';
-import { noteMembers } from '../claims/ledger';
+import { noteMembers, noteProgress } from '../claims/ledger';
 import { awaitDeletesInFlight, overlapsOthers } from '../locks/in-flight';
 import { aboutToWrite } from '../rules/inverse';
 import { NotOurs } from '../rules/ownership';
@@ -17,7 +17,7 @@ import { noteOriginals } from '../write/originals';
 import { staleOwnersOf } from '../write/owners';
 import { anyRefusedHasGone, assign, type Assignment, orPassedBy } from './check';
 import { anyScalesVolumesAway } from './commit';
-import { fatesOf, mayGetCleanup } from './dropped-members';
+import { fatesOf, mayGetCleanup, versionsOfLeft } from './dropped-members';
 
 /** What a request knows of a release's members once they are in its claim. */
 export interface Admitted {
@@ -78,7 +78,8 @@ export async function admitMembers(
   if (await anyRefusedHasGone(session, assignments)) return admitMembers(session, request, objects, role);
   if (!isUndo(request.direction)) await refuseWhatCannotBeWritten(session, parent, assignments, objects);
   const members = assignments.map(({ item, refusal }) => {
-    const { versionBefore, untouched } = ownRecords(item)[0]?.item.progress ?? {};
+    const ifLeft = request.isInverse ? parent.progress.versionsLeft?.[identity(item.address)] : undefined;
+    const { versionBefore = ifLeft, untouched } = ownRecords(item)[0]?.item.progress ?? {};
     const known = { ...item, progress: { versionBefore, untouched } };
     return orPassedBy(session, { item: aboutToWrite(known, live, request.direction), refusal });
   });
@@ -97,6 +98,7 @@ export async function admitMembers(
   await noteOriginals(session, members);
   if (fates?.forCleanup.length || (scalesDown && (await mayGetCleanup(session, claim)))) {
     noteMembers(parent, all);
+    if (gate && fates) noteProgress(parent, { versionsLeft: versionsOfLeft(request, fates, live, gate) });
     await session.ledger.moveToNewKey(claim, fates?.forCleanup);
   } else await session.ledger.recordMembers(claim, parent, all);
   if (prune && (gate ? overlapsOthers(newcomers, gate.listing) : added.length > 0))

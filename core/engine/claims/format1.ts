@@ -103,6 +103,7 @@ const RECORD_OF: Readonly<Record<keyof Ownership, 'ownership'> & Record<keyof Pr
   statusAtWrite: 'progress',
   versionBefore: 'progress',
   untouched: 'progress',
+  versionsLeft: 'progress',
 };
 
 export function fromStoredItem({ address, members, wasMember, ...fields }: StoredItem): Item {

@@ -143,6 +143,8 @@ export interface Progress {
   readonly versionBefore?: string;
   /** The requests since that success have left the object as it was, whatever others have done to it since. */
   readonly untouched?: boolean;
+  /** Of a release, by identity: `versionBefore` of the members that it has left for the cleanup, and so no longer lists. */
+  readonly versionsLeft?: Readonly<Record<string, string | undefined>>;
 }
 
 export function newItem(address: Address, wanted: Wanted, ownership: Ownership = {}): Item {

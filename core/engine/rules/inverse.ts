@@ -66,13 +66,15 @@ export function writesSoFar(
 
   return (item) => {
     const record = records.get(itemKey(item));
-    const { versionBefore = '', untouched } = record?.progress ?? {};
+    const { versionBefore = '', untouched, versionsLeft } = record?.progress ?? {};
     if (!isInverse(direction)) return hasFailed && record ? { versionBefore, untouched } : {};
     if (!goesBackOneStep) return {};
     // A replacement does not list what it removes, and has left that for the cleanup.
     if (!record) return reverted && !item.wanted.memberOf ? { untouched: true } : {};
     const mayAskForChange = !direction.sure && !isDeepStrictEqual(record.wanted.content, item.wanted.content);
-    return mayAskForChange ? { versionBefore: item.members && versionBefore } : { versionBefore, untouched };
+    return mayAskForChange
+      ? { versionBefore: item.members && versionBefore }
+      : { versionBefore, untouched, versionsLeft };
   };
 }
 

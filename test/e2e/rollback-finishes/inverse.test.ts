@@ -62,6 +62,18 @@ test.concurrent.each(ways(1, 6))(
   },
 );
 
+test.concurrent.each(ways(2, 8, 10).filter(([, by]) => by !== 'a reverse Update'))(
+  'what the update left for the cleanup keeps its hotfix, and what it deleted returns: %s, by %s, status known: %s',
+  async (...way) => {
+    const { live, kubectl, install, change, rollback } = await undoing(world, way);
+    expect(await install([settings('1'), web('app:1')])).toSucceed();
+    await kubectl(['patch', 'configmap/settings', '-p', '{"data":{"v":"hotfix"}}']);
+    expect(await change([])).toSucceed();
+    expect(await rollback()).toSucceed();
+    expect([containerOf(await live(web(''))).image, (await live(settings(''))).data.v]).toEqual(['app:1', 'hotfix']);
+  },
+);
+
 test.concurrent.each(ways(0, 6))(
   'a refusal of what the update wrote fails the undo, until it is lifted: %s, by %s, status known: %s',
   async (...way) => {
