@@ -4,10 +4,16 @@ import { checkJsonPath, locate } from '../../core/fields/jsonpath';
 import { field } from '../../core/objects/object';
 import { mappingsAt } from '../../core/objects/pod-spec';
 
-/** Refuses at synth a resource's paths that the handler would refuse at deployment. Tokens cannot be judged yet. */
+/** A token, also that of a number, and a dynamic reference cannot be judged yet. */
+function isKnown(path: unknown): path is string {
+  if (typeof path !== 'string' || Token.isUnresolved(path) || path.includes('{{resolve:')) return false;
+  return !path.match(/-\d\.\d+e\+\d+/g)?.some((number) => Token.isUnresolved(Number(number)));
+}
+
+/** Refuses at synth a resource's paths that the handler would refuse at deployment. */
 export function checkPaths(properties: Mapping): void {
   const known = (paths: unknown[]): string[] =>
-    paths.flat().filter((path): path is string => typeof path === 'string' && !Token.isUnresolved(path));
+    paths.flatMap((one) => (Token.isUnresolved(one) ? [] : one)).filter(isKnown);
   const entries = mappingsAt(properties, 'Objects');
   const outputs = Object.values(field<Mapping>(properties, 'Outputs') ?? {}).map((one) => field(one, 'JsonPath'));
   const waits = entries.map((entry) => field(entry, 'waitFor', 'jsonPath'));

@@ -21,3 +21,12 @@ test.each(USES)('a path with a token in %s is left for the function to check', (
   use(`{.data.${new CfnParameter(stack, 'Key').valueAsString}}`);
   expect(JSON.stringify(s.synth(stack).template)).toContain('{"Ref":"Key"}');
 });
+
+test.each([
+  ['a number', () => [`{.spec.ports[${new CfnParameter(stack, 'Port', { type: 'Number' }).valueAsNumber}].port}`]],
+  ['a list', () => new CfnParameter(stack, 'Paths', { type: 'CommaDelimitedList' }).valueAsList],
+  ['a dynamic reference', () => ['{.data.{{resolve:ssm:/key}}}']],
+])('so are paths with %s that CloudFormation fills in', (_, paths) => {
+  make(k.K8sManifest, 'a', { manifest: s.configMap('a'), ignore: paths() });
+  expect(s.ofType(stack, 'Custom::Kubernetes')[0].Properties.Objects[0].ignore).toBeDefined();
+});
