@@ -6,7 +6,7 @@ import { LIMITS } from '../contract/limits';
 import { type Agent, CONNECT_TIMEOUT_MS } from '../net/agent';
 import { type Deadline, OutOfTime } from '../net/deadline';
 import { createAgent, type HttpRequest, NetworkFailure, send } from '../net/http';
-import { retry } from '../net/retry';
+import { type CacheWaits, retry } from '../net/retry';
 import type { KubeObject, Metadata } from '../objects/object';
 import { jsonForYaml } from '../yaml/json-for-yaml';
 import type { Connection } from './connection';
@@ -22,6 +22,8 @@ export interface ApiRequest extends Pick<HttpRequest, 'onData' | 'signal'> {
   readonly accept?: string;
   /** How long the first attempt may stall. Each further one gets twice as long. */
   readonly timeoutMs?: number;
+  /** Such a refusal ends the request at once, with an empty answer. */
+  readonly isExpected?: (refusal: unknown) => boolean;
 }
 
 /** The terms on which a client makes its requests. */
@@ -60,6 +62,8 @@ const WATCH_SECONDS = 50;
 
 /** Raw JSON to one API server, on reused connections, with every passing fault retried. */
 export class KubeClient {
+  readonly cacheWaits: CacheWaits = {};
+
   private constructor(
     readonly connection: Connection,
     readonly agent: Agent,
@@ -96,12 +100,13 @@ export class KubeClient {
     const body = request.body === undefined ? undefined : encode(request.body);
     let timeoutMs = request.timeoutMs ?? STALL_MS + Buffer.byteLength(body ?? '') / BYTES_PER_MS;
     let attempts = 0;
-    return retry(this.deadline, async () => {
+    const tryOnce = async (): Promise<string> => {
       if (attempts++ > 0) this.stopIfBatchFailed();
       await this.terms.guard?.();
       try {
         return await this.attempt(request, body, timeoutMs);
       } catch (error) {
+        if (request.isExpected?.(error)) return '';
         const webhook = webhookDownIn(error);
         const isCleared = webhook && (await this.terms.onWebhookDown?.(webhook, request.path));
         if (webhook && !isCleared && this.terms.impatient) throw new WebhookDown(messageOf(error));
@@ -111,7 +116,8 @@ export class KubeClient {
         const { name, remedies } = this.connection;
         throw about(name, error.kind === 'tls' ? error : error.withRemedy(remedies.unreachable));
       }
-    });
+    };
+    return retry(this.deadline, tryOnce, this.cacheWaits);
   }
 
   /** Deletes the permit's very object, which is at this path. Gives the server's answer. */

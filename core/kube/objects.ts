@@ -170,14 +170,13 @@ export class Objects {
   }
 
   /** Checks the object as if it did not exist yet. */
-  async validateAsNew(object: KubeObject): Promise<void> {
+  async validateAsNew(object: KubeObject, isHarmless?: (message: string) => boolean): Promise<void> {
     const path = pathOf(await this.discovery.require(object), object.metadata.namespace);
-    await this.client
-      .json({ method: 'POST', path, query: { dryRun: 'All', fieldValidation: 'Strict' }, body: object })
-      .catch((error) => {
-        // The name is checked last, after validation and admission.
-        if (!hasCode(error, 409)) throw error;
-      });
+    const query = { dryRun: 'All', fieldValidation: 'Strict' };
+    // The name is checked last, after validation and admission.
+    const isExpected = (refusal: unknown): boolean =>
+      hasCode(refusal, 409) || (hasCode(refusal, 403) && !!isHarmless?.(refusal.status.message));
+    await this.client.text({ method: 'POST', path, query, body: object, isExpected });
   }
 
   /** A JSON merge patch that reaches this very object, not a later one of the same name. */

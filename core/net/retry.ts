@@ -18,11 +18,21 @@ export class NotYet {
   }
 }
 
+/** Shared by the requests to one server, so that their waits for its caches do not add up. */
+export interface CacheWaits {
+  /** A refusal has outlasted its `staleForMs`, so the server's caches are not what is behind. */
+  wasInVain?: boolean;
+}
+
 /**
- * Repeats `attempt` while it returns NotYet, or throws a Failure with `retryForMs` or `staleForMs`. At the deadline, the
- * last such cause is reported.
+ * Repeats `attempt` while it returns NotYet, or throws a Failure with `retryForMs`. With `cacheWaits`, `staleForMs` counts
+ * too. At the deadline, the last such cause is reported.
  */
-export async function retry<T>(deadline: Deadline, attempt: () => Promise<T | NotYet>): Promise<T> {
+export async function retry<T>(
+  deadline: Deadline,
+  attempt: () => Promise<T | NotYet>,
+  cacheWaits?: CacheWaits,
+): Promise<T> {
   const started = Date.now();
   let last: Failure | undefined;
   for (let count = 0; ; count++) {
@@ -35,8 +45,12 @@ export async function retry<T>(deadline: Deadline, attempt: () => Promise<T | No
       if (!(error instanceof Failure)) throw error;
       last = error;
     }
-    const { staleForMs = 0, retryForMs = staleForMs, retryAfterMs = backoffMs(count) } = last.details;
-    if (Date.now() - started >= retryForMs) throw last;
+    const staleForMs = cacheWaits && !cacheWaits.wasInVain ? last.details.staleForMs : undefined;
+    const { retryForMs = staleForMs ?? 0, retryAfterMs = backoffMs(count) } = last.details;
+    if (Date.now() - started >= retryForMs) {
+      if (cacheWaits && staleForMs) cacheWaits.wasInVain = true;
+      throw last;
+    }
     if (!(await deadline.sleep(retryAfterMs))) throw new OutOfTime(last.message, { cause: last });
   }
 }

@@ -55,13 +55,14 @@ export async function clearForRecreation(
 export async function validateInPlaceOf(objects: Objects, live: KubeObject, object: KubeObject): Promise<void> {
   try {
     const { uid: _uid, resourceVersion: _version, ...metadata } = object.metadata;
-    await objects.validateAsNew({ ...object, metadata });
+    // Quotas come last, so all else has passed by then.
+    await objects.validateAsNew({ ...object, metadata }, (message) => fitsQuotaWithout(live, message));
   } catch (error) {
     const message = error instanceof ApiError ? error.status.message : '';
-    // Ports are allocated before anything is validated. Quotas come last, so all else has passed by then.
+    // Ports are allocated before anything is validated.
     const freed = /already allocated/.test(message) && withoutAllocationsOf(live, object);
     if (freed) return validateInPlaceOf(objects, live, freed);
-    if (!fitsQuotaWithout(live, message)) throw error;
+    throw error;
   }
 }
 

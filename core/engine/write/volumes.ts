@@ -130,10 +130,8 @@ async function replaceUnderPods(
   const { live } = permit;
   const copy = withSizesOf(normalize(live), object);
   delete copy.metadata.annotations?.[UID_ANNOTATION];
-  await session.objects.validateAsNew(copy).catch((error: unknown) => {
-    // A quota counts the old one too.
-    if (!hasCode(error, 403) || !/exceeded quota/.test(error.status.message)) throw error;
-  });
+  // A quota counts the old one too.
+  await session.objects.validateAsNew(copy, (message) => /exceeded quota/.test(message));
   await deleteObject(session, permit);
   await session.ledger.recordNewObject(claim, item);
   await retry(session.deadline, async () => {

@@ -196,34 +196,35 @@ export class Gateway {
   ): Promise<HttpResponse> {
     const { method } = request;
     const [path = ''] = request.url.split('?');
-    const { agent, connection, terms } = this.client;
+    const { agent, connection, terms, cacheWaits } = this.client;
     const { deadline, onWebhookDown } = terms;
     const { signal } = this.closing;
     const started = Date.now();
     let last: HttpResponse | undefined;
     let cause: Failure | undefined;
+    const tryOnce = async (): Promise<HttpResponse> => {
+      // Once Helm has ended, nothing more may be written in its name.
+      if (this.isAbandoned(response)) throw new Failure('Helm has stopped.');
+      try {
+        last = undefined;
+        onAttempt?.();
+        last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline, signal });
+        if (last.status === 200) this.pathsFound.add(path);
+        if (last.status < 400) return last;
+        throw refusalOf(last, connection);
+      } catch (error) {
+        const webhook = webhookDownIn(error);
+        // A new record's name is not in its path.
+        if (webhook) await onWebhookDown?.(webhook, isRecord ? `${path}/sh.helm.release.v1.` : path);
+        if (hasCode(error, 404) && this.pathsFound.has(path)) this.vanished.add(error.status.message);
+        if (error instanceof NetworkFailure && body) this.lostAnswer = true;
+        if (last && last.status >= 500 && !body && Date.now() - started > READ_RETRY_MS) return last;
+        if (error instanceof Failure && error.details.retryForMs) this.waitingFor = cause = error;
+        throw error;
+      }
+    };
     try {
-      return await retry(deadline, async () => {
-        // Once Helm has ended, nothing more may be written in its name.
-        if (this.isAbandoned(response)) throw new Failure('Helm has stopped.');
-        try {
-          last = undefined;
-          onAttempt?.();
-          last = await send({ url, method, headers: await this.headersFor(request), body, agent, deadline, signal });
-          if (last.status === 200) this.pathsFound.add(path);
-          if (last.status < 400) return last;
-          throw refusalOf(last, connection);
-        } catch (error) {
-          const webhook = webhookDownIn(error);
-          // A new record's name is not in its path.
-          if (webhook) await onWebhookDown?.(webhook, isRecord ? `${path}/sh.helm.release.v1.` : path);
-          if (hasCode(error, 404) && this.pathsFound.has(path)) this.vanished.add(error.status.message);
-          if (error instanceof NetworkFailure && body) this.lostAnswer = true;
-          if (last && last.status >= 500 && !body && Date.now() - started > READ_RETRY_MS) return last;
-          if (error instanceof Failure && error.details.retryForMs) this.waitingFor = cause = error;
-          throw error;
-        }
-      }).finally(() => {
+      return await retry(deadline, tryOnce, cacheWaits).finally(() => {
         if (this.waitingFor === cause && !response.stream.destroyed) this.waitingFor = undefined;
       });
     } catch (error) {

@@ -7,6 +7,13 @@ import { useWorld } from '../../support/world';
 
 const world = useWorld();
 
+async function withQuota(namespace: string, hard: object) {
+  await world.kube.create(sample('v1', 'ResourceQuota', 'q', { spec: { hard } }, { namespace }));
+  await eventually(async () =>
+    expect((await world.kube.get('v1', 'ResourceQuota', namespace, 'q')).status.used).toBeDefined(),
+  );
+}
+
 const KEEPS_ITS_PASSWORD = `{{ $old := lookup "v1" "Secret" .Release.Namespace "login" }}
 {{ if $old }}{{ toYaml $old }}{{ else }}
 apiVersion: v1
@@ -104,15 +111,11 @@ describe.each(['manifest', 'chart'])('in a %s', (door) => {
   test.concurrent('an object waits until admission knows that its quota has room', async () => {
     const [Namespace, proxy] = [await world.namespace(), await world.faultProxy()];
     const { resource, of } = await resourceOf(Namespace, { function: proxy.function });
-    const allowing = (services) => ({ spec: { hard: { services } } });
-    await world.kube.create(sample('v1', 'ResourceQuota', 'q', allowing('0'), { namespace: Namespace }));
-    await eventually(async () =>
-      expect((await world.kube.get('v1', 'ResourceQuota', Namespace, 'q')).status.used).toBeDefined(),
-    );
+    await withQuota(Namespace, { services: '0' });
     let attempts = 0;
     proxy.reset(async ({ method, path }) => {
       if (method !== 'GET' && path.includes('/services') && ++attempts === 2)
-        await world.kube.patch('v1', 'ResourceQuota', Namespace, 'q', allowing('1'));
+        await world.kube.patch('v1', 'ResourceQuota', Namespace, 'q', { spec: { hard: { services: '1' } } });
     });
     const service = sample('v1', 'Service', 'web', { spec: { ports: [{ port: 80 }] } });
     expect(await resource.create(await of(service))).toSucceed();
@@ -199,4 +202,20 @@ test.concurrent("a chart's CRDs are read by name, as a list would cost the serve
   expect(new Set(paths.map((path) => path.split('/').at(-1)))).toEqual(
     new Set(crds.map(({ metadata }) => metadata.name)),
   );
+});
+
+test.concurrent('once a quota has kept refusing one object of a rollback, the others are not tried again', async () => {
+  const proxy = await world.faultProxy();
+  const { Namespace, resource, of } = await releaseScene(world, {}, { function: proxy.function, described: true });
+  const names = ['a', 'b', 'c'];
+  const services = (type) =>
+    names.map((name) => sample('v1', 'Service', name, { spec: { type, ports: [{ port: 80 }] } }));
+  expect(await resource.create(await of(...services('NodePort')))).toSucceed();
+  expect(await resource.update(await of(...services('ClusterIP')), { cleanup: false })).toSucceed();
+  await withQuota(Namespace, { 'services.nodeports': '0' });
+  const written: string[] = [];
+  proxy.reset(({ method, path }) => void (method !== 'GET' && written.push(path)));
+  expect(await resource.rollback()).toFailWith('exceeded quota');
+  const attempts = names.map((name) => written.filter((path) => path.includes(`/services/${name}?`)).length);
+  expect(attempts.map((count) => count > 5)).toEqual([true, false, false]);
 });
