@@ -1,11 +1,12 @@
 import type { Driver } from '../engine/session/driver';
 import type { Session } from '../engine/session/session';
 import { observe } from '../engine/wait/observe';
-import { addressOf, identity } from '../objects/identity';
+import { addressOf, byIdentity, identity } from '../objects/identity';
+import type { KubeObject } from '../objects/object';
 import { membersOf, renderedObjects, withHelmMarks } from './record/members';
 import { observeRelease } from './record/observe';
 import { markRelease, readRelease, storedIn } from './record/release';
-import { hasSucceeded, historyOf, recordOf } from './record/storage';
+import { hasSucceeded, historyOf, recordOf, type ReleaseRecord } from './record/storage';
 import { Voucher } from './record/voucher';
 import { isAsWanted } from './release/compare';
 import { converge, giveReleaseBack } from './release/converge';
@@ -48,11 +49,13 @@ export function releaseDriver(session: Session): Driver {
       rendered: (live) => membersOf(session, live),
       async vouched(item, live) {
         const voucher = new Voucher(item);
-        const recorded = await renderedObjects(
-          session,
-          storedIn(live).record.manifest,
-          item.address.namespace as string,
-        );
+        const { history, latest, record } = storedIn(live);
+        const before = history.find((one) => one !== latest && hasSucceeded(one));
+        const objectsIn = (one?: ReleaseRecord): Promise<KubeObject[]> =>
+          renderedObjects(session, one?.manifest, item.address.namespace as string);
+        // What an upgrade has left for the cleanup is still a member, but only the revision before has its content.
+        const earlier = await objectsIn(before && (await recordOf(session, before)));
+        const recorded = [...byIdentity([...earlier, ...(await objectsIn(record))]).values()];
         return withHelmMarks(
           recorded.filter((one) => voucher.covers(one)),
           live,

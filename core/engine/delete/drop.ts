@@ -83,7 +83,8 @@ export async function dropLeftovers(session: Session, heads: readonly Pick<Head,
 async function dropObjects(session: Session, claim: Claim, { waits }: DropOptions): Promise<Claim | undefined> {
   await recallSecrets(session, [claim]);
   const restorer = new Restorer(claim, waits);
-  const { cascading, refusals, gate } = await handOverAndRemove(session, claim, restorer);
+  const { cascading, gate } = await handOverAndRemove(session, claim, restorer);
+  const refusals = restorer.failures(session);
   if (refusals.length > 0) throw new NotAllRestored(refusals);
   const awaited = waits ? [...restorer.awaited.values()] : [];
   if (awaited.length > 0 && (await session.options.askStack?.())?.rollingBack !== false)
@@ -102,7 +103,7 @@ async function handOverAndRemove(session: Session, claim: Claim, restorer: Resto
     if (!(error instanceof WebhookDown)) throw error;
   });
   if (first) await removeInOrder(session, first.permits);
-  if (first && !first.refusals.some((error) => error instanceof WebhookDown)) return first;
+  if (first && ![...restorer.refusals.values()].some((error) => error instanceof WebhookDown)) return first;
   restorer.refusals.clear();
   const second = await handOver(session, claim, restorer);
   await removeInOrder(session, second.permits);

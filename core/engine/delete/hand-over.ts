@@ -24,8 +24,6 @@ export interface Remainder {
   readonly permits: readonly Permit[];
   /** The Namespaces and CRDs that may go once their contents allow it. */
   readonly cascading: readonly ItemWithLive[];
-  /** Why objects could not get their earlier content back. */
-  readonly refusals: readonly unknown[];
   readonly gate: Gate;
 }
 
@@ -44,7 +42,7 @@ export async function handOver(session: Session, claim: Claim, restorer = new Re
     // A claim that got an object back may have been dropped meanwhile, without seeing what we did.
     if (restorer.writes > writesBefore) continue;
     await session.client.each(pass.afterwards, (step) => step());
-    return { permits: pass.permits, cascading: pass.cascading, refusals: [...restorer.refusals.values()], gate };
+    return { permits: pass.permits, cascading: pass.cascading, gate };
   }
 }
 

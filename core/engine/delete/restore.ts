@@ -46,6 +46,8 @@ export class Restorer {
   readonly awaited = new Map<string, Item>();
   private readonly values = new PromiseCache<Values>();
   private readonly members = new PromiseCache<KubeObject[]>();
+  /** The objects that are offered an heir's content, although the dropped claim has not written them. */
+  private readonly unwritten = new Set<Item>();
   /** Whose content each object has now, once that is no longer the dropped claim's. */
   private readonly restoredTo = new Map<Item, string>();
 
@@ -59,6 +61,8 @@ export class Restorer {
   async handOver(session: Session, item: Item, live: KubeObject | undefined, heirs: readonly Holding[]): Promise<void> {
     const heir = authorAmong(heirs, this.dropped, item);
     if (heir && this.mayHaveWrittenAfter(heir, item, live) && this.restoredTo.get(item) !== heir.claim.key) {
+      if (live && !item.members && !this.restoredTo.has(item) && isUntouched(item, live)) this.unwritten.add(item);
+      else this.unwritten.delete(item);
       live = (await this.attempt(item, () => this.restore(session, item, live, heir))) ?? live;
     }
     const uid = live?.metadata.uid as string;
@@ -68,6 +72,15 @@ export class Restorer {
     if (live && item.ownership.origin === 'created' && !isStamped(live) && heirs.some(isUnknownTo)) {
       await this.attempt(item, () => mark(session, live, { annotations: { [UID_ANNOTATION]: uid } }));
     }
+  }
+
+  /** The refusals to take back what the dropped claim wrote. Any other fails no undo, and its object is only named. */
+  failures(session: Session): unknown[] {
+    return [...this.refusals].flatMap(([item, refusal]) => {
+      if (!this.unwritten.has(item)) return [refusal];
+      session.leave(item.address, 'this resource had not changed it, and the cluster refuses to write it');
+      return [];
+    });
   }
 
   /** A scale-down that deletes volumes has waited for this cleanup, so the StatefulSet gets its heir's content now. */
@@ -158,7 +171,7 @@ export class Restorer {
     return (await session.driverOf(item.address)).write({ ...write, ...rendered });
   }
 
-  /** A member's content is in its release's record. If that lacks it, the release is about to be rolled back itself. */
+  /** A member's content is in its release's records. If those lack it, the release is about to be rolled back itself. */
   private async writeMember(
     session: Session,
     item: Item,

@@ -6,7 +6,7 @@ import { noteWritten } from '../../engine/apply/write-item';
 import { isUndo } from '../../engine/claims/claim';
 import type { Item } from '../../engine/claims/item';
 import { noteMembers, noteOwnership, noteProgress, noteTrusted } from '../../engine/claims/ledger';
-import { leavesAlone } from '../../engine/rules/inverse';
+import { leavesAlone, liveVersionOf } from '../../engine/rules/inverse';
 import { isSameOneWay } from '../../engine/rules/one-way';
 import type { Permit, Write } from '../../engine/session/driver';
 import type { Session } from '../../engine/session/session';
@@ -248,7 +248,8 @@ export class Admission {
     });
     const { claim, adopt, direction, prune, isInverse } = release;
     const write = { claim, item, object, live, adopt, direction, prune, isInverse };
-    if (leavesAlone(write) && (direction.sure || isDeepStrictEqual(this.lastGood.get(id), this.listed.get(id)))) {
+    const asksNothingNew = direction.sure || isDeepStrictEqual(this.lastGood.get(id), this.listed.get(id));
+    if (leavesAlone(write) && asksNothingNew && !(await this.mayHookHaveChanged(address, live))) {
       noteProgress(item, { untouched: true });
       return jsonAnswer(200, { ...object, ...live });
     }
@@ -271,6 +272,12 @@ export class Admission {
     const isOthers = !live && route.response?.status !== 201 && item.wanted.holdsData && !call.isRepeat();
     if (isOthers) noteOwnership(item, { ...item.ownership, origin: 'adopted' });
     return route.response ?? jsonAnswer(200, written.object);
+  }
+
+  /** A hook that runs before the objects counts on Helm to write them all afterwards. */
+  private async mayHookHaveChanged(address: Address, admitted: KubeObject | undefined): Promise<boolean> {
+    if (!this.hooks.hasAnyStarted) return false;
+    return liveVersionOf(await this.session.objects.read(address, 'metadata')) !== liveVersionOf(admitted);
   }
 
   /** With Wait, a hook that follows the release's objects is held until they are ready, as by `helm --wait`. */

@@ -46,6 +46,10 @@ export class Hooks {
     return this.declared.some((hook) => hook.kind === kind && hook.name === name);
   }
 
+  get hasAnyStarted(): boolean {
+    return this.started.size > 0;
+  }
+
   /** Notes that a hook starts, and says whether the release's objects have been written. One may run before them too. */
   startsAfterObjects(address: Address, hook: KubeObject): boolean {
     const id = `${identity(address)} ${hook.metadata?.generateName}`;

@@ -2,7 +2,7 @@
 import { ageLease } from '../../support/claims';
 import { configMap, entry, job, volumeClaim, withMetadata, workload } from '../../support/entries';
 import { eventually } from '../../support/eventually';
-import { holders } from '../../support/holders';
+import { holders, PAIRS } from '../../support/holders';
 import { sample } from '../../support/samples';
 import { undoing, ways } from '../../support/undoing';
 import { useWorld } from '../../support/world';
@@ -11,16 +11,23 @@ const world = useWorld();
 const web = (image, ofPod = {}) => workload('Deployment', 'web', image, { replicas: 1 }, ofPod);
 const containerOf = (object) => object?.spec.template.spec.containers[0];
 const settings = (v) => configMap('settings', { v });
+const withVolumes = (more = {}) =>
+  workload('StatefulSet', 'db', 'app:1', {
+    replicas: 0,
+    volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: volumeClaim('data').spec }],
+    persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' },
+    ...more,
+  });
 
-/** From its return on, the server refuses every write of a Deployment in the namespace. */
-async function forbidDeployments(namespace: string) {
+/** From its return on, the server refuses every write of a Deployment or StatefulSet in the namespace. */
+async function forbidWorkloads(namespace: string) {
   const policy = (kind, spec) =>
     world.kube.create(sample('admissionregistration.k8s.io/v1', kind, namespace, { spec }));
   const rule = {
     apiGroups: ['apps'],
     apiVersions: ['v1'],
     operations: ['CREATE', 'UPDATE'],
-    resources: ['deployments'],
+    resources: ['deployments', 'statefulsets'],
   };
   await policy('ValidatingAdmissionPolicy', {
     matchConstraints: {
@@ -42,7 +49,7 @@ test.concurrent.each(ways(1, 2, 5, 7, 8))(
   async (...way) => {
     const { Namespace, live, kubectl, install, change, rollback } = await undoing(world, way);
     expect(await install([settings('1'), web('app:1')])).toSucceed();
-    await forbidDeployments(Namespace);
+    await forbidWorkloads(Namespace);
     expect(await change([settings('2'), web('app:2')])).toFailWith('this registry is forbidden');
     await kubectl(['scale', 'deployment/web', '--replicas=3']);
     expect(await rollback()).toSucceed();
@@ -74,13 +81,50 @@ test.concurrent.each(ways(2, 8, 10).filter(([, by]) => by !== 'a reverse Update'
   },
 );
 
+test.concurrent.each(['left for the cleanup', 'not changed'])(
+  'what the update has %s is put back after a rollback hook has written it',
+  async (fate) => {
+    const { holder, live } = await holders(world, { described: true });
+    const release = holder('chart');
+    const hook = withMetadata(settings('maintenance'), { annotations: { 'helm.sh/hook': 'pre-rollback' } });
+    expect(await release.install([settings('1'), hook, web('app:1')])).toSucceed();
+    expect(await release.change([...(fate === 'not changed' ? [settings('1')] : []), web('app:2')])).toSucceed();
+    expect(await release.rollback()).toSucceed();
+    expect((await live(settings(''))).data.v).toBe('1');
+  },
+);
+
+test.concurrent.each(PAIRS)('a move from a %s to a %s that a policy refused is undone', async (from, to) => {
+  const { Namespace, holder, live } = await holders(world, { described: true });
+  const [giver, taker] = [holder(from, 'Giver'), holder(to, 'Taker')];
+  expect(await giver.install([withVolumes()])).toSucceed();
+  expect(await taker.install([settings('1')])).toSucceed();
+  await forbidWorkloads(Namespace);
+  const moved = withVolumes({ minReadySeconds: 1 });
+  expect(await taker.change([settings('2'), moved])).toFailWith('this registry is forbidden');
+  expect(await taker.rollback()).toSucceed();
+  expect([(await live(moved)).spec.minReadySeconds, (await live(settings(''))).data.v]).toEqual([undefined, '1']);
+});
+
+test.concurrent("a chart gets back what it had dropped with no field of the taker's", async () => {
+  const { holder, live } = await holders(world, { described: true });
+  const [giver, taker] = [holder('chart', 'Giver'), holder('manifest', 'Taker')];
+  expect(await giver.install([withVolumes({ minReadySeconds: 1 }), settings('1')])).toSucceed();
+  expect(await giver.change([settings('1')])).toSucceed();
+  expect(await taker.install([withVolumes({ minReadySeconds: 1 })])).toSucceed();
+  expect(await taker.undoCreate()).toSucceed();
+  expect(await giver.rollback({ reverseUpdate: true })).toSucceed();
+  expect(await giver.change([withVolumes(), settings('1')])).toSucceed();
+  expect((await live(withVolumes())).spec).not.toHaveProperty('minReadySeconds');
+});
+
 test.concurrent.each(ways(0, 6))(
   'a refusal of what the update wrote fails the undo, until it is lifted: %s, by %s, status known: %s',
   async (...way) => {
     const { Namespace, app, live, install, change, rollback } = await undoing(world, way);
     expect(await install([settings('1'), web('app:1')])).toSucceed();
     expect(await change([settings('2'), web('app:2')])).toSucceed();
-    await forbidDeployments(Namespace);
+    await forbidWorkloads(Namespace);
     expect(await rollback()).toFailWith('this registry is forbidden', 'continue the rollback');
     expect((await live(settings(''))).data.v).toBe('1');
     await world.kube.delete(
