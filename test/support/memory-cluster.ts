@@ -54,7 +54,7 @@ export class MemoryCluster {
     const connection = { name: 'memory', server: 'http://127.0.0.1:1', tls: {}, remedies: {} };
     const settings = { drivers, deadline: Deadline.after(20_000), graceMs: 1000, stateNamespace: 'state', log() {} };
     return Session.run(connection, { ...settings, redactor: new Redactor(), ...options }, (session) => {
-      session.client.text = async (request) => {
+      session.client.attempt = async (request) => {
         const answer = this.answer(JSON.parse(JSON.stringify(request)));
         if (answer.code) throw apiError({ message: 'refused', ...answer }, connection);
         return JSON.stringify(answer);
