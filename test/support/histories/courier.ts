@@ -75,8 +75,9 @@ export class Courier {
       await sleep(dice.below(100));
       return { status: type === 'Delete' ? 'SUCCESS' : 'FAILED', reason: 'Meant to fail', data: {} } as Outcome;
     }
+    const overtakesCreate = !!physicalId && !physicalId.startsWith('cfnk8s-');
     // CloudFormation gives up on a Create seconds after it, not within the same one.
-    if (physicalId && !physicalId.startsWith('cfnk8s-')) await nextSecond();
+    if (overtakesCreate) await nextSecond();
     const event = this.world.cloud.cloudFormation.event(request);
     this.counts.events++;
     if (type === 'Update') this.updated.add(id);
@@ -91,8 +92,9 @@ export class Courier {
       this.note(outcome, `to be killed at request ${requests}`);
       if (outcome.killed) this.counts.kills++;
       if (outcome.killed) this.said = undefined;
-      // The lease may be that of an overtaking Delete by now.
-      if (outcome.killed && type !== 'Create') await ageLease(this.world, event, this.stateNamespace);
+      // A Create and the Delete that overtakes it run at once, so the lease may be that of the one that still lives.
+      if (outcome.killed && type !== 'Create' && !overtakesCreate)
+        await ageLease(this.world, event, this.stateNamespace);
       if (isVictim) return { ...outcome, status: 'TIMEOUT', physicalId: undefined };
       if (!outcome.killed) return outcome;
     }

@@ -77,6 +77,11 @@ export class Expectations {
     );
   }
 
+  /** A scale-down is refused if the StatefulSet's giver has just pruned it, as no cleanup then follows. */
+  mayNeedImmediate(next: Design) {
+    return this.scalesDown(next) && this.giversOf(DATABASE, next).some(({ immediate }) => immediate);
+  }
+
   /** Whether it depends on the order of events if the stack still holds this object when its taker runs. */
   mayNeedAdopt(name: string, next: Design) {
     if (!FOREIGN.includes(name)) return false;

@@ -1,7 +1,19 @@
 import { KubeAdmin } from '../../../scripts/local/control-plane/admin';
 import { randomFaults } from '../../../scripts/local/network/fault-proxy';
 import { claimsOf, removeClaims } from '../claims';
-import { ANNEX, FOREIGN, objectOf, ORDINARY, RETAINED, scopesOf, SPACE, TOKEN, VAULT, WIDGETS } from './catalogue';
+import {
+  ANNEX,
+  DATABASE,
+  FOREIGN,
+  objectOf,
+  ORDINARY,
+  RETAINED,
+  scopesOf,
+  SPACE,
+  TOKEN,
+  VAULT,
+  WIDGETS,
+} from './catalogue';
 import { Courier } from './courier';
 import { Deployer, FAILURES, type Habits, type Plan } from './deployer';
 import { type Design, listedIn, type Setting, versionsIn } from './design';
@@ -107,6 +119,8 @@ export class History {
   private async update(next: Design, edits: string[], dice: Dice) {
     const { deployer, expected } = this;
     this.addAdopt(next);
+    if (expected.mayNeedImmediate(next))
+      for (const part of Object.values(next)) if (DATABASE in part.objects) part.immediate = true;
     const isRefused = expected.isRefused(next);
     const plan: Plan = {
       failure: dice.oneIn(2) ? dice.pick(FAILURES) : undefined,
