@@ -1,9 +1,10 @@
 import { about } from '../../contract/failure';
 import { displayName, identity } from '../../objects/identity';
-import { RETAINED_LABEL } from '../../objects/marks';
+import { belongsTo, RETAINED_LABEL } from '../../objects/marks';
+import type { KubeObject } from '../../objects/object';
 import { inRanks, stageOf } from '../../objects/order';
 import type { Claim } from '../claims/claim';
-import { heirsAmong, isRecorded, wanting } from '../claims/holdings';
+import { heirsAmong, type Holding, holdingsIn, isRecorded, wanting } from '../claims/holdings';
 import { isFound, isSameParent, type Item, needsOf } from '../claims/item';
 import { noteMembers, noteProgress } from '../claims/ledger';
 import { among, listedPrints } from '../claims/listing';
@@ -64,6 +65,7 @@ class Pass {
   readonly cascading: ItemWithLive[] = [];
   /** Done only if this look is the last. */
   readonly afterwards: (() => Promise<void>)[] = [];
+  private readonly ownRecordsOf: (item: Item) => Holding[];
   private readonly isListed: (name: string) => boolean;
   /** The items whose objects go to another resource, or were never the stack's. */
   private readonly passedOn = new Set<Item>();
@@ -74,6 +76,7 @@ class Pass {
     private readonly restorer: Restorer,
     private readonly gate: Gate,
   ) {
+    this.ownRecordsOf = holdingsIn([claim]);
     this.isListed = among(gate.listing.map(listedPrints));
   }
 
@@ -144,10 +147,19 @@ class Pass {
     else await restorer.undoPatch(session, item, patches);
   }
 
+  /** A member of a renamed release may have a record under each name. That of its present release decides. */
+  private hasMovedWithinClaim(item: Item, live: KubeObject): boolean {
+    return this.ownRecordsOf(item).some((one) => {
+      const { memberOf } = one.item.wanted;
+      return one.item !== item && !!memberOf && belongsTo(memberOf, live) && isRecorded(one, live);
+    });
+  }
+
   private async keep(item: Item, { live, verdict, facts, heirs, isRendered }: Judgement): Promise<void> {
     const { session, claim } = this;
     const { wanted, ownership } = item;
     if (wanted.role === 'implied' || isFound(item) || this.restorer.refusals.has(item)) return;
+    if (!facts.origin && this.hasMovedWithinClaim(item, live)) return;
     await discardCopy(session, item, live);
     if (!isRendered && !heirs.some((heir) => isRecorded(heir, live))) session.leave(item.address, verdict.why);
     // An adoption that never wrote its object has left no mark, and a policy may refuse any write.

@@ -265,3 +265,18 @@ test.concurrent('what Helm added by hand goes with an upgrade or a Delete, unles
     expect.any(String),
   ]);
 });
+
+test.concurrent(
+  'a member that followed its renamed release, with rollback off, is not taken for a stranger',
+  async () => {
+    const { holder, uid } = await holders(world, { described: { disableRollback: true } });
+    const [app, claim] = [holder('chart'), volumeClaim('data')];
+    expect(await app.install([claim])).toSucceed();
+    expect(await app.change([claim], { Name: 'renamed' })).toSucceed();
+    const deleted = await app.delete();
+    expect(deleted).toSucceed();
+    // A stranger is labelled as retained, which would keep it if this Delete were killed and sent again.
+    expect(deleted.logs).not.toContain('it is not the object that the stack had');
+    expect(await uid(claim)).toBeUndefined();
+  },
+);
