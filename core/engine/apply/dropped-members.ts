@@ -28,7 +28,7 @@ export async function fatesOf(session: Session, write: Write, dropped: readonly 
 
 /**
  * The versions by which an undo knows that it can pass by what was left for the cleanup. A member that another resource
- * lists has none: that one may have written it already, and cannot restore what the release's record lacks.
+ * lists has none: that one may have written it already, so its version does not show the release's content.
  */
 export function versionsOfLeft(
   { direction }: Write,

@@ -1,18 +1,11 @@
 import { json } from '../../../scripts/local/network/loopback';
 import { chartOf, helmResource, releaseScene } from '../../support/charts';
-import { eventually } from '../../support/eventually';
+import { withQuota } from '../../support/quota';
 import { sample, settings, widgetCrd, workload } from '../../support/samples';
 import { LONG } from '../../support/tier';
 import { useWorld } from '../../support/world';
 
 const world = useWorld();
-
-async function withQuota(namespace: string, hard: object) {
-  await world.kube.create(sample('v1', 'ResourceQuota', 'q', { spec: { hard } }, { namespace }));
-  await eventually(async () =>
-    expect((await world.kube.get('v1', 'ResourceQuota', namespace, 'q')).status.used).toBeDefined(),
-  );
-}
 
 const KEEPS_ITS_PASSWORD = `{{ $old := lookup "v1" "Secret" .Release.Namespace "login" }}
 {{ if $old }}{{ toYaml $old }}{{ else }}
@@ -111,7 +104,7 @@ describe.each(['manifest', 'chart'])('in a %s', (door) => {
   test.concurrent('an object waits until admission knows that its quota has room', async () => {
     const [Namespace, proxy] = [await world.namespace(), await world.faultProxy()];
     const { resource, of } = await resourceOf(Namespace, { function: proxy.function });
-    await withQuota(Namespace, { services: '0' });
+    await withQuota(world, Namespace, { services: '0' });
     let attempts = 0;
     proxy.reset(async ({ method, path }) => {
       if (method !== 'GET' && path.includes('/services') && ++attempts === 2)
@@ -212,7 +205,7 @@ test.concurrent('once a quota has kept refusing one object of a rollback, the ot
     names.map((name) => sample('v1', 'Service', name, { spec: { type, ports: [{ port: 80 }] } }));
   expect(await resource.create(await of(...services('NodePort')))).toSucceed();
   expect(await resource.update(await of(...services('ClusterIP')), { cleanup: false })).toSucceed();
-  await withQuota(Namespace, { 'services.nodeports': '0' });
+  await withQuota(world, Namespace, { 'services.nodeports': '0' });
   const written: string[] = [];
   proxy.reset(({ method, path }) => void (method !== 'GET' && written.push(path)));
   expect(await resource.rollback()).toFailWith('exceeded quota');

@@ -3,6 +3,7 @@ import { answering, json, listen, LOOPBACK } from '../../../scripts/local/networ
 import { chartOf, helmResource } from '../../support/charts';
 import { entry, job, pod, scene, service, withMetadata } from '../../support/entries';
 import { eventually } from '../../support/eventually';
+import { withQuota } from '../../support/quota';
 import { asText, sample, settings, widget, widgetCrd, workload } from '../../support/samples';
 import { LONG, longDescribe } from '../../support/tier';
 import { useWorld } from '../../support/world';
@@ -221,12 +222,7 @@ describe('recreate', () => {
     };
   }
 
-  const quota = (hard) => async (namespace) => {
-    await world.kube.create(sample('v1', 'ResourceQuota', 'q', { spec: { hard } }, { namespace }));
-    await eventually(async () =>
-      expect((await world.kube.get('v1', 'ResourceQuota', namespace, 'q')).status.used).toBeDefined(),
-    );
-  };
+  const quota = (hard) => (namespace) => withQuota(world, namespace, hard);
 
   test.concurrent("is not stopped by the Service's own nodePort, and still finds other faults", async () => {
     const balancer = (name, port = 80) =>
