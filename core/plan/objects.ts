@@ -7,7 +7,7 @@ import type { Session } from '../engine/session/session';
 import { excludedFields } from '../fields/exclusive-fields';
 import type { KubeClient } from '../kube/client';
 import type { DeletionPermit } from '../kube/deletion';
-import { hasCode, hasStaleManagers, isMissingNamespace, isSchemaMismatch } from '../kube/errors';
+import { hasCode, hasStaleManagers, isMissingNamespace, isOvertaken, isSchemaMismatch } from '../kube/errors';
 import { type Detail, type ListOptions, type LiveObjects, Objects, type ServerApplyOptions } from '../kube/objects';
 import {
   type Address,
@@ -215,13 +215,12 @@ export class DryRunObjects extends Objects {
   }
 
   private dryRun(object: KubeObject, { address, before }: PlannedObject, manager: string): Promise<Preview> {
-    return preview(
-      this.real,
-      newItem(address, { entry: '', mode: 'Apply' }),
-      () => object,
-      before as KubeObject,
-      manager,
-    );
+    const item = newItem(address, { entry: '', mode: 'Apply' });
+    return preview(this.real, item, () => object, before as KubeObject, manager).catch((error: unknown) => {
+      // The object has gone, so the step that tries again must not be given what was read of it.
+      if (isOvertaken(error)) this.outcomes.delete(identity(address));
+      throw error;
+    });
   }
 
   /** The object as the server would store it, with its defaults. A conflict is retried by the step that asked. */

@@ -2,8 +2,7 @@ import { holders } from './holders';
 import type { World } from './world';
 
 /** A scene with a provider of its own, so that a scheduled run sees only its resources. */
-export async function scheduled(world: World) {
-  const provider = world.function();
+export async function scheduled(world: World, provider = world.function()) {
   const scene = await holders(world, { function: provider });
   const resources = [];
   const physicalIds = () => Object.fromEntries(resources.map((one) => [one.logicalId, one.physicalId]));

@@ -1,7 +1,7 @@
 import { withInjectedValues } from '../../fields/injected';
 import { PATCH_MANAGER_PREFIX, withFieldsOf } from '../../fields/managed-fields';
 import { replicasOf } from '../../fields/replicas';
-import { hasCode, hasStaleManagers } from '../../kube/errors';
+import { hasCode, hasStaleManagers, isOvertaken } from '../../kube/errors';
 import { field, type KubeObject } from '../../objects/object';
 import type { Claim } from '../claims/claim';
 import type { Item } from '../claims/item';
@@ -38,6 +38,7 @@ export async function difference(
     const { changed, ...states } = await preview(session, item, wanted, live, manager);
     return changed ? [{ item, state: 'differs', object: wanted(states.live), ...states }] : [];
   } catch (error) {
+    if (isOvertaken(error)) return missing(item);
     if (!hasCode(error, 422) && !hasStaleManagers(error)) throw error;
     return [{ item, state: 'differs', live, object: wanted(live) }];
   }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { withLiveValues } from '../../fields/ignore';
-import { BRIEFLY, hasCode } from '../../kube/errors';
+import { BRIEFLY, isOvertaken } from '../../kube/errors';
 import { NotYet, retry } from '../../net/retry';
 import { FIELD_MANAGER, STACK_ANNOTATION, UID_ANNOTATION } from '../../objects/marks';
 import type { KubeObject } from '../../objects/object';
@@ -15,7 +15,7 @@ export interface Preview {
   readonly changed: boolean;
 }
 
-/** Applies an object over its live one as a dry run. The server's refusal, if any, is thrown. */
+/** Applies an object over its live one as a dry run. It throws the server's refusal: a conflict only if the object has gone. */
 export async function preview(
   session: Session,
   item: Item,
@@ -27,19 +27,21 @@ export async function preview(
   return retry(session.deadline, async () => {
     const object = item.wanted.ignore ? withLiveValues(wanted(live), live, item.wanted.ignore) : wanted(live);
     try {
-      // The version keeps a controller's concurrent write from showing up as a difference.
       const result = await session.objects.apply(atVersionOf(live, object), { manager, dryRun: true });
       return { live, result, changed: !isDeepStrictEqual(comparable(live), comparable(result)) };
     } catch (error) {
-      if (!hasCode(error, 409)) throw error;
-      live = (await session.objects.read(item.address)) ?? live;
+      if (!isOvertaken(error)) throw error;
+      const now = await session.objects.read(item.address);
+      if (!now) throw error;
+      live = now;
       return new NotYet(error.problem, { retryForMs: BRIEFLY });
     }
   });
 }
 
-function atVersionOf({ metadata: { resourceVersion } }: KubeObject, object: KubeObject): KubeObject {
-  return { ...object, metadata: { ...object.metadata, resourceVersion } };
+/** The version keeps a concurrent write from showing up as a difference, and the UID does so for a deletion. */
+function atVersionOf({ metadata: { uid, resourceVersion } }: KubeObject, object: KubeObject): KubeObject {
+  return { ...object, metadata: { ...object.metadata, uid, resourceVersion } };
 }
 
 /** The object without the server's bookkeeping and our own marks. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { configMap, deployment, entry, project, summary, volumeClaim, widgetCrd } from '../../support/cli';
+import { job } from '../../support/entries';
 import { localStack } from '../../support/stack';
 import { useWorld } from '../../support/world';
 
@@ -262,3 +263,26 @@ test.concurrent(
     ]);
   },
 );
+
+test.concurrent('an object that goes during the comparison is planned as missing', async () => {
+  const [app, proxy, Namespace] = await Promise.all([project(world), world.faultProxy(), world.namespace()]);
+  const once = { name: 'once', content: job('once', 'app:1', { ttlSecondsAfterFinished: 3600 }) };
+  const write = (text) =>
+    app.template({
+      Migration: { Properties: { Namespace, Objects: [once] } },
+      Settings: { Properties: { Namespace, Objects: [configMap('map', { text })] } },
+    });
+  write('1');
+  expect(await app.json('apply')).toMatchObject({ code: 0 });
+
+  write('2');
+  const { url, kubeconfig } = world.cloud.controlPlane;
+  app.env.KUBECONFIG = app.write('proxied', readFileSync(kubeconfig, 'utf8').replace(url, proxy.url));
+  const due = new Set(['jobs/once', 'configmaps/map']);
+  proxy.reset(async ({ path }) => {
+    const object = /(\w+\/\w+)\?.*dryRun=All/.exec(path)?.[1];
+    if (due.delete(object)) await world.kubectl(['-n', Namespace, 'delete', object]);
+  });
+  expect(summary(await app.json('plan'))).toEqual(['create ConfigMap map', 'unchanged Job once']);
+  expect(due.size).toBe(0);
+});

@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chartFolder, inlineChart } from '../../support/charts';
-import { configMap, widgetCrd, withMetadata, workload } from '../../support/entries';
+import { configMap, job, widgetCrd, withMetadata, workload } from '../../support/entries';
 import type { Holder } from '../../support/holders';
 import { scheduled } from '../../support/provider-scene';
 import { sample } from '../../support/samples';
@@ -43,6 +43,27 @@ test.concurrent.each<Holder>(['manifest', 'chart'])(
     await kubectl(['set', 'image', 'deployment/web', 'main=hotfix', '--field-manager=dashboard']);
     expect(await run()).toEqual([1, 1]);
     expect([imageOf(await live(web())), (await live(web())).spec.replicas]).toEqual(['nginx', 1]);
+  },
+);
+
+test.concurrent.each<Holder>(['manifest', 'chart'])(
+  'in a %s what goes during the comparison is missing, so a Job with a TTL does not run again',
+  async (type) => {
+    const proxy = await world.faultProxy({ access: {} });
+    const { holder, live, run, kubectl } = await scheduled(world, proxy.function);
+    const [once, map] = [job('once', 'app:1', { ttlSecondsAfterFinished: 3600 }), configMap('map')];
+    expect(await holder(type).install([once, map], { Reconcile })).toSucceed();
+    async function runWhileDeleting(object) {
+      const dryRun = proxy.hold(({ path }) => path.includes(`/${object}?`) && path.includes('dryRun=All'));
+      const counts = run();
+      await dryRun.reached;
+      await kubectl(['delete', object]);
+      dryRun.release();
+      return counts;
+    }
+    expect(await runWhileDeleting('jobs/once')).toEqual([0, 0]);
+    expect(await runWhileDeleting('configmaps/map')).toEqual([1, 1]);
+    expect([await live(once), await live(map)]).toEqual([undefined, expect.anything()]);
   },
 );
 
